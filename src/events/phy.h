@@ -1,0 +1,7 @@
+#pragma once
+
+namespace flitlab::events {
+
+struct PhyTopics {};
+
+}  // namespace flitlab::events

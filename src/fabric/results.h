@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "link/phy/config.h"
+
+namespace flitlab::fabric {
+
+/// What a run found, each list in the order of the description. Nothing here depends on the wall clock.
+struct Results {
+  struct Link {
+    std::string name;
+    std::optional<phy::Outcome> outcome;  ///< None: the link is down.
+    std::vector<std::string> why;         ///< Each thing that fell short of an offer, and its cause.
+    // These add both directions.
+    std::uint64_t crc_errors = 0;
+    std::uint64_t fec_corrected = 0;
+    std::uint64_t replays = 0;
+    std::uint64_t recoveries = 0;  ///< Since the link first came up.
+  };
+
+  /// In nanoseconds.
+  struct Latency {
+    double mean = 0;
+    double p50 = 0;
+    double p99 = 0;
+    double p999 = 0;
+    double max = 0;
+  };
+  struct Traffic {
+    std::string name;
+    std::uint64_t reads = 0;  ///< Completed.
+    std::uint64_t writes = 0;
+    std::uint64_t failed = 0;  ///< Answered with poison, or never to be answered.
+    std::uint64_t data_errors = 0;
+    double read_gb_per_s = 0;
+    double write_gb_per_s = 0;
+    Latency read_latency;
+    Latency write_latency;
+  };
+
+  struct Device {
+    std::string name;
+    std::uint64_t reads = 0;
+    std::uint64_t writes = 0;
+  };
+
+  struct Violation {
+    std::string rule;
+    std::string where;
+    std::string message;
+  };
+
+  bool ok = true;         ///< False for a link down, a failed request, wrong data, a violation or a problem.
+  bool finished = false;  ///< False if the run was cut short by its caller.
+  Duration elapsed{};     ///< Simulated.
+  std::vector<Link> links;
+  std::vector<Traffic> traffic;
+  std::vector<Device> devices;
+  std::vector<Violation> violations;
+  /// Sentences: a region that could not be set up, or which queue waits for what in a run that stalled.
+  std::vector<std::string> problems;
+};
+
+}  // namespace flitlab::fabric

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "events/stream.h"
+#include "fabric/description.h"
+#include "fabric/results.h"
+
+namespace flitlab::fabric {
+
+class System;
+
+/// Takes a system through training, enumeration and traffic, a slice at a time, so that the caller can show
+/// progress and stop early without the core knowing of clocks or signals.
+class Simulation {
+ public:
+  enum class Phase : std::uint8_t { kTraining, kEnumeration, kTraffic, kDone };
+
+  struct Progress {
+    Phase phase;
+    std::uint64_t completed;  ///< Requests, over all sources.
+    std::uint64_t requests;
+  };
+
+  /// `last` is the last phase to run.
+  explicit Simulation(Description description, Phase last = Phase::kTraffic);
+  Simulation(const Simulation&) = delete;
+  Simulation(Simulation&&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+  Simulation& operator=(Simulation&&) = delete;
+  ~Simulation();
+
+  /// Does a few milliseconds of work. False once there is no more.
+  bool advance();
+  /// Advances to the end.
+  Results run();
+
+  [[nodiscard]] Progress progress() const;
+  /// At any time: the results so far.
+  [[nodiscard]] Results results() const;
+
+  [[nodiscard]] events::Stream& events();
+  [[nodiscard]] System& system() { return *system_; }
+
+ private:
+  std::unique_ptr<System> system_;
+  Phase phase_ = Phase::kTraining;
+  Phase last_;
+};
+
+}  // namespace flitlab::fabric

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace flitlab::host {
+
+enum class Pattern : std::uint8_t { kRandom, kSequential };
+
+/// A request needs a tag of its own, and tags have 16 bits. This holds for a host's sources together.
+inline constexpr unsigned kMaxOutstanding = 1U << 16U;
+
+struct TrafficConfig {
+  Pattern pattern = Pattern::kRandom;
+  std::uint64_t requests = 1'000'000;
+  std::uint32_t reads = 1;  ///< The mix, as weights. They are not both zero.
+  std::uint32_t writes = 0;
+  unsigned outstanding = 256;
+  /// Bytes, spread evenly over the interleave sets: at least a line for each. None: the whole region.
+  std::optional<std::uint64_t> footprint;
+  std::optional<double> offered;  ///< Bytes a second. None: as fast as `outstanding` allows.
+};
+
+}  // namespace flitlab::host

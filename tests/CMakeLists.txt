@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
+
+# Tests are many and short, so their compile time matters more than their speed.
+add_compile_options(-O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC base GTest::gmock_main nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PUBLIC FLITLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <fmt/format.h>)
+
+# One program for each folder of tests/, linked with the library that it mirrors.
+function(flitlab_tests folder library)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  if(NOT sources)
+    return()
+  endif()
+  string(REPLACE "/" "_" name "test_${folder}")
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${library} test_support)
+  target_precompile_headers(${name} REUSE_FROM test_support)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+endfunction()
+
+foreach(folder IN ITEMS base wire sim fault regs link host switch device fabric)
+  flitlab_tests(${folder} ${folder})
+endforeach()
+foreach(layer IN ITEMS phy arbmux io cachemem)
+  flitlab_tests(link/${layer} link)
+endforeach()
