@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/random.h"
+#include "link/phy/config.h"
+#include "link/phy/phy.h"
+#include "sim/scheduler.h"
+
+namespace flitlab::phy {
+
+/// What lies between two ports, which must outlive it. Training starts as soon as it is built.
+class Channel {
+ public:
+  Channel(sim::Scheduler& scheduler, Phy& dsp, Phy& usp, const ChannelConfig& config, Random random);
+  Channel(const Channel&) = delete;
+  Channel(Channel&&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  Channel& operator=(Channel&&) = delete;
+  ~Channel();
+
+  /// Both ends are up, or have given up.
+  [[nodiscard]] bool settled() const;
+};
+
+}  // namespace flitlab::phy

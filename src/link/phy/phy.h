@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/ids.h"
+#include "base/time.h"
+#include "events/stream.h"
+#include "link/phy/client.h"
+#include "link/phy/config.h"
+#include "regs/port_registers.h"
+#include "sim/scheduler.h"
+
+namespace flitlab::phy {
+
+/// One port's logical physical layer. It does nothing until a Channel joins it to another.
+class Phy {
+ public:
+  Phy(sim::Scheduler& scheduler, events::Stream& events, PortId id, Role role, unsigned port_number,
+      const Offer& offer, Duration rx_latency, Client& client);
+  Phy(const Phy&) = delete;
+  Phy(Phy&&) = delete;
+  Phy& operator=(const Phy&) = delete;
+  Phy& operator=(Phy&&) = delete;
+  ~Phy();
+
+  /// Has Client::poll_flit called at the next flit boundary. Outside L0 it does nothing: ask again in on_l0.
+  void request_transmit();
+  /// Client::on_recovery follows, never from inside this call. Outside L0 it does nothing.
+  void request_recovery(std::string_view cause);
+
+  /// True from Client::on_l0 until Client::on_recovery or Client::on_link_down.
+  [[nodiscard]] bool in_l0() const;
+  /// None until the link has come up, and while it is down.
+  [[nodiscard]] std::optional<Outcome> outcome() const;
+  /// Up, or given up.
+  [[nodiscard]] bool settled() const;
+  /// Since the link first came up.
+  [[nodiscard]] std::uint64_t recoveries() const;
+
+  /// The PCIe link, 32 GT/s and Flex Bus registers. Data Link Layer Link Active is the caller's to add.
+  [[nodiscard]] std::uint32_t read(regs::PortRegister which) const;
+  void write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask);
+};
+
+}  // namespace flitlab::phy
