@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/ids.h"
+#include "regs/interleave.h"
+
+namespace flitlab::host {
+
+/// The way to a switch or a device, in Port Numbers: the root port, then each switch's downstream port.
+using Path = std::vector<unsigned>;
+
+/// "root port 0, switch port 3".
+std::string to_string(const Path& path);
+
+struct Target {
+  Path path;
+  std::uint64_t capacity = 0;
+  std::string name;
+};
+
+struct RegionRequest {
+  std::string name;
+  std::vector<Target> targets;  ///< Each run of `ways` of them is one interleave set.
+  unsigned ways = 1;
+  unsigned granularity = 256;
+};
+
+struct RegionPlan {
+  /// The HDM decoder that one switch or device needs for a set.
+  struct Decoder {
+    Path path;
+    regs::Interleave interleave;
+    std::vector<unsigned> ports;  ///< A switch's target list. Empty for a device.
+  };
+  struct Set {
+    Hpa base{};
+    std::uint64_t size = 0;
+    regs::Interleave window;  ///< Among `root_ports`, each of which is a host bridge of its own.
+    std::vector<unsigned> root_ports;
+    std::vector<Decoder> decoders;  ///< Those further from the host come first.
+  };
+
+  std::vector<Set> sets;  ///< At rising addresses.
+};
+
+/// Hands out one host's addresses, decoders and device capacity, region by region (CXL 3.1 §9.13.1).
+/// A set takes the same amount from each of its devices: all that the smallest has left.
+class RegionPlanner {
+ public:
+  /// An Error has the region's name as its `where`, and leaves the planner as it was.
+  Expected<RegionPlan> add(const RegionRequest& request);
+
+ private:
+  Expected<RegionPlan::Set> add_set(std::span<const Target> targets, regs::Interleave interleave);
+  Expected<std::uint64_t> take_capacity(std::span<const Target> targets);
+
+  std::uint64_t next_address_ = std::uint64_t{1} << 32U;  // Registers are mapped below.
+  std::map<Path, std::uint64_t> capacity_used_;
+  std::map<Path, std::size_t> decoders_used_;
+};
+
+/// The plans for all the regions of one host, or the first Error.
+Expected<std::vector<RegionPlan>> plan_regions(std::span<const RegionRequest> requests);
+
+}  // namespace flitlab::host

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/ring.h"
+#include "link/io/config.h"
+#include "wire/tlp.h"
+
+namespace flitlab::io {
+
+/// One kind of credit as either end counts it: two counters that wrap (PCIe 6.2 §2.6.1.1).
+class CreditCounter {
+ public:
+  CreditCounter() = default;
+  /// An `initial` of zero is infinite credit.
+  CreditCounter(unsigned bits, unsigned initial)
+      : mask_{(1U << bits) - 1}, limit_{initial}, infinite_{initial == 0} {}
+
+  [[nodiscard]] bool covers(unsigned credits) const {
+    return infinite_ || ((limit_ - used_ - credits) & mask_) <= (mask_ + 1) / 2;
+  }
+  /// A partner may grant less than half the counter's range, and nothing once it has said infinite.
+  [[nodiscard]] bool may_become(unsigned limit) const {
+    return infinite_ ? limit == 0 : ((limit - used_) & mask_) <= mask_ / 2;
+  }
+  [[nodiscard]] bool infinite() const { return infinite_; }
+  [[nodiscard]] unsigned limit() const { return infinite_ ? 0 : limit_; }
+
+  void use(unsigned credits) { used_ = (used_ + credits) & mask_; }
+  void set_limit(unsigned limit) { limit_ = limit & mask_; }
+
+ private:
+  unsigned mask_ = 0;
+  unsigned limit_ = 0;
+  unsigned used_ = 0;
+  bool infinite_ = true;
+};
+
+/// The header and data credits of one FcType.
+class CreditPool {
+ public:
+  CreditPool() = default;
+  explicit CreditPool(Credits initial) : headers_{8, initial.headers}, data_{12, initial.data} {}
+
+  [[nodiscard]] bool covers(const wire::Tlp& tlp) const;
+  [[nodiscard]] bool infinite() const { return headers_.infinite() && data_.infinite(); }
+  [[nodiscard]] Credits limit() const { return {.headers = headers_.limit(), .data = data_.limit()}; }
+
+  void use(const wire::Tlp& tlp);
+  /// At the receiver: `tlp` has left its buffer.
+  void release(const wire::Tlp& tlp);
+  /// At the transmitter: an UpdateFC came. False, and no change, if it breaks the rules.
+  [[nodiscard]] bool update(Credits limit);
+
+ private:
+  CreditCounter headers_;
+  CreditCounter data_;
+};
+
+/// TLPs that wait for credit. They leave in order, except that one without credit is passed where the ordering
+/// rules allow it: by anything, unless it is a posted request (PCIe 6.2 §2.4.1).
+class TransmitQueue {
+ public:
+  void push(wire::Tlp tlp);
+  [[nodiscard]] bool empty() const;
+  [[nodiscard]] bool ready() const { return next().has_value(); }
+  /// Takes the next TLP and its credits. Only when ready().
+  wire::Tlp pop();
+
+  CreditPool& credits(wire::FcType type);
+  /// The oldest TLP that lacks credit, if any does.
+  [[nodiscard]] const wire::Tlp* starved() const;
+
+ private:
+  struct Entry {
+    std::uint64_t order = 0;
+    wire::Tlp tlp;
+  };
+  struct Lane {
+    Ring<Entry> waiting;
+    CreditPool credits;
+  };
+
+  [[nodiscard]] std::optional<std::size_t> next() const;
+
+  std::array<Lane, 3> lanes_;  // By FcType.
+  std::uint64_t pushed_ = 0;
+};
+
+}  // namespace flitlab::io

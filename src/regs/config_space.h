@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "regs/port_registers.h"
+#include "regs/register_file.h"
+
+namespace flitlab::regs {
+
+enum class Role : std::uint8_t { kRootPort, kUpstreamPort, kDownstreamPort, kMemoryDevice };
+
+/// What tells one function's registers from another's.
+struct Identity {
+  Role role = Role::kMemoryDevice;
+  bool multi_function = false;
+  std::uint64_t serial = 0;    ///< Of a memory device, as is the next.
+  std::uint64_t capacity = 0;  ///< A multiple of 256 MiB.
+};
+
+/// Where our functions keep things. Software finds them by walking the lists.
+namespace place {
+inline constexpr unsigned kExpress = 0x40;
+inline constexpr unsigned kPowerManagement = 0x80;
+inline constexpr unsigned kCxlDvsec = 0x200;  ///< The device's DVSEC, or a port's extensions.
+// In BAR 0.
+inline constexpr unsigned kComponentRegisters = 0;
+inline constexpr unsigned kDeviceRegisters = 0x10000;
+}  // namespace place
+
+/// The size of BAR 0, a function's only one.
+constexpr std::uint32_t bar_size(Role role) { return role == Role::kMemoryDevice ? 0x20000 : 0x10000; }
+
+/// A function's configuration space, as it comes out of reset.
+RegisterFile make_config_space(const Identity& identity, PortRegisters& port);
+
+}  // namespace flitlab::regs
