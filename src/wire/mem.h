@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/ids.h"
+#include "wire/message.h"
+#include "wire/message_fields.h"
+
+// The CXL.mem flows of host-only coherent memory (CXL 2.0 §3.6), which use neither snoops nor metadata.
+
+namespace flitlab::wire {
+
+/// The line that an M2S Req or RwD names.
+constexpr Hpa line_address(const Message& request) {
+  const std::uint64_t line = request.channel == Channel::kM2sReq ? request.get(m2s_req::kAddress) >> 1U
+                                                                 : request.get(m2s_rwd::kAddress);
+  return Hpa{line * kLineBytes};
+}
+
+constexpr Uint128 m2s_header(unsigned opcode, std::uint16_t tag) {
+  return kValid.of(1) | m2s::kOpcode.of(opcode) | m2s::kMetaField.of(kMetaFieldNoOp) | m2s::kTag.of(tag);
+}
+
+constexpr Message mem_rd(Hpa address, std::uint16_t tag) {
+  return {.header = m2s_header(m2s_req::kMemRd, tag) | m2s_req::kAddress.of<Uint128>(raw(address) >> 5U),
+          .channel = Channel::kM2sReq};
+}
+
+constexpr Message mem_wr(Hpa address, std::uint16_t tag, const Line& data) {
+  return {.header = m2s_header(m2s_rwd::kMemWr, tag) | m2s_rwd::kAddress.of<Uint128>(raw(address) >> 6U),
+          .channel = Channel::kM2sRwd,
+          .data = data};
+}
+
+constexpr std::uint32_t s2m_header(unsigned opcode, const Message& request) {
+  return kValid.of(1) | s2m::kOpcode.of(opcode) | s2m::kMetaField.of(kMetaFieldNoOp) |
+         s2m::kTag.of(request.get(m2s::kTag));
+}
+
+/// The Cmp that answers `request`.
+constexpr Message cmp(const Message& request) {
+  return {.header = s2m_header(s2m_ndr::kCmp, request) | s2m_ndr::kLdId.of(request.get(m2s::kLdId)),
+          .channel = Channel::kS2mNdr};
+}
+
+/// The MemData that answers `request`.
+constexpr Message mem_data(const Message& request, const Line& data, bool poison) {
+  return {.header = s2m_header(s2m_drs::kMemData, request) | s2m_drs::kPoison.of(poison ? 1 : 0) |
+                    s2m_drs::kLdId.of(request.get(m2s::kLdId)),
+          .channel = Channel::kS2mDrs,
+          .data = data};
+}
+
+/// What a Type 3 device owes for a request.
+enum class Answer : std::uint8_t { kData, kCompletion, kNothing, kUnsupported };
+
+constexpr Answer answer_to(const Message& request) {
+  const std::uint64_t opcode = request.get(m2s::kOpcode);
+  if (request.channel == Channel::kM2sRwd) {
+    return opcode == m2s_rwd::kMemWr || opcode == m2s_rwd::kMemWrPtl ? Answer::kCompletion : Answer::kUnsupported;
+  }
+  switch (opcode) {
+    case m2s_req::kMemRd:
+    case m2s_req::kMemRdData: return Answer::kData;
+    case m2s_req::kMemInv:
+    case m2s_req::kMemInvNt: return Answer::kCompletion;
+    case m2s_req::kMemSpecRd: return Answer::kNothing;
+    default: return Answer::kUnsupported;
+  }
+}
+
+/// The answer to a request that no HDM decoder claims: a write is dropped, and a read gets all ones
+/// (CXL 2.0 §8.2.5.12.2).
+constexpr Message unclaimed(const Message& request, bool poison) {
+  Line ones;
+  ones.fill(0xFF);
+  return answer_to(request) == Answer::kData ? mem_data(request, ones, poison) : cmp(request);
+}
+
+}  // namespace flitlab::wire

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/ring.h"
+#include "base/rule.h"
+#include "wire/flit68.h"
+#include "wire/message.h"
+#include "wire/slots68.h"
+
+namespace flitlab::wire {
+
+/// Turns one direction's protocol and all-data flits back into messages (CXL 2.0 §4.2.5).
+class Unpacker68 {
+ public:
+  explicit Unpacker68(Direction way) : way_{way} {}
+
+  /// The next flit has no header. Only the rollover count tells.
+  [[nodiscard]] bool expects_all_data() const { return rollover_ >= kSlots; }
+  [[nodiscard]] unsigned rollover() const { return rollover_; }
+
+  /// Appends to `out` each message that ends in this flit. Returns a rule that the flit breaks, or null.
+  const Rule* unpack(const Payload& flit, Ring<Message>& out);
+
+ private:
+  struct Tally;
+
+  void take_headers(const SlotFormat& format, Uint128 slot, Tally& tally, Ring<Message>& out);
+  void take_chunk(Uint128 chunk, Ring<Message>& out);
+
+  Direction way_;
+  Ring<Message> awaiting_data_;
+  unsigned chunks_taken_ = 0;  // By the first of those.
+  unsigned rollover_ = 0;      // Owed to all of them.
+};
+
+}  // namespace flitlab::wire
