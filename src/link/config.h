@@ -10,6 +10,7 @@ struct Config {
   Duration latency = std::chrono::nanoseconds{10};
   unsigned credits = 128;       ///< Receive buffers for each CXL.cachemem channel, 1 to 1023.
   unsigned retry_buffer = 128;  ///< Flits in the CXL.cachemem retry buffer, 23 to 255.
+  unsigned retry_timeout = 4096;  ///< Flits sent while waiting for RETRY.Ack, before asking again.
   unsigned io_weight = 0;       ///< Reset values of the ARB/MUX weight registers, 0 to 15.
   unsigned cachemem_weight = 0;
 };

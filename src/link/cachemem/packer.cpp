@@ -1,0 +1,106 @@
+#include "link/cachemem/packer.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "wire/header68.h"
+#include "wire/slots68.h"
+
+namespace flitlab::cachemem {
+namespace {
+
+/// The standard asks for fairness and leaves the means open. Ours: a class that could have gone in this many
+/// protocol flits in a row, and did not, goes in the next.
+constexpr unsigned kPatience = 2;
+
+bool is_whole_line(const wire::Message& message) { return !message.half && !message.has_byte_enable; }
+
+}  // namespace
+
+void Packer::pack(std::uint32_t acks_and_credits, wire::Payload& flit) {
+  if (all_data_due()) {
+    for (std::size_t slot = 0; slot < wire::kSlots; ++slot) wire::store_slot(flit, slot, take_chunk());
+    return;
+  }
+  const Plan& plan = plan_for(backlog());
+  note_service(plan);
+  std::uint32_t header = acks_and_credits;
+  for (std::size_t slot = 0; slot < wire::kSlots; ++slot) {
+    const auto [format, places] = plan.slots[slot];
+    header |= wire::header68::kSlot[slot].of(format);
+    const bool is_data = slot > 0 && format == wire::kDataFormat;
+    wire::store_slot(flit, slot, is_data ? take_chunk() : take_headers(wire::slot_formats(way_, slot)[format], places, header));
+  }
+  store(flit, header);
+}
+
+Backlog Packer::backlog() const {
+  Backlog backlog{.rollover = static_cast<std::uint8_t>(chunks_.size()), .overdue = overdue_};
+  // A flit holds the data headers of one protocol, so the two take turns.
+  constexpr unsigned kDataClasses = 1U << wire::kCacheData | 1U << wire::kMemData;
+  const unsigned offered = (ready_ & kDataClasses) == kDataClasses ? (ready_ & ~kDataClasses) | 1U << data_turn_ : ready_;
+  for (unsigned rest = offered; rest != 0; rest &= rest - 1) {
+    const auto type = static_cast<std::size_t>(std::countr_zero(rest));
+    const Ring<wire::Message>& queue = queues_[type];
+    const unsigned most = std::min<unsigned>(credits_[type], wire::kMostPerFlit[raw(wire::channel_of(way_, type))]);
+    std::size_t count = std::min<std::size_t>(queue.size(), most);
+    if (wire::carries_data(type)) {
+      std::size_t whole = 0;
+      while (multi_data_header_ && whole < count && is_whole_line(queue[whole])) ++whole;
+      count = std::max<std::size_t>(whole, 1);
+      backlog.chunks = static_cast<std::uint8_t>(queue.front().chunks());
+    }
+    backlog.ready[type] = static_cast<std::uint8_t>(count);
+  }
+  return backlog;
+}
+
+const Plan& Packer::plan_for(const Backlog& backlog) {
+  const auto [entry, is_new] = plans_.try_emplace(std::bit_cast<std::uint64_t>(backlog));
+  if (is_new) [[unlikely]] {
+    entry->second = plan_flit(way_, backlog);
+  }
+  return entry->second;
+}
+
+void Packer::note_service(const Plan& plan) {
+  const unsigned waiting = ready_ & ~unsigned{plan.classes};
+  overdue_ = 0;
+  if (waiting == 0) {
+    passed_over_ = {};
+    return;
+  }
+  for (std::size_t type = 0; type < wire::kCreditClasses; ++type) {
+    const unsigned times = (waiting >> type & 1U) != 0 ? std::min(passed_over_[type] + 1U, kPatience) : 0;
+    passed_over_[type] = static_cast<std::uint8_t>(times);
+    if (times == kPatience) overdue_ |= static_cast<std::uint8_t>(1U << type);
+  }
+}
+
+Uint128 Packer::take_headers(const wire::SlotFormat& format, unsigned places, std::uint32_t& header) {
+  Uint128 slot = 0;
+  for (; places != 0; places &= places - 1) {
+    const wire::Place& place = format.places()[static_cast<std::size_t>(std::countr_zero(places))];
+    const wire::CreditClass type = wire::credit_class(place.channel);
+    const wire::Message& message = queues_[type].front();
+    slot |= place.insert(message.header);
+    if (wire::carries_data(type)) {
+      header |= wire::header68::kSz.of(message.half ? 0 : 1) | wire::header68::kBe.of(message.has_byte_enable ? 1 : 0);
+      for (unsigned chunk = 0; chunk < message.data_chunks(); ++chunk) chunks_.push(wire::load_slot(message.data, chunk));
+      if (message.has_byte_enable) chunks_.push(message.byte_enable);
+      data_turn_ = type == wire::kMemData ? wire::kCacheData : wire::kMemData;
+    }
+    queues_[type].pop();
+    --credits_[type];
+    refresh(type);
+  }
+  return slot;
+}
+
+Uint128 Packer::take_chunk() {
+  const Uint128 chunk = chunks_.front();
+  chunks_.pop();
+  return chunk;
+}
+
+}  // namespace flitlab::cachemem
