@@ -10,6 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(FLITLAB_TESTS "Build the tests" ON)
+option(FLITLAB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -19,8 +20,24 @@ endif()
 # Designated initialisers leave out the members that keep their defaults.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Wno-missing-field-initializers)
 
+if(FLITLAB_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# A flit's path crosses most of the libraries, so the program is optimised as a whole. The objects hold machine
+# code too, which lets the tests link quickly without that.
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-flto=auto -ffat-lto-objects)
+  set(lto_link -flto=auto)
+endif()
+
+find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(tl-expected REQUIRED)
+find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
 include(cmake/floors.cmake)
@@ -36,6 +53,22 @@ flitlab_folder(host USES link)
 flitlab_folder(switch USES link)
 flitlab_folder(device USES link)
 flitlab_folder(fabric USES host switch device)
+flitlab_folder(formats USES fabric)
+target_link_libraries(formats PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(flitlab ${cli_sources})
+target_compile_definitions(flitlab PRIVATE FLITLAB_VERSION="${PROJECT_VERSION}")
+target_link_libraries(flitlab PRIVATE formats CLI11::CLI11)
+target_link_options(flitlab PRIVATE ${lto_link})
+install(TARGETS flitlab)
+
+# These two take no time to run, and much to optimise.
+foreach(target IN ITEMS formats flitlab)
+  target_compile_options(${target} PRIVATE -Og -fno-lto)
+endforeach()
+
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 if(FLITLAB_TESTS)
   enable_testing()

@@ -1,9 +1,9 @@
 find_package(GTest REQUIRED)
-find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
 # Tests are many and short, so their compile time matters more than their speed.
-add_compile_options(-O0)
+add_compile_options(-O0 -fno-lto)
+add_link_options(-fno-lto)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
@@ -22,12 +22,17 @@ function(flitlab_tests folder library)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${library} test_support)
   target_precompile_headers(${name} REUSE_FROM test_support)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 endfunction()
 
-foreach(folder IN ITEMS base wire sim fault regs link host switch device fabric)
+foreach(folder IN ITEMS base wire sim fault regs link host switch device fabric formats)
   flitlab_tests(${folder} ${folder})
 endforeach()
 foreach(layer IN ITEMS phy arbmux io cachemem)
   flitlab_tests(link/${layer} link)
 endforeach()
+
+# These run the program itself.
+flitlab_tests(cli base)
+add_dependencies(test_cli flitlab)
+target_compile_definitions(test_cli PRIVATE FLITLAB_PROGRAM="$<TARGET_FILE:flitlab>")

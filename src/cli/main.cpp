@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "base/ids.h"
+#include "cli/command.h"
+#include "formats/text.h"
+
+namespace flitlab::cli {
+namespace {
+
+void declare(CLI::App& app, const Argument& argument) {
+  CLI::Option* option = nullptr;
+  if (bool* const* flag = std::get_if<bool*>(&argument.target)) {
+    option = app.add_flag(argument.name, **flag, argument.help);
+  } else if (std::string* const* text = std::get_if<std::string*>(&argument.target)) {
+    option = app.add_option(argument.name, **text, argument.help);
+  } else {
+    // One value for each use, so that a scenario may follow it.
+    option =
+        app.add_option(argument.name, *std::get<std::vector<std::string>*>(argument.target), argument.help)
+            ->allow_extra_args(false);
+  }
+  option->type_name(argument.value_name)->required(argument.required);
+}
+
+Expected<Exit> dispatch(int argc, const char* const* argv) {
+  const std::vector commands{run_command(), train_command(), keys_command()};
+
+  CLI::App app{"A CXL link, switch and fabric simulator.", "flitlab"};
+  app.set_version_flag("--version", "flitlab " FLITLAB_VERSION);
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* parser = app.add_subcommand(command.name, command.help);
+    for (const Argument& argument : command.arguments) declare(*parser, argument);
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);  // Prints the help or the version.
+    return Exit::kOk;
+  } catch (const CLI::ParseError& error) {
+    return fail("flitlab", "{}; see --help", error.what());
+  }
+  for (const Command& command : commands) {
+    if (app.got_subcommand(command.name)) return command.run();
+  }
+  fmt::print(stderr, "{}", app.help());
+  return Exit::kBadInput;
+}
+
+}  // namespace
+}  // namespace flitlab::cli
+
+// NOLINTNEXTLINE(bugprone-exception-escape): what is left to throw is a bug, or a lack of memory.
+int main(int argc, char** argv) {
+  using namespace flitlab;
+  const Expected<cli::Exit> status = cli::dispatch(argc, argv);
+  if (!status) {
+    fmt::print(stderr, "{}: {}\n", formats::printable(status.error().where),
+               formats::printable(status.error().cause));
+  }
+  return raw(status.value_or(cli::Exit::kBadInput));
+}

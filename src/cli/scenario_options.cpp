@@ -1,0 +1,24 @@
+#include "cli/scenario_options.h"
+
+#include "formats/results.h"
+#include "formats/scenario.h"
+
+namespace flitlab::cli {
+
+std::vector<Argument> ScenarioOptions::arguments() {
+  return {
+      {"scenario", "FILE", "A scenario in TOML; `flitlab keys` lists its keys", &path, /*required=*/true},
+      {"--set", "PATH=VALUE", "Change any key, as in link.up.width=8", &settings},
+      {"--json", "", "Print one JSON document", &json},
+  };
+}
+
+Expected<fabric::Description> ScenarioOptions::load() const { return formats::load_scenario(path, settings); }
+
+Expected<Exit> ScenarioOptions::report(const fabric::Results& results) const {
+  return print(json ? formats::to_json(results) : formats::to_text(results)).map([&] {
+    return !results.finished ? Exit::kInterrupted : results.ok ? Exit::kOk : Exit::kFailure;
+  });
+}
+
+}  // namespace flitlab::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "fabric/description.h"
+#include "fabric/results.h"
+
+namespace flitlab::cli {
+
+/// What the commands that take a scenario have in common.
+struct ScenarioOptions {
+  std::string path;
+  std::vector<std::string> settings;
+  bool json = false;
+
+  [[nodiscard]] std::vector<Argument> arguments();
+  [[nodiscard]] Expected<fabric::Description> load() const;
+  /// Prints the results in the form asked for.
+  [[nodiscard]] Expected<Exit> report(const fabric::Results& results) const;
+};
+
+}  // namespace flitlab::cli

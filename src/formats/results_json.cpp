@@ -1,0 +1,92 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "formats/results.h"
+
+namespace flitlab::formats {
+namespace {
+
+using fabric::Results;
+using Json = nlohmann::ordered_json;
+
+/// Six decimals are a femtosecond, or a kB/s. More would only be noise in a diff.
+double rounded(double value) { return std::round(value * 1e6) / 1e6; }
+
+/// 32 rather than 32.0, for readers that tell the two apart.
+Json rate_json(phy::Rate rate) {
+  const double value = phy::gigatransfers(rate);
+  return rate == phy::Rate::k2_5 ? Json(value) : Json(static_cast<unsigned>(value));
+}
+
+Json json_of(const Results::Link& link) {
+  const phy::Outcome outcome = link.outcome.value_or(phy::Outcome{});
+  const auto if_up = [&](const Json& value) { return link.outcome ? value : Json{}; };
+  return {
+      {"state", link.outcome ? "up" : "down"},
+      {"mode", if_up(phy::name(outcome.mode))},
+      {"flit", if_up(phy::name(outcome.flit))},
+      {"rate", if_up(rate_json(outcome.rate))},
+      {"width", if_up(outcome.width)},
+      {"sync_header_bypass", if_up(outcome.sync_header_bypass)},
+      {"cache", if_up(outcome.cache)},
+      {"mem", if_up(outcome.mem)},
+      {"why", link.why},
+      {"crc_errors", link.crc_errors},
+      {"fec_corrected", link.fec_corrected},
+      {"replays", link.replays},
+      {"recoveries", link.recoveries},
+  };
+}
+
+Json json_of(const Results::Latency& latency) {
+  return {{"mean", rounded(latency.mean)},
+          {"p50", rounded(latency.p50)},
+          {"p99", rounded(latency.p99)},
+          {"p999", rounded(latency.p999)},
+          {"max", rounded(latency.max)}};
+}
+
+Json json_of(const Results::Traffic& traffic) {
+  return {
+      {"reads", traffic.reads},
+      {"writes", traffic.writes},
+      {"failed", traffic.failed},
+      {"data_errors", traffic.data_errors},
+      {"read_gb_per_s", rounded(traffic.read_gb_per_s)},
+      {"write_gb_per_s", rounded(traffic.write_gb_per_s)},
+      {"read_latency_ns", json_of(traffic.read_latency)},
+      {"write_latency_ns", json_of(traffic.write_latency)},
+  };
+}
+
+Json json_of(const Results::Device& device) { return {{"reads", device.reads}, {"writes", device.writes}}; }
+
+template <typename Part>
+Json by_name(const std::vector<Part>& parts) {
+  Json object = Json::object();
+  for (const Part& part : parts) object[part.name] = json_of(part);
+  return object;
+}
+
+}  // namespace
+
+std::string to_json(const Results& results) {
+  Json violations = Json::array();
+  for (const auto& [rule, where, message] : results.violations) {
+    violations.push_back({{"rule", rule}, {"where", where}, {"message", message}});
+  }
+  const Json document{
+      {"format", 1},
+      {"ok", results.ok},
+      {"finished", results.finished},
+      {"elapsed_ns", rounded(nanoseconds(results.elapsed))},
+      {"links", by_name(results.links)},
+      {"traffic", by_name(results.traffic)},
+      {"devices", by_name(results.devices)},
+      {"violations", violations},
+      {"problems", results.problems},
+  };
+  return document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace flitlab::formats

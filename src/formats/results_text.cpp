@@ -1,0 +1,99 @@
+#include <fmt/format.h>
+
+#include "formats/results.h"
+#include "formats/table.h"
+#include "formats/text.h"
+
+namespace flitlab::formats {
+namespace {
+
+using fabric::Results;
+
+std::string paragraph(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += printable(line) + '\n';
+  return lines.empty() ? text : text + '\n';
+}
+
+std::string links(const Results& results) {
+  Table table{
+      {"Link", "State", "Mode", "Flit", "Bypass", "GT/s", "Width", "CRC errors", "Replays", "Recoveries"}, 5};
+  std::vector<std::string> reasons;
+  for (const Results::Link& link : results.links) {
+    const phy::Outcome outcome = link.outcome.value_or(phy::Outcome{});
+    const auto if_up = [&](const auto& value) { return link.outcome ? fmt::to_string(value) : "-"; };
+    table.add({link.name, link.outcome ? "up" : "down", if_up(phy::name(outcome.mode)),
+               if_up(phy::name(outcome.flit)), if_up(outcome.sync_header_bypass ? "yes" : "no"),
+               if_up(phy::gigatransfers(outcome.rate)), if_up(fmt::format("x{}", outcome.width)),
+               grouped(link.crc_errors), grouped(link.replays), grouped(link.recoveries)});
+    for (const std::string& why : link.why) reasons.push_back(fmt::format("{}: {}", link.name, why));
+  }
+  return table.text() + paragraph(reasons);
+}
+
+std::string traffic(const Results& results) {
+  Table table{{"Traffic", "", "Completed", "GB/s", "Mean ns", "p50", "p99", "p99.9", "Max"}, 2};
+  for (const Results::Traffic& source : results.traffic) {
+    const auto add = [&](const char* kind, std::uint64_t count, double bandwidth,
+                         const Results::Latency& latency) {
+      if (count == 0) return;
+      const auto ns = [](double value) { return fmt::format("{:.1f}", value); };
+      table.add({source.name, kind, grouped(count), fmt::format("{:.2f}", bandwidth), ns(latency.mean),
+                 ns(latency.p50), ns(latency.p99), ns(latency.p999), ns(latency.max)});
+    };
+    add("reads", source.reads, source.read_gb_per_s, source.read_latency);
+    add("writes", source.writes, source.write_gb_per_s, source.write_latency);
+  }
+  return table.text();
+}
+
+/// Left out if nothing reached a device, as after training alone.
+std::string devices(const Results& results) {
+  Table table{{"Device", "Reads", "Writes"}, 1};
+  bool used = false;
+  for (const auto& [name, reads, writes] : results.devices) {
+    table.add({name, grouped(reads), grouped(writes)});
+    used = used || reads > 0 || writes > 0;
+  }
+  return used ? table.text() : "";
+}
+
+std::string failures(const Results& results) {
+  constexpr std::size_t kMostViolations = 20;
+  std::vector<std::string> lines;
+  for (const Results::Link& link : results.links) {
+    if (!link.outcome) lines.push_back(fmt::format("Link down: {}", link.name));
+  }
+  for (const Results::Traffic& source : results.traffic) {
+    if (source.failed > 0)
+      lines.push_back(fmt::format("Failed requests: {} of {}", grouped(source.failed), source.name));
+    if (source.data_errors > 0) {
+      lines.push_back(
+          fmt::format("Reads with wrong data: {} of {}", grouped(source.data_errors), source.name));
+    }
+  }
+  for (std::size_t i = 0; i < std::min(results.violations.size(), kMostViolations); ++i) {
+    const auto& [rule, where, message] = results.violations[i];
+    lines.push_back(fmt::format("Violation of {} at {}: {}", rule, where, message));
+  }
+  if (results.violations.size() > kMostViolations) {
+    lines.push_back(
+        fmt::format("{} more violations, which --json lists", results.violations.size() - kMostViolations));
+  }
+  for (const std::string& problem : results.problems) lines.push_back(fmt::format("Problem: {}", problem));
+  return paragraph(lines);
+}
+
+std::string verdict(const Results& results) {
+  const char* const word = !results.finished ? "INTERRUPTED" : results.ok ? "OK" : "FAILED";
+  return fmt::format("{} after {} of simulated time{}\n", word, to_string(results.elapsed),
+                     results.finished ? "" : ": these are the results so far");
+}
+
+}  // namespace
+
+std::string to_text(const Results& results) {
+  return links(results) + traffic(results) + devices(results) + failures(results) + verdict(results);
+}
+
+}  // namespace flitlab::formats

@@ -1,0 +1,81 @@
+#include "formats/scenario.h"
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "formats/scenario/limits.h"
+#include "formats/scenario/resolve.h"
+
+namespace flitlab::formats {
+namespace {
+
+using fabric::Description;
+using scenario::Directory;
+using scenario::Draft;
+using scenario::Kind;
+using scenario::Node;
+
+Expected<> declare_parts(const Draft& draft, Directory& directory, Description& description) {
+  for (const auto& [table, host] : draft.hosts) {
+    if (auto group = directory.declare(*table, Kind::kHost); !group) return tl::unexpected{group.error()};
+    description.hosts.push_back({table->name});
+  }
+  for (const auto& [table, config] : draft.switches) {
+    if (auto group = directory.declare(*table, Kind::kSwitch); !group) return tl::unexpected{group.error()};
+    description.switches.push_back({table->name, config});
+  }
+  for (const auto& [table, device] : draft.devices) {
+    const auto group = directory.declare(*table, Kind::kDevice, device.count);
+    if (!group) return tl::unexpected{group.error()};
+    for (std::size_t i = 0; i < group->size; ++i) {
+      description.devices.push_back({directory[group->first + i].name, device.config});
+    }
+  }
+  return {};
+}
+
+Expected<Description> resolve(const Node& document) {
+  Draft draft;
+  if (auto done = scenario::scenario_keys().read(document, draft); !done) return tl::unexpected{done.error()};
+  if (draft.links.empty()) {
+    return document.refuse(
+        "the scenario {}; the least is a [host.NAME], a [device.NAME] and a [link.NAME] between them",
+        document.children.empty() ? "is empty" : "has no link");
+  }
+  Description description{.seed = draft.seed};
+  Directory directory;
+  return declare_parts(draft, directory, description)
+      .and_then([&] { return resolve_links(draft, directory, description); })
+      .and_then([&] { return resolve_regions_and_traffic(draft, directory, description); })
+      .map([&] { return std::move(description); });
+}
+
+}  // namespace
+
+Expected<Description> parse_scenario(std::string_view text, const std::string& file,
+                                     std::span<const std::string> settings) {
+  Expected<Node> document = scenario::parse_document(text, file);
+  if (!document) return tl::unexpected{document.error()};
+  for (const std::string& setting : settings) {
+    if (auto done = apply_setting(*document, setting); !done) return tl::unexpected{done.error()};
+  }
+  return resolve(*document);
+}
+
+Expected<Description> load_scenario(const std::string& path, std::span<const std::string> settings) {
+  std::ifstream file{path, std::ios::binary};
+  std::string text;
+  // Stops once past the limit, so that a pipe without end is refused like any large file.
+  for (std::array<char, 4096> block{}; file && text.size() <= scenario::kMaxFileBytes;) {
+    file.read(block.data(), block.size());
+    text.append(block.data(), static_cast<std::size_t>(file.gcount()));
+  }
+  if (!file.is_open() || file.bad()) {
+    return fail(path, "cannot be read: {}", std::generic_category().message(errno));
+  }
+  return parse_scenario(text, path, settings);
+}
+
+}  // namespace flitlab::formats

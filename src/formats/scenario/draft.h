@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "fabric/description.h"
+#include "formats/scenario/key.h"
+#include "formats/scenario/types.h"
+
+namespace flitlab::formats::scenario {
+
+/// A scenario as written: each value is sound by itself, but names are still names and counts still counts.
+/// It points into the document that it was read from.
+struct Draft {
+  struct Host {};
+  struct Device {
+    unsigned type = 3;
+    std::optional<unsigned> count;
+    device::Config config;
+  };
+  struct Link {
+    std::vector<Reference> between;
+    fabric::Description::End dsp;
+    fabric::Description::End usp;
+    phy::ChannelConfig channel;
+  };
+  struct Region {
+    Reference host;
+    std::vector<Reference> targets;
+    std::optional<unsigned> ways;
+    unsigned granularity = fabric::Description::Region{}.granularity;
+  };
+  struct Traffic {
+    Reference region;
+    host::TrafficConfig config;
+  };
+
+  unsigned format = 1;
+  std::uint64_t seed = fabric::Description{}.seed;
+  std::vector<Named<Host>> hosts;
+  std::vector<Named<sw::Config>> switches;
+  std::vector<Named<Device>> devices;
+  std::vector<Named<Link>> links;
+  std::vector<Named<Region>> regions;
+  std::vector<Named<Traffic>> traffic;
+};
+
+/// Every key of a scenario.
+Keys<Draft> scenario_keys();
+
+}  // namespace flitlab::formats::scenario

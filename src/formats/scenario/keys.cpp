@@ -1,0 +1,182 @@
+// Each key is declared here once. Its default is the one in its struct. The parser, its messages, --set and
+// docs/scenario.md all follow from these entries: after a change, run `./dev docs`.
+
+#include <limits>
+
+#include "formats/scenario/draft.h"
+#include "formats/scenario/limits.h"
+
+namespace flitlab::formats::scenario {
+namespace {
+
+using std::chrono::milliseconds;
+using End = fabric::Description::End;
+
+constexpr std::uint64_t kMiB = std::uint64_t{1} << 20U;
+constexpr std::uint64_t kPiB = std::uint64_t{1} << 50U;
+
+Type<Duration> delay() { return duration({}, milliseconds{1}); }
+
+Keys<sw::Config> switch_keys() {
+  using C = sw::Config;
+  return Keys<C>{}
+      .add("eid", &C::eid, integer<std::uint8_t>(8, 254), "Its MCTP endpoint ID.")
+      .add("mem_latency", &C::mem_latency, delay(), "Through the CXL.mem pipeline, ports excluded.")
+      .add("egress_queue", &C::egress_queue, integer(1, 65536),
+           "Messages queued for each egress port and channel.");
+}
+
+Keys<device::Config> media_keys() {
+  using C = device::Config;
+  return Keys<C>{}
+      .add("capacity", &C::capacity, size(256 * kMiB, kPiB, 256 * kMiB),
+           "Only lines that are written take memory.")
+      .add("latency", &C::latency, delay(), "Of the media, for reads and writes alike.")
+      .add("bandwidth", &C::bandwidth, bandwidth_limit(), "Of the media, for reads and writes together.")
+      .add("queue", &C::queue, integer(1, 65536), "Requests that the device works on at once.");
+}
+
+Type<unsigned> device_type() {
+  Type<unsigned> type = integer(3, 3);
+  type.read = [read = type.read](const Node& node, unsigned& value) -> Expected<> {
+    const std::int64_t asked = whole_number(node).value_or(0);
+    if (asked == 1 || asked == 2)
+      return node.refuse("Type {} devices are not modelled yet, only Type 3", asked);
+    return read(node, value);
+  };
+  return type;
+}
+
+Keys<Draft::Device> device_keys() {
+  using C = Draft::Device;
+  return Keys<C>{}
+      .add("type", &C::type, device_type(), "The CXL device type. Types 1 and 2 are not modelled yet.")
+      .add("count", &C::count, optional(integer(1, kMaxParts), "one device, without a number"),
+           "Makes that many, named `NAME0`, `NAME1` and so on. `NAME` then stands for them all.")
+      .include(media_keys(), &C::config)
+      .not_modelled("logical_devices", "multi-logical devices");
+}
+
+Type<phy::FlitFormat> flit_format() {
+  using enum phy::FlitFormat;
+  const auto entry = [](phy::FlitFormat format) { return std::pair{phy::name(format), format}; };
+  return choice<phy::FlitFormat>({entry(k68), entry(k256), entry(k256LatencyOptimized), entry(kPbr)});
+}
+
+Keys<phy::Offer> offer_keys() {
+  using C = phy::Offer;
+  return Keys<C>{}
+      .add("rate", &C::rate, rate(), "The highest rate offered, in GT/s. 64 needs a 256-byte flit.")
+      .add("width", &C::width, width(), "The most lanes offered.")
+      .add("flit", &C::flit, flit_format(),
+           R"(The best flit format offered. `"pbr"` and `"256b-lopt"` each include `"256b"`.)")
+      .add("sync_header_bypass", &C::sync_header_bypass, boolean(),
+           "Offers to leave out the 128b/130b sync header.")
+      .add("cxl", &C::cxl, boolean(), "False: a PCIe-only port.")
+      .add("vh", &C::vh, boolean(), "False: a CXL 1.1 port.")
+      .add("cache", &C::cache, boolean(), "Offers CXL.cache, if the part can use it.")
+      .add("mem", &C::mem, boolean(), "Offers CXL.mem, if the part can use it.")
+      .add("mld", &C::mld, boolean(), "Offers multi-logical device support, if the part can use it.");
+}
+
+Keys<link::Config> port_keys() {
+  using C = link::Config;
+  return Keys<C>{}
+      .add("latency", &C::latency, delay(),
+           "Of a port, from the pins to the transaction layer and back. It is charged on reception.")
+      .add("credits", &C::credits, integer(1, 1023), "Receive buffers for each CXL.cachemem channel.")
+      .add("retry_buffer", &C::retry_buffer, integer(23, 255), "Flits in the CXL.cachemem retry buffer.")
+      .add("io_weight", &C::io_weight, integer(0, 15), "Reset value of the ARB/MUX weight of CXL.io.")
+      .add("cachemem_weight", &C::cachemem_weight, integer(0, 15),
+           "Reset value of the ARB/MUX weight of CXL.cachemem.");
+}
+
+Keys<phy::ChannelConfig> channel_keys() {
+  using C = phy::ChannelConfig;
+  return Keys<C>{}
+      .add("ber", &C::ber, real(0, 0.5),
+           "Of the channel: the chance that a bit is flipped, in either direction.")
+      .add("delay", &C::delay, delay(), "Of the channel: the flight time, one way.")
+      .not_modelled("channel_max_rate", "channels with a top rate")
+      .not_modelled("retimers", "retimers");
+}
+
+Keys<Draft::Link> link_keys() {
+  using C = Draft::Link;
+  const auto end = Keys<End>{}.include(offer_keys(), &End::offer).include(port_keys(), &End::config);
+  return Keys<C>{}
+      .add("between", &C::between, list(name_of("a part"), 2, 2, R"(two names, as in ["cpu", "sw:0"])"),
+           "The host's side first. A port number, 0 to 255, may follow a colon; without one the lowest free "
+           "port is taken. A counted device gets the links `NAME0`, `NAME1` and so on, on consecutive ports.")
+      .include(end, &C::dsp, &C::usp)
+      .add("dsp", &C::dsp, unlisted(table(end)),
+           "Overrides any of the keys above, `between` apart, for the Downstream Port, on the host's side.")
+      .add("usp", &C::usp, unlisted(table(end)), "The same for the Upstream Port, on the device's side.")
+      .include(channel_keys(), &C::channel);
+}
+
+Keys<Draft::Region> region_keys() {
+  using C = Draft::Region;
+  return Keys<C>{}
+      .add("host", &C::host, name_of("a host"), "Whose address space the region is in.")
+      .add("targets", &C::targets,
+           list(name_of("a device"), 1, kMaxParts, R"(device names, as in ["mem0", "mem1"])"),
+           "Each lies under the host, and belongs to this region alone.")
+      .add("ways", &C::ways,
+           optional(integer_among({1, 2, 3, 4, 6, 8, 12, 16}),
+                    "the largest of 8, 4, 2 and 1 that divides the targets"),
+           "Targets in an interleave set. With more targets than ways, sets follow one another.")
+      .add("granularity", &C::granularity, granularity(), "Bytes on one target before the next takes over.");
+}
+
+Keys<host::TrafficConfig> source_keys() {
+  using C = host::TrafficConfig;
+  using enum host::Pattern;
+  const auto weight = integer<std::uint32_t>(0, 1'000'000'000);
+  return Keys<C>{}
+      .add("pattern", &C::pattern, choice<host::Pattern>({{"random", kRandom}, {"sequential", kSequential}}),
+           "How addresses are picked from the footprint.")
+      .add("requests", &C::requests, integer<std::uint64_t>(1, 1'000'000'000'000), "Of 64 bytes each.")
+      .add("reads", &C::reads, weight, "The weight of reads in the mix. The totals are exact, not drawn.")
+      .add("writes", &C::writes, weight, "The weight of writes.")
+      .add("outstanding", &C::outstanding, integer(1, host::kMaxOutstanding),
+           "The most requests in flight. The limit holds for a host's sources together, as each request "
+           "needs a tag.")
+      .add("footprint", &C::footprint, optional(size(64, kPiB), "the whole region"),
+           "The memory touched, spread evenly over the interleave sets.")
+      .add("offered", &C::offered, bandwidth_limit(),
+           "The load. Unlimited is as fast as `outstanding` allows.");
+}
+
+Keys<Draft::Traffic> traffic_keys() {
+  using C = Draft::Traffic;
+  return Keys<C>{}
+      .add("region", &C::region, name_of("a region"), "Where the requests go, from that region's host.")
+      .include(source_keys(), &C::config);
+}
+
+}  // namespace
+
+Keys<Draft> scenario_keys() {
+  using C = Draft;
+  return Keys<C>{}
+      .add("format", &C::format, integer(1, 1), "The version of this file format.")
+      .add("seed", &C::seed, integer<std::uint64_t>(0, std::numeric_limits<std::int64_t>::max()),
+           "The same scenario and seed give the same results.")
+      .add("host", &C::hosts, named_tables(Keys<C::Host>{}),
+           "A host, with a root port for each of its links.")
+      .add("switch", &C::switches, named_tables(switch_keys()),
+           "A switch, with one link towards a host and any number away from it.")
+      .add("device", &C::devices, named_tables(device_keys()),
+           "A memory device, on a switch or directly on a host.")
+      .add(
+          "link", &C::links, named_tables(link_keys()),
+          "Two ports and the channel between them. A port's keys set both ends. Rate, width, flit format and "
+          "features are offers: training finds what the two ends share.")
+      .add("region", &C::regions, named_tables(region_keys()),
+           "A range of a host's addresses, interleaved over devices.")
+      .add("traffic", &C::traffic, named_tables(traffic_keys()),
+           "A source of reads and writes. Every read is checked against what was written.");
+}
+
+}  // namespace flitlab::formats::scenario

@@ -1,0 +1,93 @@
+#include "formats/results.h"
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+namespace flitlab::formats {
+namespace {
+
+using fabric::Results;
+using Json = nlohmann::ordered_json;
+using ::testing::HasSubstr;
+
+Results sample() {
+  const phy::Outcome outcome{
+      .mode = phy::Mode::kCxlVh, .rate = phy::Rate::k32, .width = 8, .sync_header_bypass = true, .mem = true};
+  return {
+      .ok = false,
+      .finished = true,
+      .elapsed = std::chrono::microseconds{1500},
+      .links = {{.name = "up", .outcome = outcome, .why = {"x8, not x16"}, .crc_errors = 1200, .replays = 3},
+                {.name = "down"}},
+      .traffic = {{.name = "load",
+                   .reads = 2000,
+                   .failed = 5,
+                   .read_gb_per_s = 12.5,
+                   .read_latency = {1, 2, 3, 4, 5}}},
+      .devices = {{.name = "mem0", .reads = 2000}},
+      .violations = {{"a.rule", "up", "too many"}},
+      .problems = {"a queue waits"},
+  };
+}
+
+TEST(ResultsJson, HasTheFieldsOfFormatOneInTheOrderOfTheScenario) {
+  EXPECT_EQ(Json::parse(to_json(sample())).dump(1), Json::parse(R"({
+    "format": 1, "ok": false, "finished": true, "elapsed_ns": 1500000.0,
+    "links": {
+      "up": {"state": "up", "mode": "cxl-vh", "flit": "68b", "rate": 32, "width": 8, "sync_header_bypass": true,
+             "cache": false, "mem": true, "why": ["x8, not x16"],
+             "crc_errors": 1200, "fec_corrected": 0, "replays": 3, "recoveries": 0},
+      "down": {"state": "down", "mode": null, "flit": null, "rate": null, "width": null, "sync_header_bypass": null,
+               "cache": null, "mem": null, "why": [],
+               "crc_errors": 0, "fec_corrected": 0, "replays": 0, "recoveries": 0}},
+    "traffic": {
+      "load": {"reads": 2000, "writes": 0, "failed": 5, "data_errors": 0, "read_gb_per_s": 12.5, "write_gb_per_s": 0.0,
+               "read_latency_ns": {"mean": 1.0, "p50": 2.0, "p99": 3.0, "p999": 4.0, "max": 5.0},
+               "write_latency_ns": {"mean": 0.0, "p50": 0.0, "p99": 0.0, "p999": 0.0, "max": 0.0}}},
+    "devices": {"mem0": {"reads": 2000, "writes": 0}},
+    "violations": [{"rule": "a.rule", "where": "up", "message": "too many"}],
+    "problems": ["a queue waits"]})")
+                                                        .dump(1));
+}
+
+TEST(ResultsJson, EmptySectionsKeepTheirType) {
+  const Json document = Json::parse(to_json({}));
+  EXPECT_EQ(document.at("traffic"), Json::object());
+  EXPECT_EQ(document.at("violations"), Json::array());
+}
+
+TEST(ResultsText, ShowsEachFigureAndEachFailure) {
+  EXPECT_EQ(to_text(sample()),
+            R"(Link  State  Mode    Flit  Bypass  GT/s  Width  CRC errors  Replays  Recoveries
+up    up     cxl-vh  68b   yes       32     x8       1,200        3           0
+down  down   -       -     -          -      -           0        0           0
+
+up: x8, not x16
+
+Traffic         Completed   GB/s  Mean ns  p50  p99  p99.9  Max
+load     reads      2,000  12.50      1.0  2.0  3.0    4.0  5.0
+
+Device  Reads  Writes
+mem0    2,000       0
+
+Link down: down
+Failed requests: 5 of load
+Violation of a.rule at up: too many
+Problem: a queue waits
+
+FAILED after 1.5 ms of simulated time
+)");
+}
+
+TEST(Results, NoNameReachesTheTerminalAsAnEscape) {
+  Results results = sample();
+  results.links[0].name = results.traffic[0].name = results.problems[0] = "\x1b[2J\xc2\x9b\xff";
+  for (const std::string& output : {to_text(results), to_json(results)}) {
+    EXPECT_EQ(output.find_first_of("\x1b\x9b\xff"), std::string::npos);
+    EXPECT_THAT(output, HasSubstr("[2J"));
+  }
+}
+
+}  // namespace
+}  // namespace flitlab::formats
