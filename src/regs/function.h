@@ -12,7 +12,8 @@
 
 namespace flitlab::regs {
 
-/// A PCIe function: its configuration space, the registers behind its BAR, and the completer that serves both.
+/// A PCIe function: its configuration space, the registers behind its BAR, and the completer that serves
+/// both.
 class Function {
  public:
   /// `port` must outlive it.
@@ -22,6 +23,8 @@ class Function {
   std::optional<wire::Tlp> handle(const wire::Tlp& request);
   /// Logs an Unsupported Request, and gives its completion unless it was posted.
   std::optional<wire::Tlp> refuse(const wire::Tlp& request);
+  /// The answer to a configuration request for a function that is not there. Probing is no error to log.
+  [[nodiscard]] wire::Tlp absent(const wire::Tlp& request) const;
 
   [[nodiscard]] std::uint32_t read_config(unsigned offset) const { return config_.read(offset); }
   [[nodiscard]] bool in_bar(std::uint64_t address) const;

@@ -13,10 +13,10 @@ namespace flitlab::regs {
 struct Register {
   unsigned offset = 0;
   std::uint32_t value = 0;
-  std::uint32_t writable = 0;         ///< RW.
-  std::uint32_t lockable = 0;         ///< RWL: writable until lock().
-  std::uint32_t write_1_clears = 0;   ///< RW1C.
-  std::optional<PortRegister> live;   ///< The link holds the state, and `value` only adds constant bits.
+  std::uint32_t writable = 0;        ///< RW.
+  std::uint32_t lockable = 0;        ///< RWL: writable until lock().
+  std::uint32_t write_1_clears = 0;  ///< RW1C.
+  std::optional<PortRegister> live;  ///< The link holds the state, and `value` only adds constant bits.
 };
 
 /// A sparse space of registers. What is not declared reads as zero and ignores writes.

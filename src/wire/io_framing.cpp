@@ -102,9 +102,7 @@ std::vector<IoFrame> IoDeframer::parse(const Payload& payload) {
 
 void IoDeframer::take(Dword dword, std::vector<IoFrame>& frames) {
   switch (state_) {
-    case State::kToken:
-      take_token(dword, frames);
-      break;
+    case State::kToken: take_token(dword, frames); break;
     case State::kDllp:
       std::ranges::copy(dword, std::span{dllp_}.last<4>().begin());
       frames.emplace_back(dllp_);
@@ -124,7 +122,8 @@ void IoDeframer::take(Dword dword, std::vector<IoFrame>& frames) {
   }
 }
 
-/// Of the optional checks (§4.2.2.3.3), this makes those on the length, and not those on the symbols after IDL.
+/// Of the optional checks (§4.2.2.3.3), this makes those on the length, and not those on the symbols after
+/// IDL.
 void IoDeframer::take_token(Dword dword, std::vector<IoFrame>& frames) {
   if (dword[0] == kIdl) return;
   if (std::ranges::equal(dword.first<2>(), kSdp)) {
@@ -154,7 +153,8 @@ FramedTlp IoDeframer::finish_tlp(bool ended_bad) const {
   const auto received = load<std::uint32_t>(std::span{body_}.last(4));
   const std::uint32_t crc = lcrc(sequence_, packet);
   using enum FramedTlp::Check;
-  const auto check = ended_bad ? (received == ~crc ? kNullified : kBadLcrc) : (received == crc ? kGood : kBadLcrc);
+  const auto check =
+      ended_bad ? (received == ~crc ? kNullified : kBadLcrc) : (received == crc ? kGood : kBadLcrc);
   return {.check = check, .sequence = sequence_, .bytes = {packet.begin(), packet.end()}};
 }
 

@@ -147,7 +147,8 @@ Bdf Tlp::requester() const {
 }
 
 unsigned Tlp::tag() const {
-  return get(tlp::kTag9) << 9U | get(tlp::kTag8) << 8U | get(is_completion() ? tlp::kCompletionTag : tlp::kTag);
+  return get(tlp::kTag9) << 9U | get(tlp::kTag8) << 8U |
+         get(is_completion() ? tlp::kCompletionTag : tlp::kTag);
 }
 
 std::uint64_t Tlp::address() const {
@@ -222,7 +223,8 @@ Expected<Tlp> decode_tlp(std::span<const std::uint8_t> bytes) {
 
   packet.header[0] = take_big_endian(bytes);
   if (packet.kind() == kReserved) {
-    return fail({}, "Fmt {:03b}b with Type {:05b}b is reserved", packet.get(tlp::kFmt), packet.get(tlp::kType));
+    return fail({}, "Fmt {:03b}b with Type {:05b}b is reserved", packet.get(tlp::kFmt),
+                packet.get(tlp::kType));
   }
   const std::size_t data_bytes = packet.has_data() ? 4 * packet.length() : 0;
   const std::size_t total = 4 * (packet.header_dwords() + packet.get(tlp::kDigestPresent)) + data_bytes;
@@ -260,7 +262,8 @@ std::string describe(const Tlp& packet) {
     return fmt::format("{} for {}, tag {}", kind, to_string(packet.requester()), packet.tag());
   }
   if (packet.is_message()) {
-    return fmt::format("{} {:#04x} from {}", kind, packet.get(tlp::kMessageCode), to_string(packet.requester()));
+    return fmt::format("{} {:#04x} from {}", kind, packet.get(tlp::kMessageCode),
+                       to_string(packet.requester()));
   }
   return fmt::format("{} of {} bytes at {:#x}, tag {}", kind, 4 * packet.length(), packet.address(),
                      packet.tag());

@@ -93,19 +93,14 @@ void DataLink::on_frame(Instant now, const wire::DllpBytes& bytes) {
   if (dllp->vc != 0) return;
   switch (dllp->type) {
     case Dllp::Type::kAck:
-    case Dllp::Type::kNak:
-      on_ack_or_nak(now, *dllp);
-      break;
+    case Dllp::Type::kNak: on_ack_or_nak(now, *dllp); break;
     case Dllp::Type::kInitFc1:
-    case Dllp::Type::kInitFc2:
-      on_init_fc(*dllp);
-      break;
+    case Dllp::Type::kInitFc2: on_init_fc(*dllp); break;
     case Dllp::Type::kUpdateFc:
       last_credit_activity_ = now;
       on_update_fc(*dllp);
       break;
-    case Dllp::Type::kOther:
-      break;
+    case Dllp::Type::kOther: break;
   }
   advance_init();
 }
@@ -195,8 +190,9 @@ void DataLink::on_update_fc(const Dllp& dllp) {
   if (state_ == State::kFcInit1) return;
   partner_initialised_ = true;
   if (!queue_.credits(dllp.fc_type).update(credits_of(dllp))) {
-    violate(rules::kIoCreditGrant, fmt::format("an UpdateFC sets the {} limits to {} headers and {} data credits",
-                                               name(dllp.fc_type), dllp.header_credits, dllp.data_credits));
+    violate(rules::kIoCreditGrant,
+            fmt::format("an UpdateFC sets the {} limits to {} headers and {} data credits",
+                        name(dllp.fc_type), dllp.header_credits, dllp.data_credits));
   }
 }
 
@@ -226,7 +222,8 @@ std::optional<wire::Tlp> DataLink::receive() {
 }
 
 void DataLink::schedule_updates() {
-  for (std::size_t i = 0; i < buffers_.size(); ++i) update_due_[i] = update_due_[i] || !buffers_[i].infinite();
+  for (std::size_t i = 0; i < buffers_.size(); ++i)
+    update_due_[i] = update_due_[i] || !buffers_[i].infinite();
 }
 
 // Transmission.
@@ -239,7 +236,9 @@ bool DataLink::has_dllp() const {
   return init_dllps_due_ > 0 || reply_due_ || std::ranges::any_of(update_due_, std::identity{});
 }
 
-bool DataLink::has_tlp() const { return retry_.has_unsent() || (active() && !retry_.full() && queue_.ready()); }
+bool DataLink::has_tlp() const {
+  return retry_.has_unsent() || (active() && !retry_.full() && queue_.ready());
+}
 
 bool DataLink::has_payload() const {
   return !retraining_since_ && (framer_.owes_payload() || has_dllp() || has_tlp());
@@ -259,7 +258,8 @@ void DataLink::poll_payload(Instant now, wire::Payload& payload) {
 /// In the order of priority that §3.6.2.1 recommends.
 Dllp DataLink::next_dllp(Instant now) {
   if (reply_due_) {
-    return {.type = *std::exchange(reply_due_, std::nullopt), .sequence = (next_rcv_seq_ - 1) % kSequenceNumbers};
+    return {.type = *std::exchange(reply_due_, std::nullopt),
+            .sequence = (next_rcv_seq_ - 1) % kSequenceNumbers};
   }
   if (init_dllps_due_ > 0) {
     const std::size_t type = kFcTypes.size() - init_dllps_due_--;
@@ -308,8 +308,9 @@ std::optional<Instant> DataLink::starvation_deadline() const {
 
 std::optional<Instant> DataLink::poll_timeout() const {
   if (retraining_since_) return std::nullopt;
-  const Instant first = std::min({init_deadline_.value_or(kNever), replay_deadline_.value_or(kNever),
-                                  refresh_deadline().value_or(kNever), starvation_deadline().value_or(kNever)});
+  const Instant first =
+      std::min({init_deadline_.value_or(kNever), replay_deadline_.value_or(kNever),
+                refresh_deadline().value_or(kNever), starvation_deadline().value_or(kNever)});
   return first == kNever ? std::nullopt : std::optional{first};
 }
 

@@ -100,7 +100,7 @@ class DataLink {
   Ring<Violation> violations_;
 
   // Flow-control initialisation (§3.4.1).
-  std::array<bool, 3> recorded_{};  // Flag FI1, for each FcType.
+  std::array<bool, 3> recorded_{};    // Flag FI1, for each FcType.
   bool partner_initialised_ = false;  // Flag FI2.
   bool sent_init2_ = false;
   std::size_t init_dllps_due_ = 0;

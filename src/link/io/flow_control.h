@@ -61,8 +61,8 @@ class CreditPool {
   CreditCounter data_;
 };
 
-/// TLPs that wait for credit. They leave in order, except that one without credit is passed where the ordering
-/// rules allow it: by anything, unless it is a posted request (PCIe 6.2 §2.4.1).
+/// TLPs that wait for credit. They leave in order, except that one without credit is passed where the
+/// ordering rules allow it: by anything, unless it is a posted request (PCIe 6.2 §2.4.1).
 class TransmitQueue {
  public:
   void push(wire::Tlp tlp);

@@ -1,0 +1,17 @@
+#include "device/endpoint.h"
+
+namespace flitlab::device {
+
+Endpoint::Endpoint(const Config& config, std::uint64_t serial, regs::PortRegisters& port)
+    : capacity_{config.capacity},
+      function_{{.role = regs::Role::kMemoryDevice, .serial = serial, .capacity = config.capacity}, port} {}
+
+std::optional<wire::Tlp> Endpoint::handle(const wire::Tlp& tlp) {
+  if (tlp.is_completion() || tlp.is_message()) return std::nullopt;  // It asks for nothing, and acts on none.
+  if (tlp.is_config() && function_of(tlp.target()) != 0) return function_.absent(tlp);
+  std::optional<wire::Tlp> answer = function_.handle(tlp);
+  if (tlp.has_data()) decoders_ = function_.decoders();
+  return answer;
+}
+
+}  // namespace flitlab::device
