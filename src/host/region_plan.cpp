@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "base/assert.h"
 #include "regs/hdm_decoders.h"
 
 namespace flitlab::host {

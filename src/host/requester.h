@@ -1,69 +1,80 @@
 #pragma once
 
-#include <coroutine>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <memory>
+#include <span>
+#include <vector>
 
-#include "base/ring.h"
-#include "host/task.h"
-#include "wire/tlp.h"
+#include "base/random.h"
+#include "host/line_table.h"
+#include "host/root_complex.h"
+#include "host/traffic_config.h"
+#include "host/traffic_source.h"
+#include "link/ports.h"
+#include "sim/histogram.h"
 
 namespace flitlab::host {
 
-/// A function, or a structure in its configuration space.
-struct ConfigAddress {
-  std::size_t segment = 0;
-  wire::Bdf id{};
-  unsigned offset = 0;
-
-  ConfigAddress operator+(unsigned bytes) const { return {segment, id, offset + bytes}; }
+/// A source of traffic, and the region that it uses.
+struct Workload {
+  TrafficConfig config;
+  std::size_t region = 0;  ///< Among those of its host.
+  Random random{0};
 };
 
-struct MemoryAddress {
-  std::size_t segment = 0;
-  std::uint64_t address = 0;
-
-  MemoryAddress operator+(std::uint64_t bytes) const { return {segment, address + bytes}; }
+/// What has become of a source's requests. Latency runs from when the source makes a request, so it includes
+/// any wait for an earlier request to the same line.
+struct TrafficStats {
+  sim::Histogram reads;  ///< Those that were answered without poison.
+  sim::Histogram writes;
+  std::uint64_t poisoned = 0;
+  std::uint64_t data_errors = 0;
+  Instant first_request;
+  Instant last_completion;
 };
 
-/// Turns firmware's loads and stores into TLPs, with one unanswered at a time.
+/// A host's CXL.mem master: it issues its sources' requests, matches the responses, and checks all data read.
 class Requester {
  public:
-  /// What a read gives when it fails, as on any PCI host.
-  static constexpr std::uint32_t kAllOnes = 0xFFFF'FFFF;
+  Requester(sim::Scheduler& scheduler, const link::Ports& ports, const RootComplex& root_complex,
+            std::span<const Workload> workloads);
+  Requester(const Requester&) = delete;
+  Requester(Requester&&) = delete;
+  Requester& operator=(const Requester&) = delete;
+  Requester& operator=(Requester&&) = delete;
+  ~Requester();
 
-  struct Request {
-    std::size_t segment = 0;
-    wire::Tlp tlp;
-  };
+  /// Starts each source whose region was set up.
+  void start();
+  void handle_response(link::Port& port, const wire::Message& response);
 
-  Task<std::uint32_t> read(ConfigAddress at);
-  Task<std::uint32_t> read(MemoryAddress at);
-  Task<> write(ConfigAddress at, std::uint32_t value, unsigned byte_enables = 0xF);
-  /// Posted: only a later read shows that it has arrived.
-  void post(MemoryAddress at, std::uint32_t value);
-
-  std::optional<Request> poll_request();
-  /// Wakes the task that waits for `completion`. Any other is unexpected, and is dropped (PCIe 6.2 §2.3.2).
-  void handle_completion(std::size_t segment, const wire::Tlp& completion);
-  [[nodiscard]] const std::optional<Request>& unanswered() const { return unanswered_; }
+  /// Every request of the sources that were started has been answered.
+  [[nodiscard]] bool done() const { return unanswered_ == 0; }
+  [[nodiscard]] std::size_t in_flight() const { return requests_.size() - free_tags_.size(); }
+  [[nodiscard]] const TrafficStats& stats(std::size_t source) const;
 
  private:
-  struct Answer : std::suspend_always {
-    Requester* requester = nullptr;
-    void await_suspend(std::coroutine_handle<> task) const { requester->sleeper_ = task; }
-    [[nodiscard]] std::uint32_t await_resume() const { return requester->data_; }
+  struct Source;
+  struct Request {
+    Source* source = nullptr;
+    Access access;
+    Instant made;
+    std::uint32_t version = 0;
+    bool sent = false;
   };
 
-  Answer ask(std::size_t segment, wire::Tlp request);
-  wire::TransactionId next_id();
+  void issue(Source& source);
+  void send_granted();
 
-  Ring<Request> requests_;
-  std::optional<Request> unanswered_;
-  std::coroutine_handle<> sleeper_;
-  std::uint32_t data_ = 0;
-  std::uint8_t next_tag_ = 0;
+  const link::Ports& ports_;
+  const RootComplex& root_complex_;
+  std::vector<std::unique_ptr<Source>> sources_;
+  std::vector<Request> requests_;  // By tag.
+  std::vector<std::uint16_t> free_tags_;
+  LineTable lines_;
+  std::vector<LineTable::Grant> granted_;
+  std::uint64_t unanswered_ = 0;
 };
 
 }  // namespace flitlab::host

@@ -1,5 +1,6 @@
 #include "regs/bar_space.h"
 
+#include <array>
 #include <cstdint>
 
 #include "base/ids.h"
@@ -17,21 +18,20 @@ constexpr unsigned kSnoopFilter = place::kCacheMem + 0x1E0;
 void list(RegisterFile& space, unsigned index, cxl::Capability id, unsigned version, unsigned structure) {
   const std::uint32_t entry = cxl::kCapabilityId.of(raw(id)) | cxl::kCapabilityVersion.of(version) |
                               cxl::kCapabilityPointer.of(structure - place::kCacheMem);
-  space.declare(place::kCacheMem, {{.offset = 4 * index, .value = entry}});
+  space.declare({place::kCacheMem + 4 * index, entry});
 }
 
 /// CXL 2.0 §8.2.5.9.
 void declare_ras(RegisterFile& space) {
   constexpr std::uint32_t kUncorrectable = 0x0001'CFFF;
   constexpr std::uint32_t kCorrectable = 0x7F;
-  space.declare(kRas, {
-                          {.offset = 0x00, .write_1_clears = kUncorrectable},
-                          {.offset = 0x04, .value = kUncorrectable, .writable = kUncorrectable},  // Mask.
-                          {.offset = 0x08, .value = kUncorrectable, .writable = kUncorrectable},  // Severity.
-                          {.offset = 0x0C, .write_1_clears = kCorrectable},
-                          {.offset = 0x10, .value = kCorrectable, .writable = kCorrectable},  // Mask.
-                          {.offset = 0x14, .writable = 1U << 13U},  // Poison_Enabled.
-                      });
+  const Structure ras{space, kRas};
+  ras.add({.offset = 0x00, .write_1_clears = kUncorrectable});
+  ras.add({.offset = 0x04, .value = kUncorrectable, .writable = kUncorrectable});  // Mask.
+  ras.add({.offset = 0x08, .value = kUncorrectable, .writable = kUncorrectable});  // Severity.
+  ras.add({.offset = 0x0C, .write_1_clears = kCorrectable});
+  ras.add({.offset = 0x10, .value = kCorrectable, .writable = kCorrectable});  // Mask.
+  ras.add({.offset = 0x14, .writable = 1U << 13U});                            // Poison_Enabled.
 }
 
 /// CXL 2.0 §8.2.5.11 and §8.2.6.
@@ -39,29 +39,38 @@ void declare_link(RegisterFile& space) {
   // PortRegister lists these in the order of their addresses.
   for (unsigned dword = 0; dword <= raw(kDefeatureLow) - raw(kCxlLinkCapabilityLow); ++dword) {
     const auto live = static_cast<PortRegister>(raw(kCxlLinkCapabilityLow) + dword);
-    space.declare(kLink, {{.offset = 4 * dword, .live = live}});
+    space.declare({.offset = kLink + 4 * dword, .live = live});
   }
-  space.declare(place::kComponentRegisters + cxl::kArbMuxRange,
-                {{.offset = 0x180, .live = kIoWeight}, {.offset = 0x1C0, .live = kCacheMemWeight}});
+  const Structure arb_mux{space, place::kComponentRegisters + cxl::kArbMuxRange};
+  arb_mux.add({.offset = 0x180, .live = kIoWeight});
+  arb_mux.add({.offset = 0x1C0, .live = kCacheMemWeight});
 }
 
-/// CXL 2.0 §8.2.8: an array of two capabilities, each a header of ID and version, offset and length.
+/// CXL 2.0 §8.2.8.
 void declare_device_registers(RegisterFile& space) {
+  struct Capability {
+    unsigned id;
+    unsigned offset;
+    std::uint32_t status;
+  };
   constexpr std::uint32_t kVersion1 = 1U << 16U;
-  constexpr unsigned kDeviceStatus = 0x100;
-  constexpr unsigned kMemoryDeviceStatus = 0x180;
   constexpr std::uint32_t kMediaReady = 1U << 2U;
-  space.declare(place::kDeviceRegisters, {
-                                             {0x00, kVersion1},
-                                             {0x04, 2},
-                                             {0x10, kVersion1 | 0x0001U},
-                                             {0x14, kDeviceStatus},
-                                             {0x18, 8},
-                                             {0x20, kVersion1 | 0x4000U},
-                                             {0x24, kMemoryDeviceStatus},
-                                             {0x28, 8},
-                                             {kMemoryDeviceStatus, kMediaReady},
-                                         });
+  constexpr auto kCapabilities = std::to_array<Capability>({
+      {0x0001, 0x100, 0},            // Device Status: no events.
+      {0x4000, 0x180, kMediaReady},  // Memory Device Status.
+  });
+
+  const Structure block{space, place::kDeviceRegisters};
+  block.add({0x00, kVersion1});
+  block.add({0x04, kCapabilities.size()});
+  unsigned header = 0;
+  for (const Capability& capability : kCapabilities) {
+    header += 0x10;
+    block.add({header, kVersion1 | capability.id});
+    block.add({header + 4, capability.offset});
+    block.add({header + 8, 8});  // Its length.
+    block.add({capability.offset, capability.status});
+  }
 }
 
 }  // namespace
@@ -79,7 +88,7 @@ RegisterFile make_bar_space(Role role, PortRegisters& port) {
   const std::uint32_t header = cxl::kCapabilityId.of(raw(cxl::Capability::kHeader)) |
                                cxl::kCapabilityVersion.of(1) | cxl::kCacheMemVersion.of(1) |
                                cxl::kArraySize.of(count);
-  space.declare(place::kCacheMem, {{.value = header}});
+  space.declare({place::kCacheMem, header});
   if (role == Role::kMemoryDevice) declare_device_registers(space);
   return space;
 }

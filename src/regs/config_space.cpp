@@ -34,73 +34,62 @@ constexpr auto kModels = std::to_array<Model>({
 
 /// PCIe 6.2 §7.5.1.1.
 void declare_header(RegisterFile& space, const Identity& identity) {
+  constexpr std::uint32_t kCommand =
+      0x0546;  // Memory Space, Bus Master, Parity Error, SERR#, Interrupt Disable.
+  constexpr std::uint32_t kBridgeControl = 0x0043'0000;  // Parity Error, SERR#, Secondary Bus Reset.
   const Model& model = kModels[raw(identity.role)];
   const bool bridge = identity.role != Role::kMemoryDevice;
   const std::uint32_t layout =
       pci::kHeaderLayout.of(bridge ? 1 : 0) | pci::kMultiFunction.of(identity.multi_function ? 1 : 0);
-  // Command has Memory Space, Bus Master, Parity Error Response, SERR# and Interrupt Disable. Bridge Control
-  // has Parity Error Response, SERR# and Secondary Bus Reset.
-  space.declare(0, {
-                       {.offset = pci::kIds,
-                        .value = pci::kVendorId.of(kOurVendorId) | pci::kDeviceId.of(model.device_id)},
-                       {.offset = pci::kCommandStatus,
-                        .value = pci::kCapabilitiesList.mask(),
-                        .writable = 0x0546,
-                        .write_1_clears = kStatusErrors},
-                       {.offset = pci::kClassRevision, .value = pci::kClassCode.of(model.class_code)},
-                       {.offset = pci::kHeaderType, .value = layout, .writable = 0xFF},
-                       {.offset = pci::kBar0,
-                        .value = pci::kBarIs64Bit.mask(),
-                        .writable = ~(bar_size(identity.role) - 1)},
-                       {.offset = pci::kBar0 + 4, .writable = kAll},
-                       {.offset = pci::kCapabilitiesPointer, .value = place::kExpress},
-                       {.offset = 0x3C, .writable = bridge ? 0x0043'00FFU : 0xFFU},
-                   });
+
+  const Structure header{space};
+  header.add({pci::kIds, pci::kVendorId.of(kOurVendorId) | pci::kDeviceId.of(model.device_id)});
+  header.add({.offset = pci::kCommandStatus,
+              .value = pci::kCapabilitiesList.mask(),
+              .writable = kCommand,
+              .write_1_clears = kStatusErrors});
+  header.add({pci::kClassRevision, pci::kClassCode.of(model.class_code)});
+  header.add({.offset = pci::kHeaderType, .value = layout, .writable = 0xFF});
+  header.add(
+      {.offset = pci::kBar0, .value = pci::kBarIs64Bit.mask(), .writable = ~(bar_size(identity.role) - 1)});
+  header.add({.offset = pci::kBar0 + 4, .writable = kAll});
+  header.add({pci::kCapabilitiesPointer, place::kExpress});
+  header.add({.offset = 0x3C, .writable = 0xFF | (bridge ? kBridgeControl : 0)});
 }
 
 /// §7.5.1.3. The windows start closed, with the base above the limit. There is none for I/O space.
 void declare_bridge(RegisterFile& space) {
   constexpr std::uint32_t kWindow = pci::kWindowBase.mask() | pci::kWindowLimit.mask();
+  constexpr std::uint32_t kClosed = pci::kWindowBase.mask();
   constexpr std::uint32_t kWide = 0x0001'0001;
-  space.declare(
-      0,
-      {
-          {.offset = pci::kBusNumbers, .writable = 0x00FF'FFFF},
-          {.offset = 0x1C, .write_1_clears = kStatusErrors},
-          {.offset = pci::kMemoryWindow, .value = pci::kWindowBase.mask(), .writable = kWindow},
-          {.offset = pci::kPrefetchableWindow, .value = pci::kWindowBase.mask() | kWide, .writable = kWindow},
-          {.offset = pci::kPrefetchableBaseHigh, .writable = kAll},
-          {.offset = pci::kPrefetchableLimitHigh, .writable = kAll},
-      });
+  const Structure header{space};
+  header.add({.offset = pci::kBusNumbers, .writable = 0x00FF'FFFF});
+  header.add({.offset = 0x1C, .write_1_clears = kStatusErrors});
+  header.add({.offset = pci::kMemoryWindow, .value = kClosed, .writable = kWindow});
+  header.add({.offset = pci::kPrefetchableWindow, .value = kClosed | kWide, .writable = kWindow});
+  header.add({.offset = pci::kPrefetchableBaseHigh, .writable = kAll});
+  header.add({.offset = pci::kPrefetchableLimitHigh, .writable = kAll});
 }
 
 /// §7.5.3 and §7.5.2.
 void declare_capabilities(RegisterFile& space, Role role) {
   constexpr Field kVersion{"Capability Version", 16, 3};
-  const std::uint32_t express = pci::kCapabilityId.of(pci::kExpressId) |
-                                pci::kNextCapability.of(place::kPowerManagement) | kVersion.of(2) |
-                                pci::kPortType.of(raw(kModels[raw(role)].port_type));
-  space.declare(place::kExpress,
-                {
-                    {.offset = 0x00, .value = express},
-                    {.offset = 0x04,
-                     .value = 0x8022},  // Payloads of 512 bytes, 8-bit tags, role-based error reporting.
-                    {.offset = pci::kDeviceControlStatus,
-                     .value = 0x2810,
-                     .writable = 0x79FF,
-                     .write_1_clears = 0x000F'0000},
-                    {.offset = pci::kLinkCapabilities, .live = kLinkCapabilities},
-                    {.offset = pci::kLinkControlStatus, .live = kLinkControlStatus},
-                    {.offset = 0x1C, .writable = role == Role::kRootPort ? 0xFU : 0U},  // Root Control.
-                    {.offset = 0x2C, .live = kLinkCapabilities2},
-                    {.offset = 0x30, .live = kLinkControlStatus2},
-                });
-  space.declare(
-      place::kPowerManagement,
-      {
-          {.offset = 0x00, .value = pci::kCapabilityId.of(pci::kPowerManagementId) | kVersion.of(3)},
-          {.offset = 0x04, .value = 0x8, .writable = 0x3},  // No_Soft_Reset; PowerState.
-      });
+  const Structure express{space, place::kExpress};
+  express.add({0x00, pci::kCapabilityId.of(pci::kExpressId) |
+                         pci::kNextCapability.of(place::kPowerManagement) | kVersion.of(2) |
+                         pci::kPortType.of(raw(kModels[raw(role)].port_type))});
+  express.add({0x04, 0x8022});  // Payloads of 512 bytes, 8-bit tags, role-based error reporting.
+  express.add(
+      {.offset = pci::kDeviceControlStatus, .value = 0x2810, .writable = 0x79FF, .write_1_clears = 0xF'0000});
+  express.add({.offset = pci::kLinkCapabilities, .live = kLinkCapabilities});
+  express.add({.offset = pci::kLinkControlStatus, .live = kLinkControlStatus});
+  if (role == Role::kRootPort) express.add({.offset = 0x1C, .writable = 0xF});  // Root Control.
+  express.add({.offset = 0x2C, .live = kLinkCapabilities2});
+  express.add({.offset = 0x30, .live = kLinkControlStatus2});
+
+  const Structure power{space, place::kPowerManagement};
+  power.add({0x00, pci::kCapabilityId.of(pci::kPowerManagementId) | kVersion.of(3)});
+  power.add({.offset = 0x04, .value = 0x8, .writable = 0x3});  // No_Soft_Reset; PowerState.
 }
 
 /// Lays extended capabilities one after another, and links each to the next.
@@ -108,21 +97,23 @@ class ExtendedList {
  public:
   explicit ExtendedList(RegisterFile& space) : space_{space} {}
 
-  void add(unsigned id, unsigned version, unsigned length, std::initializer_list<Register> body) {
+  Structure add(unsigned id, unsigned version, unsigned length) {
     if (last_ != 0) space_.raise(last_, pci::kNextExtended.of(next_));
     last_ = next_;
     next_ += length;
-    space_.declare(last_, {{.value = pci::kExtendedId.of(id) | pci::kExtendedVersion.of(version)}});
-    space_.declare(last_, body);
+    space_.declare({last_, pci::kExtendedId.of(id) | pci::kExtendedVersion.of(version)});
+    return {space_, last_};
   }
 
-  /// `body` declares the DWORD at 08h too, which gets the ID in its low half.
-  void add(cxl::Dvsec id, unsigned revision, unsigned length, std::initializer_list<Register> body) {
-    add(pci::kDvsecCapabilityId, 1, length, body);
-    const std::uint32_t header =
-        pci::kDvsecVendor.of(cxl::kVendor) | pci::kDvsecRevision.of(revision) | pci::kDvsecLength.of(length);
-    space_.declare(last_, {{.offset = pci::kDvsecHeader1, .value = header}});
-    space_.raise(last_ + pci::kDvsecHeader2, pci::kDvsecId.of(raw(id)));
+  /// `beside_id` is the register that shares a DWORD with the DVSEC ID.
+  Structure add(cxl::Dvsec id, unsigned revision, unsigned length, Register beside_id = {}) {
+    const Structure dvsec = add(pci::kDvsecCapabilityId, 1, length);
+    dvsec.add({pci::kDvsecHeader1, pci::kDvsecVendor.of(cxl::kVendor) | pci::kDvsecRevision.of(revision) |
+                                       pci::kDvsecLength.of(length)});
+    beside_id.offset = pci::kDvsecHeader2;
+    beside_id.value |= pci::kDvsecId.of(raw(id));
+    dvsec.add(beside_id);
+    return dvsec;
   }
 
   void skip_to(unsigned offset) {
@@ -136,34 +127,36 @@ class ExtendedList {
   unsigned next_ = pci::kFirstExtended;
 };
 
-/// §7.8.4, with the errors that every function must have.
+/// §7.8.4.
 void add_error_reporting(ExtendedList& list, Role role) {
   constexpr std::uint32_t kUncorrectable = 0x0017'F010;
   constexpr std::uint32_t kCorrectable = 0x0000'31C1;
-  const bool root = role == Role::kRootPort;
-  list.add(pci::kAerId, 2, 0x48,
-           {
-               {.offset = pci::kUncorrectableStatus, .write_1_clears = kUncorrectable},
-               {.offset = 0x08, .writable = kUncorrectable},                        // Mask.
-               {.offset = 0x0C, .value = 0x0046'2030, .writable = kUncorrectable},  // Severity.
-               {.offset = 0x10, .write_1_clears = kCorrectable},
-               {.offset = 0x14, .value = 0x2000, .writable = kCorrectable},  // Mask.
-               {.offset = 0x2C, .writable = root ? 0x7U : 0U},               // Root Error Command.
-           });
+  const Structure aer = list.add(pci::kAerId, 2, 0x48);
+  aer.add({.offset = pci::kUncorrectableStatus, .write_1_clears = kUncorrectable});
+  aer.add({.offset = 0x08, .writable = kUncorrectable});                        // Mask.
+  aer.add({.offset = 0x0C, .value = 0x0046'2030, .writable = kUncorrectable});  // Severity.
+  aer.add({.offset = 0x10, .write_1_clears = kCorrectable});
+  aer.add({.offset = 0x14, .value = 0x2000, .writable = kCorrectable});     // Mask.
+  if (role == Role::kRootPort) aer.add({.offset = 0x2C, .writable = 0x7});  // Root Error Command.
 }
 
 /// §7.7.6, with room for the equalization controls of 16 lanes.
 void add_physical_layer(ExtendedList& list) {
-  list.add(pci::kPhysicalLayer32Id, 1, 0x30,
-           {
-               {.offset = 0x04, .live = kPl32Capabilities},
-               {.offset = 0x08, .live = kPl32Control},
-               {.offset = 0x0C, .live = kPl32Status},
-               {.offset = 0x10, .live = kReceivedModifiedTs1},
-               {.offset = 0x14, .live = kReceivedModifiedTs2},
-               {.offset = 0x18, .live = kTransmittedModifiedTs1},
-               {.offset = 0x1C, .live = kTransmittedModifiedTs2},
-           });
+  const Structure phy = list.add(pci::kPhysicalLayer32Id, 1, 0x30);
+  phy.add({.offset = 0x04, .live = kPl32Capabilities});
+  phy.add({.offset = 0x08, .live = kPl32Control});
+  phy.add({.offset = 0x0C, .live = kPl32Status});
+  phy.add({.offset = 0x10, .live = kReceivedModifiedTs1});
+  phy.add({.offset = 0x14, .live = kReceivedModifiedTs2});
+  phy.add({.offset = 0x18, .live = kTransmittedModifiedTs1});
+  phy.add({.offset = 0x1C, .live = kTransmittedModifiedTs2});
+}
+
+/// §7.9.3.
+void add_serial_number(ExtendedList& list, std::uint64_t serial) {
+  const Structure number = list.add(pci::kSerialNumberId, 1, 0x0C);
+  number.add({0x04, static_cast<std::uint32_t>(serial)});
+  number.add({0x08, static_cast<std::uint32_t>(serial >> 32U)});
 }
 
 /// CXL 2.0 §8.1.3 and §8.1.7: one range of volatile memory, ready from the start.
@@ -174,60 +167,50 @@ void add_device_dvsecs(ExtendedList& list, std::uint64_t capacity) {
                                           cxl::kViralCapable.mask();
   constexpr std::uint32_t kReady = cxl::kMemoryInfoValid.mask() | cxl::kMemoryActive.mask();
   constexpr std::uint32_t kViral = 1U << 14U;  // Its enable in Control, and its flag in Status.
-  list.add(cxl::Dvsec::kDevice, 1, 0x38,
-           {
-               {.offset = cxl::kDeviceCapability, .value = kCapabilities},
-               {.offset = cxl::kDeviceControl,
-                .value = cxl::kIoEnable.mask(),
-                .lockable = cxl::kMemEnable.mask() | kViral,
-                .write_1_clears = kViral << 16U},
-               {.offset = cxl::kDeviceLock, .lockable = cxl::kConfigLock.mask()},
-               {.offset = cxl::kRangeSizeHigh, .value = static_cast<std::uint32_t>(capacity >> 32U)},
-               {.offset = cxl::kRangeSizeLow, .value = static_cast<std::uint32_t>(capacity) | kReady},
-               {.offset = cxl::kRangeBaseHigh, .lockable = kAll},
-               {.offset = cxl::kRangeBaseLow, .lockable = cxl::kAddressLow.mask()},
-           });
-  list.add(cxl::Dvsec::kGpfDevice, 0, 0x10, {{.offset = 0x08}});
+  const Structure device = list.add(cxl::Dvsec::kDevice, 1, 0x38, {.value = kCapabilities});
+  device.add({.offset = cxl::kDeviceControl,
+              .value = cxl::kIoEnable.mask(),
+              .lockable = cxl::kMemEnable.mask() | kViral,
+              .write_1_clears = kViral << 16U});
+  device.add({.offset = cxl::kDeviceLock, .lockable = cxl::kConfigLock.mask()});
+  device.add({cxl::kRangeSizeHigh, static_cast<std::uint32_t>(capacity >> 32U)});
+  device.add({cxl::kRangeSizeLow, static_cast<std::uint32_t>(capacity) | kReady});
+  device.add({.offset = cxl::kRangeBaseHigh, .lockable = kAll});
+  device.add({.offset = cxl::kRangeBaseLow, .lockable = cxl::kAddressLow.mask()});
+
+  list.add(cxl::Dvsec::kGpfDevice, 0, 0x10);
 }
 
 /// CXL 2.0 §8.1.5 and §8.1.6.
 void add_port_dvsecs(ExtendedList& list, Role role) {
-  list.add(cxl::Dvsec::kPortExtensions, 0, 0x28,
-           {
-               {.offset = 0x08},
-               {.offset = 0x0C, .writable = 0xFFFF'400F},  // Port Control Extensions; the alternate buses.
-               {.offset = 0x10, .writable = 0xFFF0'FFF0},  // The alternate windows.
-               {.offset = 0x14, .writable = 0xFFF0'FFF0},
-               {.offset = 0x18, .writable = kAll},
-               {.offset = 0x1C, .writable = kAll},
-           });
+  const Structure port = list.add(cxl::Dvsec::kPortExtensions, 0, 0x28);
+  port.add({.offset = 0x0C, .writable = 0xFFFF'400F});  // Port Control Extensions; the alternate buses.
+  port.add({.offset = 0x10, .writable = 0xFFF0'FFF0});  // The alternate windows.
+  port.add({.offset = 0x14, .writable = 0xFFF0'FFF0});
+  port.add({.offset = 0x18, .writable = kAll});
+  port.add({.offset = 0x1C, .writable = kAll});
+
   if (role == Role::kUpstreamPort) return;
-  list.add(cxl::Dvsec::kGpfPort, 0, 0x10, {{.offset = 0x08}, {.offset = 0x0C, .writable = 0x0F0F'0F0F}});
+  list.add(cxl::Dvsec::kGpfPort, 0, 0x10).add({.offset = 0x0C, .writable = 0x0F0F'0F0F});  // The timeouts.
 }
 
 /// CXL 3.1 §8.2.1.3.
 void add_flex_bus(ExtendedList& list) {
-  list.add(cxl::Dvsec::kFlexBus, 2, 0x20,
-           {
-               {.offset = 0x08, .live = kFlexBusCapability},
-               {.offset = cxl::kFlexBusControlStatus, .live = kFlexBusControlStatus},
-               {.offset = 0x10, .live = kFlexBusReceivedPhase1},
-               {.offset = 0x14, .live = kFlexBusCapability2},
-               {.offset = 0x18, .live = kFlexBusControl2},
-               {.offset = 0x1C, .live = kFlexBusStatus2},
-           });
+  const Structure flex_bus = list.add(cxl::Dvsec::kFlexBus, 2, 0x20, {.live = kFlexBusCapability});
+  flex_bus.add({.offset = cxl::kFlexBusControlStatus, .live = kFlexBusControlStatus});
+  flex_bus.add({.offset = 0x10, .live = kFlexBusReceivedPhase1});
+  flex_bus.add({.offset = 0x14, .live = kFlexBusCapability2});
+  flex_bus.add({.offset = 0x18, .live = kFlexBusControl2});
+  flex_bus.add({.offset = 0x1C, .live = kFlexBusStatus2});
 }
 
-/// CXL 2.0 §8.1.9. A port's second entry is empty.
+/// CXL 2.0 §8.1.9.
 void add_register_locator(ExtendedList& list, Role role) {
-  constexpr std::uint32_t kComponent = place::kComponentRegisters | cxl::kBlockId.of(cxl::kComponentBlock);
-  constexpr std::uint32_t kDevice = place::kDeviceRegisters | cxl::kBlockId.of(cxl::kDeviceBlock);
-  list.add(cxl::Dvsec::kRegisterLocator, 0, 0x1C,
-           {
-               {.offset = 0x08},
-               {.offset = cxl::kFirstLocator, .value = kComponent},
-               {.offset = cxl::kFirstLocator + 8, .value = role == Role::kMemoryDevice ? kDevice : 0},
-           });
+  const bool device = role == Role::kMemoryDevice;
+  const Structure locator = list.add(cxl::Dvsec::kRegisterLocator, 0, cxl::kFirstLocator + (device ? 16 : 8));
+  locator.add({cxl::kFirstLocator, place::kComponentRegisters | cxl::kBlockId.of(cxl::kComponentBlock)});
+  if (device)
+    locator.add({cxl::kFirstLocator + 8, place::kDeviceRegisters | cxl::kBlockId.of(cxl::kDeviceBlock)});
 }
 
 }  // namespace
@@ -241,11 +224,7 @@ RegisterFile make_config_space(const Identity& identity, PortRegisters& port) {
   add_error_reporting(list, identity.role);
   add_physical_layer(list);
   if (identity.role == Role::kMemoryDevice) {
-    list.add(pci::kSerialNumberId, 1, 0x0C,
-             {
-                 {.offset = 0x04, .value = static_cast<std::uint32_t>(identity.serial)},
-                 {.offset = 0x08, .value = static_cast<std::uint32_t>(identity.serial >> 32U)},
-             });
+    add_serial_number(list, identity.serial);
     list.skip_to(place::kCxlDvsec);
     add_device_dvsecs(list, identity.capacity);
   } else {

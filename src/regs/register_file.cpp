@@ -4,11 +4,9 @@
 
 namespace flitlab::regs {
 
-void RegisterFile::declare(unsigned base, std::initializer_list<Register> registers) {
-  for (const Register& declared : registers) {
-    const bool added = registers_.emplace(base + declared.offset, declared).second;
-    ensure(added, "registers do not overlap");
-  }
+void RegisterFile::declare(const Register& declared) {
+  const bool added = registers_.emplace(declared.offset, declared).second;
+  ensure(added, "registers do not overlap");
 }
 
 std::uint32_t RegisterFile::read(unsigned offset) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <map>
 #include <optional>
 
@@ -24,8 +23,7 @@ class RegisterFile {
  public:
   explicit RegisterFile(PortRegisters& port) : port_{&port} {}
 
-  /// The registers' offsets count from `base`.
-  void declare(unsigned base, std::initializer_list<Register> registers);
+  void declare(const Register& declared);
 
   [[nodiscard]] std::uint32_t read(unsigned offset) const;
   /// As software writes: by the access rules, to the bits of `mask`.
@@ -38,6 +36,17 @@ class RegisterFile {
   PortRegisters* port_;
   std::map<unsigned, Register> registers_;
   bool locked_ = false;
+};
+
+/// Declares the registers of one structure, whose offsets count from `base`.
+struct Structure {
+  RegisterFile& file;
+  unsigned base = 0;
+
+  void add(Register declared) const {
+    declared.offset += base;
+    file.declare(declared);
+  }
 };
 
 }  // namespace flitlab::regs
