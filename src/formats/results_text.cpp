@@ -21,11 +21,13 @@ std::string links(const Results& results) {
   std::vector<std::string> reasons;
   for (const Results::Link& link : results.links) {
     const phy::Outcome outcome = link.outcome.value_or(phy::Outcome{});
+    const bool has_flits = outcome.mode != phy::Mode::kPcie || outcome.flit != phy::FlitFormat::k68;
     const auto if_up = [&](const auto& value) { return link.outcome ? fmt::to_string(value) : "-"; };
     table.add({link.name, link.outcome ? "up" : "down", if_up(phy::name(outcome.mode)),
-               if_up(phy::name(outcome.flit)), if_up(outcome.sync_header_bypass ? "yes" : "no"),
-               if_up(phy::gigatransfers(outcome.rate)), if_up(fmt::format("x{}", outcome.width)),
-               grouped(link.crc_errors), grouped(link.replays), grouped(link.recoveries)});
+               if_up(has_flits ? phy::name(outcome.flit) : "-"),
+               if_up(outcome.sync_header_bypass ? "yes" : "no"), if_up(phy::gigatransfers(outcome.rate)),
+               if_up(fmt::format("x{}", outcome.width)), grouped(link.crc_errors), grouped(link.replays),
+               grouped(link.recoveries)});
     for (const std::string& why : link.why) reasons.push_back(fmt::format("{}: {}", link.name, why));
   }
   return table.text() + paragraph(reasons);
@@ -47,15 +49,11 @@ std::string traffic(const Results& results) {
   return table.text();
 }
 
-/// Left out if nothing reached a device, as after training alone.
 std::string devices(const Results& results) {
   Table table{{"Device", "Reads", "Writes"}, 1};
-  bool used = false;
-  for (const auto& [name, reads, writes] : results.devices) {
+  for (const auto& [name, reads, writes] : results.devices)
     table.add({name, grouped(reads), grouped(writes)});
-    used = used || reads > 0 || writes > 0;
-  }
-  return used ? table.text() : "";
+  return table.text();
 }
 
 std::string failures(const Results& results) {

@@ -76,7 +76,7 @@ TEST(Train, ReportsTheLinksAndSendsNoRequest) {
   EXPECT_EQ(train.status, 0);
   const auto results = train.json();
   EXPECT_EQ(results.at("links").at("up").at("width"), 4);
-  EXPECT_EQ(results.at("devices").at("mem0").at("reads"), 0);
+  EXPECT_EQ(results.at("traffic").size(), 0);
 }
 
 TEST(Usage, BadInputExitsWithTwoAndLeavesStandardOutputEmpty) {

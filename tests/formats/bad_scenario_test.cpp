@@ -60,6 +60,8 @@ TEST(BadScenario, ValueOutOfRangeIsToldTheRange) {
   expect_refused("device.mem.capacity=1e30GiB", "1PiB");
   expect_refused("device.mem.capacity=16GB", "not a multiple of 256MiB");
   expect_refused("traffic.load.requests=1.5", "a whole number");
+  expect_refused("link.up.retimers=[{}, {}, {}]", "up to two");
+  expect_refused("link.up.dead_lanes=[16]", "from 0 to 15");
   expect_refused("format=2", "expected 1, not 2");
 }
 

@@ -83,6 +83,20 @@ TEST(Scenario, KeyOfAnEndOverridesTheLinksWhicheverComesFirst) {
   EXPECT_EQ(link.usp.config.credits, link::Config{}.credits);
 }
 
+TEST(Scenario, ChannelTakesRetimersInOrderAndLanesByNumber) {
+  const phy::ChannelConfig channel =
+      accepted(kPool, {"link.up.retimers=[{ cxl_aware = false }, {}]", "link.up.retimers.1.rate=16",
+                       "link.up.dead_lanes=[0, 15]", "link.up.channel_max_rate=8"})
+          .links.at(0)
+          .channel;
+  ASSERT_EQ(channel.retimers.size(), 2);
+  EXPECT_FALSE(channel.retimers[0].cxl_aware);
+  EXPECT_TRUE(channel.retimers[1].cxl_aware);
+  EXPECT_EQ(channel.retimers[1].rate, phy::Rate::k16);
+  EXPECT_EQ(channel.dead_lanes, 0x8001);
+  EXPECT_EQ(channel.max_rate, phy::Rate::k8);
+}
+
 TEST(Scenario, PartsKeepTheOrderOfTheFileAndPortsWithoutANumberTakeTheLowestFree) {
   const Description description = accepted(R"(
     host.h = {}

@@ -65,6 +65,7 @@ Type<phy::FlitFormat> flit_format() {
 
 Keys<phy::Offer> offer_keys() {
   using C = phy::Offer;
+  using enum phy::Equalization;
   return Keys<C>{}
       .add("rate", &C::rate, rate(), "The highest rate offered, in GT/s. 64 needs a 256-byte flit.")
       .add("width", &C::width, width(), "The most lanes offered.")
@@ -76,7 +77,26 @@ Keys<phy::Offer> offer_keys() {
       .add("vh", &C::vh, boolean(), "False: a CXL 1.1 port.")
       .add("cache", &C::cache, boolean(), "Offers CXL.cache, if the part can use it.")
       .add("mem", &C::mem, boolean(), "Offers CXL.mem, if the part can use it.")
-      .add("mld", &C::mld, boolean(), "Offers multi-logical device support, if the part can use it.");
+      .add("mld", &C::mld, boolean(), "Offers multi-logical device support, if the part can use it.")
+      .add("pcie", &C::pcie, boolean(), "False: the port runs as CXL or not at all.")
+      .add("claim_32", &C::claim_32, boolean(),
+           "A CXL port of 8 or 16 GT/s advertises 32 until negotiation ends.")
+      .add("lane_reversal", &C::lane_reversal, boolean(), "The port can reverse the order of its lanes.")
+      .add("io_throttle", &C::io_throttle, boolean(),
+           "An Upstream Port cannot take CXL.io flits back to back at 64 GT/s.")
+      .add("nop_hint", &C::nop_hint, integer(0, 2),
+           "The NOP flits that the port needs after a hint. 0: no support.")
+      .add("equalization", &C::equalization,
+           choice<phy::Equalization>({{"full", kFull}, {"bypass", kBypass}, {"none", kNone}}),
+           "At every rate from 8 GT/s up, from 32 GT/s up only, or never.")
+      .add("equalization_time", &C::equalization_time, duration({}, milliseconds{100}),
+           "To tune the partner's transmitter.")
+      .add("attempts", &C::attempts, integer(1, 100), "Returns to Detect before the port gives up.")
+      .add("negotiate", &C::negotiate, boolean(),
+           "A Downstream Port's firmware turns alternate protocol negotiation on.")
+      .add("rcd_hot_add", &C::rcd_hot_add, boolean(), "It leaves CXL 1.1 training allowed after boot.")
+      .add("pcie_fallback", &C::pcie_fallback, boolean(),
+           "When CXL has failed for good, it turns negotiation off and retrains.");
 }
 
 Keys<link::Config> port_keys() {
@@ -86,9 +106,22 @@ Keys<link::Config> port_keys() {
            "Of a port, from the pins to the transaction layer and back. It is charged on reception.")
       .add("credits", &C::credits, integer(1, 1023), "Receive buffers for each CXL.cachemem channel.")
       .add("retry_buffer", &C::retry_buffer, integer(23, 255), "Flits in the CXL.cachemem retry buffer.")
+      .add("retry_timeout", &C::retry_timeout, integer(1, 1'000'000),
+           "Flits sent while waiting for RETRY.Ack, before asking again.")
       .add("io_weight", &C::io_weight, integer(0, 15), "Reset value of the ARB/MUX weight of CXL.io.")
       .add("cachemem_weight", &C::cachemem_weight, integer(0, 15),
            "Reset value of the ARB/MUX weight of CXL.cachemem.");
+}
+
+Keys<phy::RetimerConfig> retimer_keys() {
+  using C = phy::RetimerConfig;
+  return Keys<C>{}
+      .add("cxl_aware", &C::cxl_aware, boolean(), "False: a retimer that knows only PCIe.")
+      .add("sync_header_bypass", &C::sync_header_bypass, boolean(),
+           "It can do without the sync header, if aware of CXL.")
+      .add("flit_mode", &C::flit_mode, boolean(), "It supports Flit Mode, which the 256-byte formats need.")
+      .add("rate", &C::rate, rate(), "Its highest rate, in GT/s.")
+      .add("latency", &C::latency, delay(), "One way.");
 }
 
 Keys<phy::ChannelConfig> channel_keys() {
@@ -97,8 +130,16 @@ Keys<phy::ChannelConfig> channel_keys() {
       .add("ber", &C::ber, real(0, 0.5),
            "Of the channel: the chance that a bit is flipped, in either direction.")
       .add("delay", &C::delay, delay(), "Of the channel: the flight time, one way.")
-      .not_modelled("channel_max_rate", "channels with a top rate")
-      .not_modelled("retimers", "retimers");
+      .add("channel_max_rate", &C::max_rate, rate(),
+           "Of the channel: the rate, in GT/s, above which nothing gets through.")
+      .add("dead_lanes", &C::dead_lanes, lane_set(),
+           "Lanes that are open both ways, by the Downstream Port's numbers.")
+      .add("reversed", &C::reversed, boolean(), "The lanes that both ends have are wired in opposite order.")
+      .add("common_clock", &C::common_clock, boolean(), "Both ends share a reference clock.")
+      .add(
+          "retimers", &C::retimers,
+          list(table(retimer_keys()), 0, phy::kMaxRetimers, "up to two tables, as in [{ cxl_aware = true }]"),
+          "The retimers on the channel, from the Downstream Port on.");
 }
 
 Keys<Draft::Link> link_keys() {
@@ -124,7 +165,7 @@ Keys<Draft::Region> region_keys() {
            "Each lies under the host, and belongs to this region alone.")
       .add("ways", &C::ways,
            optional(integer_among({1, 2, 3, 4, 6, 8, 12, 16}),
-                    "the largest of 8, 4, 2 and 1 that divides the targets"),
+                    "the largest of 8, 4, 2 and 1 that divides their number"),
            "Targets in an interleave set. With more targets than ways, sets follow one another.")
       .add("granularity", &C::granularity, granularity(), "Bytes on one target before the next takes over.");
 }

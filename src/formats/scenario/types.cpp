@@ -157,6 +157,18 @@ Type<phy::Rate> rate() {
 
 Type<unsigned> width() { return among({1, 2, 4, 8, 16}, parse_lanes); }
 
+Type<std::uint32_t> lane_set() {
+  const auto numbers = list(integer(0, 15), 0, 16, "lane numbers from 0 to 15, as in [3, 12]");
+  const auto read = [read_list = numbers.read](const Node& node, std::uint32_t& mask) {
+    std::vector<unsigned> lanes;
+    return read_list(node, lanes).map([&] {
+      mask = 0;
+      for (const unsigned lane : lanes) mask |= 1U << lane;
+    });
+  };
+  return {numbers.values, read, [](std::uint32_t) { return "`[]`"; }};
+}
+
 Type<unsigned> granularity() { return among({256, 512, 1024, 2048, 4096, 8192, 16384}, parse_bytes); }
 
 Type<unsigned> integer_among(const std::vector<unsigned>& allowed) { return among(allowed, nullptr); }

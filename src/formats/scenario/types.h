@@ -41,6 +41,8 @@ Type<double> bandwidth();
 Type<std::optional<double>> bandwidth_limit();
 Type<phy::Rate> rate();
 Type<unsigned> width();
+/// A list of lane numbers, as a mask.
+Type<std::uint32_t> lane_set();
 Type<unsigned> granularity();
 Type<unsigned> integer_among(const std::vector<unsigned>& allowed);
 /// `what` is "a host", say.
