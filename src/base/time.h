@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -14,6 +15,17 @@ struct SimClock;
 using Instant = std::chrono::time_point<SimClock, Duration>;
 
 inline constexpr Instant kNever = Instant::max();
+/// No run goes past this, which leaves room to add any delay to any instant of a run.
+inline constexpr Instant kEndOfTime{std::chrono::hours{1}};
+
+/// The sum, held at kEndOfTime.
+constexpr Instant later(Instant start, Duration span) { return std::min(start + span, kEndOfTime); }
+
+/// How long `bytes` take, held at the length of a run.
+constexpr Duration transfer_time(double bytes, double bytes_per_second) {
+  const std::chrono::duration<double> exact{bytes / bytes_per_second};
+  return exact < kEndOfTime.time_since_epoch() ? std::chrono::round<Duration>(exact) : kEndOfTime.time_since_epoch();
+}
 
 constexpr double nanoseconds(Duration span) { return std::chrono::duration<double, std::nano>{span}.count(); }
 

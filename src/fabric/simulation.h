@@ -1,7 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "events/stream.h"
 #include "fabric/description.h"
@@ -44,9 +48,23 @@ class Simulation {
   [[nodiscard]] System& system() { return *system_; }
 
  private:
+  bool phase_is_over();
+  [[nodiscard]] bool is_ready(std::size_t part) const;
+  void next_phase();
+  void watch_progress();
+  void give_up(std::string_view why);
+
   std::unique_ptr<System> system_;
   Phase phase_ = Phase::kTraining;
   Phase last_;
+  std::size_t awaited_ = 0;  // The first part that was not ready when last asked.
+
+  std::uint64_t received_ = 0;     // By all hosts.
+  std::uint64_t idle_events_ = 0;  // Since that last grew.
+  std::vector<std::string> stall_;
+
+  std::vector<Results::Violation> violations_;
+  std::uint64_t violation_count_ = 0;
 };
 
 }  // namespace flitlab::fabric

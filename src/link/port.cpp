@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/rules/arbmux.h"
+#include "base/rules/cachemem.h"
 
 namespace flitlab::link {
 namespace {
@@ -14,10 +15,6 @@ using regs::PortRegister;
 
 constexpr Field kDataLinkLayerLinkActive{"Data Link Layer Link Active", 16 + 13, 1};
 constexpr Field kWeight{"Weighted Round Robin Arbitration Weight", 4, 4};
-
-Direction way_of(phy::Role role) {
-  return role == phy::Role::kRootPort || role == phy::Role::kSwitchDownstream ? Direction::kDown : Direction::kUp;
-}
 
 /// A protocol that is not enabled gets no credits.
 cachemem::Settings with_protocols(cachemem::Settings settings, bool cache, bool mem) {
@@ -46,7 +43,8 @@ Port::Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t 
       owner_{owner},
       index_{index},
       id_{spec.id},
-      way_{way_of(spec.role)},
+      number_{spec.number},
+      way_{phy::is_downstream(spec.role) ? Direction::kDown : Direction::kUp},
       arbiter_{.io_weight = spec.config.io_weight, .cachemem_weight = spec.config.cachemem_weight},
       cachemem_registers_{reset_values(spec)},
       cachemem_{way_, cachemem_registers_.settings()},
@@ -233,6 +231,19 @@ void Port::write(PortRegister which, std::uint32_t value, std::uint32_t mask) {
 
 void Port::violation(const Rule& rule, std::string_view detail) const {
   events_.violations.emit([&] { return events::Violation{now(), id_, &rule, std::string{detail}}; });
+}
+
+void Port::refuse(const wire::Message& message) {
+  violation(rules::kUnsupportedMessage, fmt::format("{} {}", name(message.channel), opcode_name(message)));
+  release(message.channel);
+}
+
+bool Port::settled() const {
+  if (!phy_.settled()) return false;
+  if (!outcome_ || outcome_->flit != phy::FlitFormat::k68) return true;
+  if (cachemem_.local_retry().state() == cachemem::LocalRetry::State::kAbort) return true;
+  const bool has_cachemem = outcome_->cache || outcome_->mem;
+  return io_open_ && io_.active() && (!has_cachemem || (cachemem_open_ && cachemem_.initialized()));
 }
 
 bool Port::up() const { return outcome_ && phy_.in_l0() && failure().empty(); }

@@ -65,6 +65,11 @@ class Port final : public regs::PortRegisters, private phy::Client {
   /// Reports that the partner broke a rule.
   void violation(const Rule& rule, std::string_view detail) const;
 
+  /// Frees the buffer of a message that the owner has no use for, and reports it.
+  void refuse(const wire::Message& message);
+
+  /// Every layer has finished coming up, or has given up.
+  [[nodiscard]] bool settled() const;
   /// In L0 and, in CXL mode, with its vLSMs Active.
   [[nodiscard]] bool up() const;
   /// Why a layer above the physical one keeps the link from being up. Empty if none does.
@@ -74,6 +79,7 @@ class Port final : public regs::PortRegisters, private phy::Client {
   [[nodiscard]] Counters counters() const;
 
   [[nodiscard]] PortId id() const { return id_; }
+  [[nodiscard]] unsigned number() const { return number_; }
   [[nodiscard]] phy::Phy& phy() { return phy_; }
   [[nodiscard]] const phy::Phy& phy() const { return phy_; }
   [[nodiscard]] const cachemem::LinkLayer& cachemem() const { return cachemem_; }
@@ -113,6 +119,7 @@ class Port final : public regs::PortRegisters, private phy::Client {
   PortOwner& owner_;
   std::size_t index_;
   PortId id_;
+  unsigned number_;
   Direction way_;
 
   // What the layers last said, so that a flit need not ask them all.

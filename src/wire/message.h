@@ -37,6 +37,7 @@ constexpr CreditClass credit_class(Channel channel) {
 constexpr Channel channel_of(Direction way, std::size_t credit_class) {
   return static_cast<Channel>((raw(way) * kCreditClasses) + credit_class);
 }
+constexpr bool is_mem(Channel channel) { return credit_class(channel) >= kMemReqRsp; }
 constexpr bool carries_data(std::size_t credit_class) {
   return credit_class == kCacheData || credit_class == kMemData;
 }

@@ -29,12 +29,12 @@ inline constexpr Rule kRetrySequence{"cachemem.retry-sequence", "CXL 2.0 §4.2.8
                                      "RETRY.Req names a flit that has not been acknowledged, or the next new one."};
 inline constexpr Rule kUnexpectedRetryAck{"cachemem.unexpected-retry-ack", "CXL 2.0 §4.2.8.4",
                                           "RETRY.Ack answers a RETRY.Req."};
-inline constexpr Rule kMemOpcode{"mem.opcode", "CXL 2.0 §3.3", "A Type 3 device is sent only requests of its flows."};
+inline constexpr Rule kUnsupportedMessage{"cachemem.unsupported-message", "CXL 2.0 §3.2, §3.3", "A component is sent only messages of the flows in which it takes part."};
 inline constexpr Rule kMemResponse{"mem.unexpected-response", "CXL 2.0 §3.3",
                                    "A response has the tag of a request in flight, and suits that request."};
 
 inline constexpr std::array kCacheMemRules{
     &kSlotFormat, &kDataSlot,      &kDataHeaders, &kTransferSize,  &kMessagesPerFlit,    &kControlType, &kInitFirst,
-    &kCreditOverrun, &kAckOverrun, &kRetrySequence, &kUnexpectedRetryAck, &kMemOpcode,   &kMemResponse};
+    &kCreditOverrun, &kAckOverrun, &kRetrySequence, &kUnexpectedRetryAck, &kUnsupportedMessage,   &kMemResponse};
 
 }  // namespace flitlab::rules

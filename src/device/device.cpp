@@ -1,0 +1,83 @@
+#include "device/device.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "wire/mem.h"
+
+namespace flitlab::device {
+
+using wire::Answer;
+using wire::Channel;
+
+Device::Device(link::Context context, const Config& config, std::uint64_t serial, const link::PortSpec& port)
+    : queue_{config.queue},
+      port_{context, port, *this, 0},
+      endpoint_{config, serial, port_},
+      media_{config},
+      responses_{context.scheduler, this, sim::calls<&Device::on_media_done>} {}
+
+void Device::on_tlp(std::size_t /*port*/, const wire::Tlp& tlp) {
+  if (auto completion = endpoint_.handle(tlp)) port_.send(std::move(*completion));
+}
+
+void Device::on_message(std::size_t /*port*/, const wire::Message& request) {
+  const Answer answer = answer_to(request);
+  if (answer == Answer::kUnsupported) {
+    port_.refuse(request);
+  } else if (answer == Answer::kNothing) {
+    port_.release(request.channel);
+  } else if (waiting_.empty() && has_room()) {
+    admit(request);
+  } else {
+    waiting_.push(request);
+    port_.await_room();
+  }
+}
+
+void Device::on_room(std::size_t /*port*/) {
+  for (; !waiting_.empty() && has_room(); waiting_.pop()) admit(waiting_.front());
+  if (!waiting_.empty()) port_.await_room();
+}
+
+void Device::on_link_down(std::size_t /*port*/) {
+  waiting_.clear();
+  responses_.clear();
+}
+
+/// A request keeps its place until its response has left.
+bool Device::has_room() const {
+  return responses_.size() + port_.queued(Channel::kS2mDrs) + port_.queued(Channel::kS2mNdr) < queue_;
+}
+
+void Device::admit(const wire::Message& request) {
+  responses_.push(media_.access(responses_.now())) = serve(request);
+  port_.release(request.channel);
+}
+
+wire::Message Device::serve(const wire::Message& request) {
+  const std::optional<Dpa> line = endpoint_.decode(line_address(request));
+  if (!line) return unclaimed(request, endpoint_.poison_on_decode_error());
+  if (request.channel == Channel::kM2sRwd) {
+    ++writes_;
+    store_.write(*line, {request.data, request.get(wire::m2s_rwd::kPoison) != 0},
+                 request.has_byte_enable ? request.byte_enable : Store::kAllBytes);
+  } else if (answer_to(request) == Answer::kData) {
+    ++reads_;
+    const Store::Cell& cell = store_.read(*line);
+    return mem_data(request, cell.data, cell.poison);
+  }
+  return cmp(request);
+}
+
+void Device::on_media_done() {
+  responses_.drain([this](const wire::Message& response) { port_.send(response); });
+}
+
+std::vector<std::string> Device::waiting_for() const {
+  if (waiting_.empty()) return {};
+  return {fmt::format("its request queue ({} messages) waits for responses to leave", waiting_.size())};
+}
+
+}  // namespace flitlab::device

@@ -1,0 +1,108 @@
+#include "fabric/gather.h"
+
+#include <fmt/core.h>
+
+#include "fabric/topology.h"
+#include "link/phy/explain.h"
+
+namespace flitlab::fabric {
+namespace {
+
+Results::Latency summarize(const sim::Histogram& latencies) {
+  return {.mean = nanoseconds(latencies.mean()),
+          .p50 = nanoseconds(latencies.percentile(500)),
+          .p99 = nanoseconds(latencies.percentile(990)),
+          .p999 = nanoseconds(latencies.percentile(999)),
+          .max = nanoseconds(latencies.max())};
+}
+
+/// A byte a nanosecond is a GB a second.
+double gb_per_s(std::uint64_t lines, Duration span) {
+  return span == Duration{} ? 0 : static_cast<double>(lines) * kLineBytes / nanoseconds(span);
+}
+
+}  // namespace
+
+Results::Link gather_link(const System& system, std::size_t link) {
+  const Description::Link& described = system.description.links[link];
+  const auto& [dsp, usp, channel] = system.links[link];
+  const std::string& dsp_name = name_of(system.description, described.dsp);
+  const std::string& usp_name = name_of(system.description, described.usp);
+  Results::Link result{.name = described.name,
+                       .outcome = dsp->up() && usp->up() ? dsp->phy().outcome() : std::nullopt,
+                       .why = explain(*channel, dsp_name, usp_name),
+                       .crc_errors = dsp->counters().crc_errors + usp->counters().crc_errors,
+                       .replays = dsp->counters().replays + usp->counters().replays,
+                       .recoveries = dsp->phy().recoveries()};
+  for (const auto& [name, failure] : {std::pair{dsp_name, dsp->failure()}, std::pair{usp_name, usp->failure()}}) {
+    if (!failure.empty()) result.why.push_back(fmt::format("down: {} {}", name, failure));
+  }
+  return result;
+}
+
+Results::Traffic gather_traffic(const System& system, std::size_t traffic, bool final) {
+  const Description::Traffic& described = system.description.traffic[traffic];
+  const host::TrafficStats& stats = system.stats(traffic);
+  const std::uint64_t reads = stats.reads.count();
+  const std::uint64_t writes = stats.writes.count();
+  const Duration span = stats.last_completion - stats.first_request;
+  return {.name = described.name,
+          .reads = reads,
+          .writes = writes,
+          .failed = final ? described.config.requests - reads - writes : stats.poisoned,
+          .data_errors = stats.data_errors,
+          .read_gb_per_s = gb_per_s(reads, span),
+          .write_gb_per_s = gb_per_s(writes, span),
+          .read_latency = summarize(stats.reads),
+          .write_latency = summarize(stats.writes)};
+}
+
+Results::Device gather_device(const System& system, std::size_t device) {
+  const auto& built = system.devices[device];
+  return {.name = system.description.devices[device].name,
+          .reads = built ? built->reads() : 0,
+          .writes = built ? built->writes() : 0};
+}
+
+Results::Violation describe(const System& system, const events::Violation& violation) {
+  const Description::Link& link = system.description.links[raw(violation.port) / 2];
+  const std::string& witness = name_of(system.description, raw(violation.port) % 2 == 0 ? link.dsp : link.usp);
+  const Rule& rule = *violation.rule;
+  return {.rule = std::string{rule.id},
+          .where = link.name,
+          .message = fmt::format("{} ({}) Seen broken by {} at {}{}{}.", rule.text, rule.clause, witness,
+                                 to_string(violation.at.time_since_epoch()), violation.detail.empty() ? "" : ": ",
+                                 violation.detail)};
+}
+
+std::vector<std::string> failed_regions(const System& system) {
+  std::vector<std::string> sentences;
+  for (std::size_t i = 0; i < system.description.regions.size(); ++i) {
+    const Description::Region& region = system.description.regions[i];
+    const host::RootComplex& root_complex = system.hosts[region.host]->root_complex();
+    if (!root_complex.done()) continue;
+    const Expected<host::RegionPlan>& plan = root_complex.region(system.region_in_host(i));
+    if (!plan) sentences.push_back(fmt::format("region {} could not be set up: {}", region.name, plan.error().cause));
+  }
+  return sentences;
+}
+
+std::vector<std::string> waits(const System& system) {
+  const Description& description = system.description;
+  std::vector<std::string> sentences;
+  const auto add = [&](std::string_view who, const auto& part) {
+    if (!part) return;
+    for (const std::string& wait : part->waiting_for()) sentences.push_back(fmt::format("{}: {}", who, wait));
+  };
+  for (std::size_t i = 0; i < system.hosts.size(); ++i) add(description.hosts[i].name, system.hosts[i]);
+  for (std::size_t i = 0; i < system.switches.size(); ++i) add(description.switches[i].name, system.switches[i]);
+  for (std::size_t i = 0; i < system.devices.size(); ++i) add(description.devices[i].name, system.devices[i]);
+  for (std::size_t i = 0; i < system.links.size(); ++i) {
+    const Description::Link& link = description.links[i];
+    add(fmt::format("{}, on link {}", name_of(description, link.dsp), link.name), system.links[i].dsp);
+    add(fmt::format("{}, on link {}", name_of(description, link.usp), link.name), system.links[i].usp);
+  }
+  return sentences;
+}
+
+}  // namespace flitlab::fabric

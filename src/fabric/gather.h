@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "events/stream.h"
+#include "fabric/results.h"
+#include "fabric/system.h"
+
+// Reads results off a system, at any point of its run.
+
+namespace flitlab::fabric {
+
+Results::Link gather_link(const System& system, std::size_t link);
+/// With `final`, a request that has not been answered never will be.
+Results::Traffic gather_traffic(const System& system, std::size_t traffic, bool final);
+Results::Device gather_device(const System& system, std::size_t device);
+Results::Violation describe(const System& system, const events::Violation& violation);
+
+/// A sentence for each region that enumeration could not set up.
+std::vector<std::string> failed_regions(const System& system);
+/// A sentence for each queue that cannot move.
+std::vector<std::string> waits(const System& system);
+
+}  // namespace flitlab::fabric

@@ -1,0 +1,141 @@
+#include "fabric/simulation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "fabric/gather.h"
+#include "fabric/system.h"
+
+namespace flitlab::fabric {
+namespace {
+
+constexpr std::uint64_t kEventsPerSlice = 1U << 15U;
+constexpr std::size_t kMaxViolations = 1000;
+
+/// A run is stuck when this many events for each link bring no host anything. It is twice what a link layer
+/// takes to go through every retry and give up.
+constexpr std::uint64_t kPatiencePerLink = 4'000'000;
+
+}  // namespace
+
+Simulation::Simulation(Description description, Phase last)
+    : system_{std::make_unique<System>(std::move(description))}, last_{last} {
+  system_->events.violations.subscribe([this](const events::Violation& violation) {
+    if (++violation_count_ <= kMaxViolations) violations_.push_back(describe(*system_, violation));
+  });
+}
+
+Simulation::~Simulation() = default;
+
+events::Stream& Simulation::events() { return system_->events; }
+
+Results Simulation::run() {
+  while (advance()) {
+  }
+  return results();
+}
+
+bool Simulation::advance() {
+  sim::Scheduler& scheduler = system_->scheduler;
+  for (std::uint64_t i = 0; i < kEventsPerSlice && phase_ != Phase::kDone; ++i) {
+    if (phase_is_over()) {
+      next_phase();
+    } else if (scheduler.next() < kEndOfTime) {
+      scheduler.step();
+    } else if (scheduler.next() != kNever) {
+      give_up("The run reached the limit of simulated time");
+    } else if (phase_ == Phase::kTraining) {
+      next_phase();
+    } else {
+      give_up("The run can make no progress");
+    }
+  }
+  watch_progress();
+  return phase_ != Phase::kDone;
+}
+
+/// Each part is asked until it is ready, and all once more at the end, so that an event costs one question.
+bool Simulation::phase_is_over() {
+  // Training alone goes on until all is quiet, so that every planned fault has its effect.
+  if (last_ == Phase::kTraining) return false;
+  const std::size_t parts = system_->hosts.size() + system_->links.size();
+  while (awaited_ < parts && is_ready(awaited_)) ++awaited_;
+  if (awaited_ < parts) return false;
+  awaited_ = 0;
+  while (awaited_ < parts && is_ready(awaited_)) ++awaited_;
+  return awaited_ == parts;
+}
+
+/// Parts are numbered hosts first, then links.
+bool Simulation::is_ready(std::size_t part) const {
+  if (part < system_->hosts.size()) {
+    const host::Host& host = *system_->hosts[part];
+    return phase_ == Phase::kEnumeration ? host.root_complex().done() : host.requester().done();
+  }
+  const System::Link& link = system_->links[part - system_->hosts.size()];
+  return link.dsp->settled() && link.usp->settled();
+}
+
+void Simulation::next_phase() {
+  phase_ = phase_ == last_ ? Phase::kDone : static_cast<Phase>(raw(phase_) + 1);
+  awaited_ = 0;
+  idle_events_ = 0;
+  for (const auto& host : system_->hosts) {
+    if (phase_ == Phase::kEnumeration) host->start_enumeration();
+    if (phase_ == Phase::kTraffic) host->start_traffic();
+  }
+}
+
+void Simulation::watch_progress() {
+  std::uint64_t received = 0;
+  for (const auto& host : system_->hosts) received += host->received();
+  idle_events_ = std::exchange(received_, received) == received ? idle_events_ + kEventsPerSlice : 0;
+  if (phase_ != Phase::kDone && idle_events_ > kPatiencePerLink * system_->links.size()) {
+    give_up("The links stay busy, but the run makes no progress");
+  }
+}
+
+void Simulation::give_up(std::string_view why) {
+  phase_ = Phase::kDone;
+  stall_ = waits(*system_);
+  stall_.insert(stall_.begin(), fmt::format("{}, and ended at {}.", why, to_string(system_->scheduler.now().time_since_epoch())));
+}
+
+Simulation::Progress Simulation::progress() const {
+  Progress progress{.phase = phase_};
+  for (std::size_t i = 0; i < system_->description.traffic.size(); ++i) {
+    const host::TrafficStats& stats = system_->stats(i);
+    progress.completed += stats.reads.count() + stats.writes.count() + stats.poisoned;
+    progress.requests += system_->description.traffic[i].config.requests;
+  }
+  return progress;
+}
+
+Results Simulation::results() const {
+  const System& system = *system_;
+  Results results{.finished = phase_ == Phase::kDone,
+                  .elapsed = system.scheduler.now().time_since_epoch(),
+                  .violations = violations_,
+                  .problems = failed_regions(system)};
+  for (std::size_t i = 0; i < system.links.size(); ++i) results.links.push_back(gather_link(system, i));
+  if (last_ == Phase::kTraffic) {
+    for (std::size_t i = 0; i < system.description.traffic.size(); ++i) {
+      results.traffic.push_back(gather_traffic(system, i, results.finished));
+    }
+    for (std::size_t i = 0; i < system.devices.size(); ++i) results.devices.push_back(gather_device(system, i));
+  }
+  results.problems.insert(results.problems.end(), stall_.begin(), stall_.end());
+  if (violation_count_ > kMaxViolations) {
+    results.problems.push_back(fmt::format("Only the first {} of {} violations are listed.", kMaxViolations, violation_count_));
+  }
+  results.ok = results.violations.empty() && results.problems.empty() &&
+               std::ranges::all_of(results.links, [](const Results::Link& link) { return link.outcome.has_value(); }) &&
+               std::ranges::all_of(results.traffic, [](const Results::Traffic& traffic) {
+                 return traffic.failed == 0 && traffic.data_errors == 0;
+               });
+  return results;
+}
+
+}  // namespace flitlab::fabric

@@ -1,0 +1,72 @@
+#include "host/line_table.h"
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <span>
+
+#include "base/bytes.h"
+#include "base/random.h"
+
+namespace flitlab::host {
+
+Line contents(Hpa line, std::uint32_t version) {
+  Line data{};
+  if (version == 0) return data;
+  const std::uint64_t seed = mix(mix(raw(line)) + version);
+  for (std::size_t at = 0; at < kLineBytes; at += sizeof seed) {
+    // A different odd multiple in each word, so that words out of place show too.
+    store(std::span{data}.subspan(at), seed * (0x9E3779B97F4A7C15U * (at + 1)));
+  }
+  return data;
+}
+
+struct LineTable::State {
+  std::uint32_t version = 0;
+  std::uint32_t in_flight = 0;
+  bool writing = false;
+  bool has_waiters = false;
+  std::uint16_t first = 0;  // Tags.
+  std::uint16_t last = 0;
+
+  [[nodiscard]] bool admits(bool write) const { return in_flight == 0 || (!write && !writing); }
+
+  Grant grant(std::uint16_t tag, bool write) {
+    ++in_flight;
+    writing = write;
+    if (write && ++version == 0) version = 1;
+    return {tag, version};
+  }
+};
+
+struct LineTable::Lines : boost::unordered_flat_map<std::uint64_t, State> {};
+
+LineTable::LineTable(std::size_t tags) : lines_{std::make_unique<Lines>()}, waiters_(tags) {}
+LineTable::~LineTable() = default;
+
+void LineTable::begin(std::uint16_t tag, Access access, std::vector<Grant>& granted) {
+  State& state = (*lines_)[raw(access.line) / kLineBytes];
+  if (!state.has_waiters && state.admits(access.write)) {
+    granted.push_back(state.grant(tag, access.write));
+    return;
+  }
+  waiters_[tag].write = access.write;
+  (state.has_waiters ? waiters_[state.last].next : state.first) = tag;
+  state.last = tag;
+  state.has_waiters = true;
+}
+
+void LineTable::end(Hpa line, std::vector<Grant>& granted) {
+  const auto found = lines_->find(raw(line) / kLineBytes);
+  ensure(found != lines_->end(), "a line in use is in the table");
+  State& state = found->second;
+  --state.in_flight;
+  while (state.has_waiters && state.admits(waiters_[state.first].write)) {
+    granted.push_back(state.grant(state.first, waiters_[state.first].write));
+    state.has_waiters = state.first != state.last;
+    state.first = waiters_[state.first].next;
+  }
+  if (state.in_flight == 0 && state.version == 0) lines_->erase(found);
+}
+
+std::size_t LineTable::size() const { return lines_->size(); }
+
+}  // namespace flitlab::host
