@@ -54,7 +54,7 @@ Task<Hierarchy> Enumerator::run(std::size_t segments) {
 /// Finds the function's structures, maps its registers, and switches it on.
 Task<std::optional<Enumerator::Function>> Enumerator::probe(ConfigAddress header) {
   const std::uint32_t ids = co_await bus_.read(header + pci::kIds);
-  if (ids == Requester::kAllOnes) co_return std::nullopt;
+  if (ids == RegisterBus::kAllOnes) co_return std::nullopt;
 
   const std::uint32_t type = co_await bus_.read(header + pci::kHeaderType);
   Function function{.header = header,
@@ -73,7 +73,7 @@ Task<std::optional<Enumerator::Function>> Enumerator::probe(ConfigAddress header
 /// The bits of BAR 0 that stay zero tell its size (PCIe 6.2 §7.5.1.2.1).
 Task<std::optional<std::uint64_t>> Enumerator::assign_bar(ConfigAddress header) {
   const ConfigAddress bar = header + pci::kBar0;
-  co_await bus_.write(bar, Requester::kAllOnes);
+  co_await bus_.write(bar, RegisterBus::kAllOnes);
   const std::uint32_t sized = co_await bus_.read(bar);
   const std::uint64_t size = std::uint64_t{~(sized & pci::kBarAddress.mask())} + 1;
   const std::uint64_t base = round_up(next_address_, size);
@@ -103,7 +103,7 @@ Task<std::map<cxl::Dvsec, ConfigAddress>> Enumerator::find_dvsecs(ConfigAddress 
   for (unsigned left = pci::kConfigSpaceBytes / 4; offset != 0 && left > 0; --left) {
     const ConfigAddress at = header + offset;
     const std::uint32_t entry = co_await bus_.read(at);
-    if (entry == Requester::kAllOnes) break;
+    if (entry == RegisterBus::kAllOnes) break;
     offset = field(pci::kNextExtended, entry) & ~3U;
     if (pci::kExtendedId.get(entry) != pci::kDvsecCapabilityId) continue;
 
@@ -208,7 +208,7 @@ Task<std::optional<MemoryAddress>> Enumerator::locate_component_registers(Functi
   if (!function.dvsecs.contains(cxl::Dvsec::kRegisterLocator)) co_return std::nullopt;
   const ConfigAddress locator = function.dvsecs.at(cxl::Dvsec::kRegisterLocator);
   const std::uint32_t header = co_await bus_.read(locator + pci::kDvsecHeader1);
-  if (header == Requester::kAllOnes) co_return std::nullopt;
+  if (header == RegisterBus::kAllOnes) co_return std::nullopt;
   for (unsigned entry = cxl::kFirstLocator; entry + 8 <= pci::kDvsecLength.get(header); entry += 8) {
     const std::uint32_t low = co_await bus_.read(locator + entry);
     if (cxl::kBlockId.get(low) != cxl::kComponentBlock || cxl::kBlockBar.get(low) != 0) continue;

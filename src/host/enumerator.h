@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/region_plan.h"
-#include "host/requester.h"
+#include "host/register_bus.h"
 #include "host/task.h"
 #include "regs/cxl.h"
 
@@ -30,7 +30,7 @@ using Hierarchy = std::map<Path, Component>;
 /// reads the DVSECs (CXL 2.0 §9.12). It knows nothing but what configuration reads tell it.
 class Enumerator {
  public:
-  explicit Enumerator(Requester& requester) : bus_{requester} {}
+  explicit Enumerator(RegisterBus& bus) : bus_{bus} {}
 
   Task<Hierarchy> run(std::size_t segments);
 
@@ -64,7 +64,7 @@ class Enumerator {
   Task<std::optional<OpenBridge>> open(ConfigAddress header);
   Task<> close(OpenBridge bridge);
 
-  Requester& bus_;
+  RegisterBus& bus_;
   Hierarchy found_;
   unsigned last_bus_ = 0;
   std::uint64_t next_address_ = 0;

@@ -40,8 +40,8 @@ std::array<Store, 7> decoder_registers(const RegionPlan::Decoder& decoder, Hpa b
 
 }  // namespace
 
-RegionBuilder::RegionBuilder(Requester& requester, Hierarchy hierarchy)
-    : bus_{requester}, hierarchy_{std::move(hierarchy)} {}
+RegionBuilder::RegionBuilder(RegisterBus& bus, Hierarchy hierarchy)
+    : bus_{bus}, hierarchy_{std::move(hierarchy)} {}
 
 Task<Expected<RegionPlan>> RegionBuilder::build(RegionRequest request) {
   for (Target& target : request.targets) {
@@ -126,7 +126,7 @@ Task<Expected<>> RegionBuilder::enable_memory(Path device) {
   const ConfigAddress control = hierarchy_.at(device).device_dvsec + cxl::kDeviceControl;
   co_await bus_.write(control, cxl::kMemEnable.mask(), /*byte_enables=*/0b0001);
   const std::uint32_t seen = co_await bus_.read(control);
-  if (seen == Requester::kAllOnes || cxl::kMemEnable.get(seen) == 0)
+  if (seen == RegisterBus::kAllOnes || cxl::kMemEnable.get(seen) == 0)
     co_return fail({}, "Mem_Enable stays clear");
   co_return Expected<>{};
 }

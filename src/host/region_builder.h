@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "host/enumerator.h"
 #include "host/region_plan.h"
-#include "host/requester.h"
+#include "host/register_bus.h"
 #include "host/task.h"
 #include "regs/interleave.h"
 
@@ -17,7 +17,7 @@ namespace flitlab::host {
 /// from the devices up, and enables the memory (CXL 2.0 §8.2.5.12.20, §9.13.1).
 class RegionBuilder {
  public:
-  RegionBuilder(Requester& requester, Hierarchy hierarchy);
+  RegionBuilder(RegisterBus& bus, Hierarchy hierarchy);
 
   /// An Error has the region's name as its `where`.
   Task<Expected<RegionPlan>> build(RegionRequest request);
@@ -35,7 +35,7 @@ class RegionBuilder {
   Task<Expected<>> commit(RegionPlan::Decoder decoder, Hpa base, std::uint64_t size);
   Task<Expected<>> enable_memory(Path device);
 
-  Requester& bus_;
+  RegisterBus& bus_;
   Hierarchy hierarchy_;
   RegionPlanner planner_;
   std::map<Path, Decoders> decoders_;

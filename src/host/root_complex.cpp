@@ -5,7 +5,7 @@
 
 #include "host/enumerator.h"
 #include "host/region_builder.h"
-#include "host/requester.h"
+#include "host/register_bus.h"
 #include "host/task.h"
 
 namespace flitlab::host {
@@ -14,13 +14,13 @@ namespace flitlab::host {
 struct RootComplex::Firmware {
   std::vector<RegionRequest> requests;
   std::vector<Expected<RegionPlan>> regions;
-  Requester requester;
+  RegisterBus bus;
   std::optional<Task<>> boot;
 
   Task<> run(std::size_t segments) {
-    Enumerator enumerator{requester};
+    Enumerator enumerator{bus};
     Hierarchy hierarchy = co_await enumerator.run(segments);
-    RegionBuilder builder{requester, std::move(hierarchy)};
+    RegionBuilder builder{bus, std::move(hierarchy)};
     for (std::size_t i = 0; i < requests.size(); ++i) regions[i] = co_await builder.build(requests[i]);
   }
 };
@@ -55,7 +55,7 @@ std::optional<RootComplex::Outgoing> RootComplex::poll_request() {
 
 void RootComplex::handle_tlp(std::size_t port, const wire::Tlp& tlp) {
   if (tlp.is_completion()) {
-    firmware_->requester.handle_completion(port, tlp);
+    firmware_->bus.handle_completion(port, tlp);
     run_firmware();
   } else if (!tlp.is_message()) {
     // The host has no memory of its own for a device to reach.
@@ -67,7 +67,7 @@ void RootComplex::handle_tlp(std::size_t port, const wire::Tlp& tlp) {
 bool RootComplex::done() const { return firmware_->boot && firmware_->boot->done(); }
 
 std::string RootComplex::waiting_for() const {
-  const auto& request = firmware_->requester.unanswered();
+  const auto& request = firmware_->bus.unanswered();
   if (!request) return {};
   return fmt::format("the completion of {}, sent through root port {}", describe(request->tlp),
                      root_ports_[request->segment].port_number());
@@ -79,7 +79,7 @@ const Expected<RegionPlan>& RootComplex::region(std::size_t index) const {
 
 /// Goes on until the firmware waits for an answer from a link, or has finished.
 void RootComplex::run_firmware() {
-  while (const auto request = firmware_->requester.poll_request()) issue(request->segment, request->tlp);
+  while (const auto request = firmware_->bus.poll_request()) issue(request->segment, request->tlp);
   if (done() && windows_.empty()) open_windows();
 }
 
@@ -97,7 +97,7 @@ void RootComplex::issue(std::size_t port, const wire::Tlp& request) {
   }
   const auto answer =
       own ? root_port.handle(config ? to_type0(request) : request) : root_port.refuse(request);
-  if (answer) firmware_->requester.handle_completion(port, *answer);
+  if (answer) firmware_->bus.handle_completion(port, *answer);
 }
 
 /// What ACPI would describe as CXL Fixed Memory Windows: one for each interleave set.
