@@ -45,6 +45,7 @@ class RootComplex {
   /// Empty unless a request is unanswered.
   [[nodiscard]] std::string waiting_for() const;
   /// Where region `index` lies, or why it could not be set up. Final once done().
+  /// A device on a CXL 1.1 link is usable, but a switch on one is not.
   [[nodiscard]] const Expected<RegionPlan>& region(std::size_t index) const;
 
   /// The root port to which a CXL.mem request goes.

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <fstream>
@@ -79,6 +80,7 @@ TEST(Enumeration, FullSwitchIsUsableUntilBusNumbersRunOut) {
   const RootComplex& host =
       tree.boot({region({devices.begin(), devices.begin() + 248}, 8), region({devices.back()})});
   EXPECT_TRUE(host.region(0));
+  ASSERT_FALSE(host.region(1));
   EXPECT_THAT(host.region(1).error().cause, HasSubstr("no bus number"));
 }
 
@@ -115,6 +117,7 @@ TEST(Enumeration, ReadingBackCatchesADecoderWriteThatWasLost) {
   const RootComplex& host = tree.boot({region({{0}})}, [](Tlp& tlp) {
     return tlp.kind() != wire::TlpKind::kMWr || tlp.address() % 0x10000 != 0x1214;
   });
+  ASSERT_FALSE(host.region(0));
   EXPECT_THAT(host.region(0).error().cause,
               HasSubstr("HDM decoder 0 of the device at root port 0 did not commit"));
   EXPECT_FALSE(host.decode(Hpa{std::uint64_t{1} << 32U}));
@@ -127,14 +130,14 @@ TEST(Enumeration, CompletionForAnotherRequesterLeavesItWaitingAndSayingSo) {
     return true;
   });
   EXPECT_FALSE(host.done());
-  EXPECT_THAT(host.waiting_for(), HasSubstr("CfgRd0 of 01:00.0 at 0x0"));
+  EXPECT_THAT(host.waiting_for(), HasSubstr("CfgRd1 of 01:00.0 at 0x0"));
   EXPECT_THAT(host.waiting_for(), HasSubstr("root port 4"));
   EXPECT_FALSE(host.region(0));
 }
 
 /// What `lspci -F` makes of the functions below the first root port. Empty without lspci.
 std::string lspci(TlpTree& tree, const std::vector<wire::Bdf>& functions) {
-  const std::string path = ::testing::TempDir() + "flitlab-config-space.txt";
+  const std::string path = fmt::format("{}flitlab-config-{}.txt", ::testing::TempDir(), getpid());
   std::ofstream dump{path};
   for (const wire::Bdf id : functions) {
     dump << to_string(id) << " function";
@@ -152,6 +155,7 @@ std::string lspci(TlpTree& tree, const std::vector<wire::Bdf>& functions) {
   const std::unique_ptr<FILE, int (*)(FILE*)> output{popen(command.c_str(), "r"), pclose};
   std::string text;
   for (int c = 0; (c = std::fgetc(output.get())) != EOF;) text += static_cast<char>(c);
+  std::remove(path.c_str());
   return text;
 }
 

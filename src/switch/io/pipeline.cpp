@@ -9,8 +9,11 @@ namespace {
 using wire::Tlp;
 using wire::TlpKind;
 
-/// On the internal bus, downstream ports take function 0 of every device, then function 1, and so on.
-constexpr std::size_t kDevicesPerBus = 32;
+/// Downstream ports fill the internal bus in order, with as few functions to a device as will hold them all.
+std::size_t functions_per_device(std::size_t downstream_ports) {
+  constexpr std::size_t kDevicesPerBus = 32;
+  return (downstream_ports + kDevicesPerBus - 1) / kDevicesPerBus;
+}
 
 // The routings of a message that leave the switch (PCIe 6.2 §2.2.8).
 constexpr unsigned kToRootComplex = 0b000;
@@ -29,11 +32,9 @@ IoPipeline::IoPipeline(std::span<regs::PortRegisters* const> ports) {
   const auto downstream = ports.subspan(1);
   bridges_.reserve(ports.size());
   bridges_.emplace_back(regs::Identity{.role = regs::Role::kUpstreamPort}, *ports[kUpstream]);
-  for (std::size_t i = 0; i < downstream.size(); ++i) {
-    const bool shares_device = i % kDevicesPerBus + kDevicesPerBus < downstream.size();
-    bridges_.emplace_back(
-        regs::Identity{.role = regs::Role::kDownstreamPort, .multi_function = shares_device}, *downstream[i]);
-  }
+  const regs::Identity identity{.role = regs::Role::kDownstreamPort,
+                                .multi_function = functions_per_device(downstream.size()) > 1};
+  for (regs::PortRegisters* port : downstream) bridges_.emplace_back(identity, *port);
 }
 
 std::optional<IoPipeline::Routed> IoPipeline::route(std::size_t ingress, const Tlp& tlp) {
@@ -56,8 +57,10 @@ std::optional<IoPipeline::Routed> IoPipeline::route_config(std::size_t ingress, 
   } else if (!upstream.leads_to_bus(bus_of(target))) {
     return refuse(ingress, kUpstream, request);
   } else if (bus_of(target) == upstream.secondary_bus()) {
-    const std::size_t bridge = 1 + function_of(target) * kDevicesPerBus + device_of(target);
-    if (bridge < bridges_.size()) return serve(ingress, bridge, to_type0(request));
+    const std::size_t functions = functions_per_device(bridges_.size() - 1);
+    const std::size_t bridge = 1 + device_of(target) * functions + function_of(target);
+    if (function_of(target) < functions && bridge < bridges_.size())
+      return serve(ingress, bridge, to_type0(request));
   } else if (const auto egress = port_to_bus(bus_of(target))) {
     return forward(ingress, *egress, request);
   }
