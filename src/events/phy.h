@@ -1,7 +1,119 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/ids.h"
+#include "base/time.h"
+#include "events/topic.h"
+#include "wire/flit68.h"
+#include "wire/protocol_id.h"
+#include "wire/signal.h"
+
 namespace flitlab::events {
 
-struct PhyTopics {};
+/// The substates of PCIe 6.2 §4.2.7, in its order.
+enum class LtssmState : std::uint8_t {
+  kDetectQuiet,
+  kDetectActive,
+  kPollingActive,
+  kPollingConfiguration,
+  kLinkwidthStart,
+  kLinkwidthAccept,
+  kLanenumWait,
+  kLanenumAccept,
+  kConfigurationComplete,
+  kConfigurationIdle,
+  kRcvrLock,
+  kEqualization0,
+  kEqualization1,
+  kEqualization2,
+  kEqualization3,
+  kRecoverySpeed,
+  kRcvrCfg,
+  kRecoveryIdle,
+  kL0,
+  kL1Entry,
+  kL1Idle,
+  kL2Idle,
+  kL2TransmitWake,
+  kDisabled,
+  kHotReset,
+  kGaveUp,  ///< Ours: Detect.Quiet without its timeout, once every attempt has failed.
+};
+
+constexpr std::string_view name(LtssmState state) {
+  constexpr auto kNames = std::to_array<std::string_view>({
+      "Detect.Quiet",
+      "Detect.Active",
+      "Polling.Active",
+      "Polling.Configuration",
+      "Configuration.Linkwidth.Start",
+      "Configuration.Linkwidth.Accept",
+      "Configuration.Lanenum.Wait",
+      "Configuration.Lanenum.Accept",
+      "Configuration.Complete",
+      "Configuration.Idle",
+      "Recovery.RcvrLock",
+      "Recovery.Equalization phase 0",
+      "Recovery.Equalization phase 1",
+      "Recovery.Equalization phase 2",
+      "Recovery.Equalization phase 3",
+      "Recovery.Speed",
+      "Recovery.RcvrCfg",
+      "Recovery.Idle",
+      "L0",
+      "L1.Entry",
+      "L1.Idle",
+      "L2.Idle",
+      "L2.TransmitWake",
+      "Disabled",
+      "Hot Reset",
+      "Detect.Quiet (given up)",
+  });
+  static_assert(kNames.size() == raw(LtssmState::kGaveUp) + 1U);
+  return kNames[raw(state)];
+}
+
+struct LtssmTransition {
+  Instant at;
+  PortId port;
+  LtssmState from;
+  LtssmState to;
+  wire::Rate rate;  ///< In `to`.
+  std::string cause;
+};
+
+/// A port begins to send something else. The run before it ends here.
+struct SignalSent {
+  Instant at;  ///< When its first symbol leaves, which is up to one set or flit from now.
+  PortId port;
+  Duration period;  ///< Of one set, flit or idle symbol.
+  wire::Signal signal;
+};
+
+/// A flit other than NULL, before the channel has touched it.
+struct FlitSent {
+  Instant at;
+  PortId port;
+  std::uint64_t position;  ///< Flits before it in this data stream, NULL ones included.
+  wire::ProtocolId id;     ///< Not sent in PCIe mode, where only the payload is.
+  wire::Flit68 flit;
+};
+
+struct FaultInjected {
+  Instant at;
+  PortId port;  ///< The link's Downstream Port.
+  std::string what;
+};
+
+struct PhyTopics {
+  Topic<LtssmTransition> transitions;
+  Topic<SignalSent> signals;
+  Topic<FlitSent> flits;
+  Topic<FaultInjected> faults;
+};
 
 }  // namespace flitlab::events

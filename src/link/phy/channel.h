@@ -1,11 +1,15 @@
 #pragma once
 
+#include <memory>
+
 #include "base/random.h"
 #include "link/phy/config.h"
 #include "link/phy/phy.h"
 #include "sim/scheduler.h"
 
 namespace flitlab::phy {
+
+class Medium;
 
 /// What lies between two ports, which must outlive it. Training starts as soon as it is built.
 class Channel {
@@ -17,8 +21,13 @@ class Channel {
   Channel& operator=(Channel&&) = delete;
   ~Channel();
 
-  /// Both ends are up, or have given up.
+  /// Both ends are up, or have given up, and no fault is waiting for its time.
   [[nodiscard]] bool settled() const;
+
+  [[nodiscard]] const Medium& medium() const { return *medium_; }
+
+ private:
+  std::unique_ptr<Medium> medium_;
 };
 
 }  // namespace flitlab::phy

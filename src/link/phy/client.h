@@ -24,6 +24,8 @@ class Client {
   virtual void on_l0(const Outcome& outcome) = 0;
   /// The LTSSM left L0 for Recovery.
   virtual void on_recovery() = 0;
+  /// The LTSSM left L0 for L1 or L2, as Phy::request() asked. on_recovery() or on_link_down() ends that.
+  virtual void on_sleep() {}
   /// LinkUp fell to 0 after on_l0().
   virtual void on_link_down() = 0;
 

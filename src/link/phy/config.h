@@ -2,20 +2,34 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "base/time.h"
+#include "fault/fault.h"
+#include "wire/rate.h"
 
 namespace flitlab::phy {
 
-enum class Rate : std::uint8_t { k2_5, k5, k8, k16, k32, k64 };
-
-constexpr double gigatransfers(Rate rate) {
-  return rate == Rate::k2_5 ? 2.5 : rate == Rate::k5 ? 5.0 : 2U << static_cast<unsigned>(rate);
-}
+using wire::gigatransfers;
+using wire::Rate;
 
 enum class FlitFormat : std::uint8_t { k68, k256, k256LatencyOptimized, kPbr };
 enum class Mode : std::uint8_t { kPcie, kCxlRcd, kCxlVh };
 enum class Role : std::uint8_t { kRootPort, kSwitchUpstream, kSwitchDownstream, kEndpoint };
+/// At every rate from 8 GT/s up, from 32 GT/s up only, or never.
+enum class Equalization : std::uint8_t { kFull, kBypass, kNone };
+
+/// What a higher layer may ask of the LTSSM.
+enum class Directive : std::uint8_t {
+  kRecover,
+  kRetrain,   ///< Retrain Link: take up the target rate, or try again after giving up.
+  kHotReset,  ///< Of a Downstream Port.
+  kL1,        ///< Of both ports, the Downstream Port first: it waits for its partner's EIOS.
+  kL2,
+  kWake,  ///< Leave L1 or L2, or withdraw a request to enter.
+};
+
+constexpr bool is_downstream(Role role) { return role == Role::kRootPort || role == Role::kSwitchDownstream; }
 
 /// As scenarios and results spell them.
 constexpr std::string_view name(FlitFormat format) {
@@ -48,12 +62,41 @@ struct Offer {
   bool cache = true;
   bool mem = true;
   bool mld = false;
+  bool pcie = true;      ///< False: the port runs as CXL or not at all.
+  bool claim_32 = true;  ///< A CXL port of 8 or 16 GT/s advertises 32 until negotiation ends.
+  bool lane_reversal = true;
+  bool io_throttle = false;  ///< An Upstream Port that cannot take CXL.io flits back to back at 64 GT/s.
+  unsigned nop_hint = 0;     ///< The NOP flits that it needs after a hint, 1 or 2. 0: no support.
+  Equalization equalization = Equalization::kFull;
+  Duration equalization_time = std::chrono::milliseconds{1};  ///< To tune the partner's transmitter.
+  unsigned attempts = 4;                                      ///< Returns to Detect before the port gives up.
+
+  // What a Downstream Port's firmware does.
+  bool negotiate = true;       ///< It sets Modified TS Usage Mode Selected to Alternate Protocol.
+  bool rcd_hot_add = false;    ///< It leaves CXL 1.1 training allowed after boot.
+  bool pcie_fallback = false;  ///< When CXL has failed for good, it turns negotiation off and retrains.
 };
+
+struct RetimerConfig {
+  bool cxl_aware = true;
+  bool sync_header_bypass = true;
+  bool flit_mode = true;
+  Rate rate = Rate::k64;
+  Duration latency = std::chrono::nanoseconds{10};  ///< One way.
+};
+
+inline constexpr std::size_t kMaxRetimers = 2;
 
 /// What lies between two ports.
 struct ChannelConfig {
   double ber = 0;
   Duration delay = std::chrono::nanoseconds{1};  ///< Flight time, one way.
+  Rate max_rate = Rate::k64;                     ///< Above it nothing gets through.
+  std::uint32_t dead_lanes = 0;                  ///< Bit n: the Downstream Port's lane n is open both ways.
+  bool reversed = false;  ///< The lanes that both ends have are wired in opposite order.
+  bool common_clock = true;
+  std::vector<RetimerConfig> retimers;  ///< From the Downstream Port on.
+  fault::Plan faults;
 };
 
 /// What training ended with.
@@ -66,6 +109,8 @@ struct Outcome {
   bool cache = false;
   bool mem = false;
   bool mld = false;
+  bool io_throttle = false;  ///< No two CXL.io flits may go downstream back to back.
+  unsigned nop_hint = 0;     ///< NOP flits to send when the partner hints. 0: hints are not in use.
 
   bool operator==(const Outcome&) const = default;
 };

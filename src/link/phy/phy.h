@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -9,10 +10,13 @@
 #include "events/stream.h"
 #include "link/phy/client.h"
 #include "link/phy/config.h"
+#include "link/phy/flit_path.h"
 #include "regs/port_registers.h"
 #include "sim/scheduler.h"
 
 namespace flitlab::phy {
+
+class Trainer;
 
 /// One port's logical physical layer. It does nothing until a Channel joins it to another.
 class Phy {
@@ -26,11 +30,13 @@ class Phy {
   ~Phy();
 
   /// Has Client::poll_flit called at the next flit boundary. Outside L0 it does nothing: ask again in on_l0.
-  void request_transmit();
+  void request_transmit() { sender_.request(); }
   /// Client::on_recovery follows, never from inside this call. Outside L0 it does nothing.
   void request_recovery(std::string_view cause);
+  /// L1, L2, Hot Reset and the like. Callbacks follow, never from inside this call.
+  void request(Directive directive);
 
-  /// True from Client::on_l0 until Client::on_recovery or Client::on_link_down.
+  /// True from Client::on_l0 until the client's next callback of state.
   [[nodiscard]] bool in_l0() const;
   /// None until the link has come up, and while it is down.
   [[nodiscard]] std::optional<Outcome> outcome() const;
@@ -42,6 +48,13 @@ class Phy {
   /// The PCIe link, 32 GT/s and Flex Bus registers. Data Link Layer Link Active is the caller's to add.
   [[nodiscard]] std::uint32_t read(regs::PortRegister which) const;
   void write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask);
+
+ private:
+  friend class Channel;
+
+  FlitSender sender_;
+  FlitReceiver receiver_;
+  std::unique_ptr<Trainer> trainer_;
 };
 
 }  // namespace flitlab::phy

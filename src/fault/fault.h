@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/time.h"
+#include "wire/rate.h"
+
+namespace flitlab::fault {
+
+enum class Kind : std::uint8_t {
+  kCorruptSet,
+  kDropSet,
+  kKillLane,
+  kCapRate,
+  kWrongEcho,
+  kSilence,
+  kRetimerSetsBit,
+  kRemove,
+  kHotAdd,
+  kCorruptProtocolId,
+  kRetrain,
+  kHotReset,
+};
+/// As scenarios spell them.
+inline constexpr auto kKindNames = std::to_array<std::string_view>(
+    {"corrupt_set", "drop_set", "kill_lane", "cap_rate", "wrong_echo", "silence", "retimer_sets_bit",
+     "remove", "hot_add", "corrupt_protocol_id", "retrain", "hot_reset"});
+
+/// What a trigger counts. A Modified TS counts as a TS1 or TS2 as well.
+enum class Subject : std::uint8_t { kTs1, kTs2, kModifiedTs1, kModifiedTs2, kFlit };
+inline constexpr auto kSubjectNames =
+    std::to_array<std::string_view>({"ts1", "ts2", "modified_ts1", "modified_ts2", "flit"});
+
+/// With a subject: its `nth` from `at` on. Without: at `at`.
+struct Trigger {
+  Duration at{};
+  std::optional<Subject> subject;
+  std::uint64_t nth = 1;
+};
+
+/// Bits that a retimer may be made to set, beside the 24 of symbols 12 to 14.
+inline constexpr std::uint32_t kRetimerPresent = 1U << 24U;
+inline constexpr std::uint32_t kTwoRetimersPresent = 1U << 25U;
+
+struct Fault {
+  Kind kind = Kind::kCorruptSet;
+  Trigger trigger;
+  /// The way that is counted, and that corrupt_set, drop_set, silence and corrupt_protocol_id act on.
+  Direction way = Direction::kUp;
+  std::optional<Duration> lasts;  ///< For the kinds that persist. None: for ever.
+  std::uint64_t count = 1;        ///< Sets or flits in a row to corrupt or drop.
+  std::optional<unsigned> lane;   ///< Numbered at the Downstream Port. None: all.
+  wire::Rate rate = wire::Rate::k2_5;
+  /// To flip in an echo or a protocol ID, or for a retimer to set.
+  std::uint32_t bits = 0;
+};
+
+/// One link's faults.
+using Plan = std::vector<Fault>;
+
+/// "lane 3 dies".
+std::string describe(const Fault& fault);
+
+}  // namespace flitlab::fault

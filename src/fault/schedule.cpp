@@ -1,0 +1,65 @@
+#include "fault/schedule.h"
+
+#include <algorithm>
+
+#include "base/assert.h"
+
+namespace flitlab::fault {
+namespace {
+
+Instant start(const Schedule::Entry& entry) { return Instant{} + entry.fault.trigger.at; }
+
+bool counts(const Schedule::Entry& entry, Subject subject, Direction way, Instant now) {
+  const std::optional<Subject> wanted = entry.fault.trigger.subject;
+  const bool matches = wanted == subject || (wanted == Subject::kTs1 && subject == Subject::kModifiedTs1) ||
+                       (wanted == Subject::kTs2 && subject == Subject::kModifiedTs2);
+  return matches && entry.to_pass > 0 && entry.fault.way == way && start(entry) <= now;
+}
+
+}  // namespace
+
+Schedule::Schedule(const Plan& plan) {
+  for (const Fault& fault : plan) {
+    ensure(fault.trigger.nth > 0, "a trigger counts from 1");
+    entries_.push_back({fault, fault.trigger.subject ? fault.trigger.nth : 0});
+  }
+}
+
+std::uint64_t Schedule::allowance(Subject subject, Direction way, Instant now) const {
+  std::uint64_t least = kUnlimited;
+  for (const Entry& entry : entries_) {
+    if (counts(entry, subject, way, now)) least = std::min(least, entry.to_pass - 1);
+  }
+  return least;
+}
+
+void Schedule::handle_passed(Subject subject, Direction way, std::uint64_t count, Instant now) {
+  for (Entry& entry : entries_) {
+    if (!counts(entry, subject, way, now)) continue;
+    ensure(count <= entry.to_pass, "no trigger is overrun");
+    entry.to_pass -= count;
+  }
+}
+
+std::optional<Fault> Schedule::poll_fired(Instant now) {
+  for (Entry& entry : entries_) {
+    if (entry.fired == kNever && entry.to_pass == 0 && start(entry) <= now) {
+      entry.fired = now;
+      return entry.fault;
+    }
+  }
+  return std::nullopt;
+}
+
+Instant Schedule::poll_timeout(Instant now) const {
+  Instant next = kNever;
+  for (const Entry& entry : entries_) {
+    const Instant due = entry.fired == kNever ? start(entry)
+                        : entry.fault.lasts   ? entry.fired + *entry.fault.lasts
+                                              : kNever;
+    if (due > now) next = std::min(next, due);
+  }
+  return next;
+}
+
+}  // namespace flitlab::fault

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/time.h"
+#include "fault/fault.h"
+
+namespace flitlab::fault {
+
+/// Tells when each fault of a plan is due. It knows triggers only: what a fault does is up to the part that
+/// it strikes. Subjects are counted in bulk, so a run of a million sets is one call.
+class Schedule {
+ public:
+  static constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::max();
+
+  struct Entry {
+    Fault fault;
+    std::uint64_t to_pass;  ///< Subjects still to come, the one that fires it included.
+    Instant fired = kNever;
+
+    /// Fired, and not yet over.
+    [[nodiscard]] bool active(Instant now) const {
+      return fired <= now && (!fault.lasts || now < fired + *fault.lasts);
+    }
+  };
+
+  explicit Schedule(const Plan& plan);
+
+  /// How many of `subject` may begin before one fires a fault.
+  [[nodiscard]] std::uint64_t allowance(Subject subject, Direction way, Instant now) const;
+  /// `count` more have begun, the last of them at `now`. At most the allowance and one.
+  void handle_passed(Subject subject, Direction way, std::uint64_t count, Instant now);
+
+  /// Each fault once, when it is due.
+  [[nodiscard]] std::optional<Fault> poll_fired(Instant now);
+  /// The next instant after `now` at which a fault fires, ends or begins to count.
+  [[nodiscard]] Instant poll_timeout(Instant now) const;
+
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+}  // namespace flitlab::fault

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/random.h"
+#include "fault/fault.h"
+#include "link/phy/bit_errors.h"
+#include "link/phy/trainer.h"
+#include "sim/scheduler.h"
+#include "wire/signal.h"
+
+namespace flitlab::phy {
+
+class Medium;
+
+/// One direction of a channel: it delays what one port sends, damages it, and gives it to the other. Its
+/// timer fires only when what the receiver sees changes.
+class Line {
+ public:
+  Line(sim::Scheduler& scheduler, Medium& medium, Direction way, Trainer& from, Trainer& to, Random random);
+
+  /// The medium has changed.
+  void refresh() { timer_.set(timer_.now()); }
+  /// Begins a corrupt_set, drop_set or corrupt_protocol_id.
+  void strike(const fault::Fault& fault);
+
+ private:
+  struct Run {
+    wire::Signal signal;
+    Instant arrives;
+  };
+  /// Sets or flits from `first` to `last`, by their number on this line.
+  struct Strike {
+    fault::Fault fault;
+    std::uint64_t first;
+    std::uint64_t last;
+  };
+
+  void send(const Ltssm::Output& output);
+  void wake();
+  void begin(const Run& run);
+  void count_sets(Instant before);
+  void draw_errors();
+  void damage(wire::Signal& signal) const;
+  [[nodiscard]] Instant next_change() const;
+  [[nodiscard]] bool carries_sets() const { return run_.signal.kind == wire::Signal::Kind::kOrderedSets; }
+  [[nodiscard]] std::uint64_t bits_per_set() const;
+
+  void disturb(FlitInFlight& flit);
+  void count_flits(Instant at);
+  void allow_flits();
+
+  Medium& medium_;
+  Direction way_;
+  FlitSender& sender_;
+  Trainer& receiver_;
+  sim::Timer timer_;
+  std::deque<Run> in_flight_;
+  Run run_;
+  wire::Signal delivered_;
+  std::vector<Strike> strikes_;
+
+  std::optional<fault::Subject> subject_;
+  std::uint64_t sets_ = 0;  // Begun so far, so also the number of the present one.
+  std::uint64_t sets_before_run_ = 0;
+  BitErrors set_errors_;
+  std::uint64_t drawn_ = 0;  // The sets that set_errors_ has passed.
+  std::uint64_t flipped_set_ = 0;
+  std::array<wire::OrderedSet, wire::kMaxLanes> flips_{};
+  unsigned damaged_in_run_ = 0;
+
+  BitErrors flit_errors_;
+  std::uint64_t flits_ = 0;
+  std::uint64_t allowed_ = 0;  // What the sender's countdown was last set to.
+};
+
+}  // namespace flitlab::phy

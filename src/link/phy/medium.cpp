@@ -1,0 +1,154 @@
+#include "link/phy/medium.h"
+
+#include <algorithm>
+
+#include "link/phy/retimer.h"
+
+namespace flitlab::phy {
+
+using fault::Kind;
+using wire::Lanes;
+using Entry = fault::Schedule::Entry;
+
+Medium::Medium(sim::Scheduler& scheduler, Trainer& dsp, Trainer& usp, const ChannelConfig& config,
+               Random random)
+    : scheduler_{scheduler},
+      dsp_{dsp},
+      usp_{usp},
+      config_{config},
+      width_{std::min(dsp.registers().offer().width, usp.registers().offer().width)},
+      schedule_{config.faults},
+      lines_{Line{scheduler, *this, Direction::kDown, dsp, usp, random.fork("down")},
+             Line{scheduler, *this, Direction::kUp, usp, dsp, random.fork("up")}} {
+  ensure(is_downstream(dsp.registers().role()) && !is_downstream(usp.registers().role()),
+         "a channel joins a Downstream Port to an Upstream Port");
+  ensure(config.retimers.size() <= kMaxRetimers, "a link has at most two retimers");
+  if (!occupied()) dsp_.handle_empty_slot();
+}
+
+Duration Medium::flight() const {
+  Duration total = config_.delay;
+  for (const RetimerConfig& retimer : config_.retimers) total += retimer.latency;
+  return total;
+}
+
+Lanes Medium::dead() const {
+  Lanes lanes = config_.dead_lanes;
+  for (const Entry& entry : schedule_.entries()) {
+    if (entry.fault.kind == Kind::kKillLane && entry.active(now())) {
+      lanes |= at_transmitter(Direction::kDown, entry.fault.lane);
+    }
+  }
+  return lanes & wired();
+}
+
+Rate Medium::max_rate() const {
+  Rate rate = config_.max_rate;
+  for (const Entry& entry : schedule_.entries()) {
+    if (entry.fault.kind == Kind::kCapRate && entry.active(now())) rate = std::min(rate, entry.fault.rate);
+  }
+  return rate;
+}
+
+/// A slot starts empty if a hot-add comes before any removal.
+bool Medium::occupied() const {
+  const Entry* first = nullptr;
+  const Entry* latest = nullptr;
+  for (const Entry& entry : schedule_.entries()) {
+    if (entry.fault.kind != Kind::kRemove && entry.fault.kind != Kind::kHotAdd) continue;
+    if (!first || entry.fault.trigger.at < first->fault.trigger.at) first = &entry;
+    if (entry.active(now()) && (!latest || entry.fired >= latest->fired)) latest = &entry;
+  }
+  if (latest) return latest->fault.kind == Kind::kHotAdd;
+  return !first || first->fault.kind == Kind::kRemove;
+}
+
+bool Medium::silenced(Direction way) const {
+  return std::ranges::any_of(schedule_.entries(), [&](const Entry& entry) {
+    return entry.fault.kind == Kind::kSilence && entry.fault.way == way && entry.active(now());
+  });
+}
+
+Lanes Medium::lanes_across(Lanes lanes) const {
+  Lanes other = 0;
+  for (unsigned lane = 0; lane < width_; ++lane) {
+    if (wire::has_lane(lanes, lane)) other |= 1U << across(lane);
+  }
+  return other;
+}
+
+Lanes Medium::at_transmitter(Direction way, std::optional<unsigned> lane) const {
+  const Lanes lanes = lane ? 1U << *lane : wired();
+  return way == Direction::kDown ? lanes : lanes_across(lanes);
+}
+
+void Medium::retime(Direction way, wire::Signal& signal) const {
+  if (signal.kind != wire::Signal::Kind::kOrderedSets || (config_.retimers.empty() && config_.faults.empty()))
+    return;
+  const auto retimers = static_cast<unsigned>(config_.retimers.size());
+  for (unsigned lane = 0; lane < width_; ++lane) {
+    auto set = decode_training_set(signal.sets[lane], coding(signal.rate));
+    if (!set) continue;
+    for (unsigned met = 0; met < retimers; ++met) {
+      const unsigned position = way == Direction::kDown ? met : retimers - 1 - met;
+      forward(config_.retimers[position], position, way, signal.rate, *set);
+    }
+    tamper(way, *set);
+    signal.sets[lane] = encode(*set, coding(signal.rate));
+  }
+}
+
+void Medium::tamper(Direction way, wire::TrainingSet& set) const {
+  if (way != Direction::kUp || !set.modified) return;
+  for (const Entry& entry : schedule_.entries()) {
+    const fault::Fault& fault = entry.fault;
+    if (!entry.active(now())) continue;
+    const std::uint32_t flex = fault.bits & (fault::kRetimerPresent - 1);
+    if (fault.kind == Kind::kWrongEcho && set.ts2()) set.modified->flex ^= flex;
+    if (fault.kind != Kind::kRetimerSetsBit) continue;
+    if (set.ts1()) {
+      set.modified->flex |= flex;
+    } else {
+      set.retimer |= (fault.bits & fault::kRetimerPresent) != 0;
+      set.two_retimers |= (fault.bits & fault::kTwoRetimersPresent) != 0;
+    }
+  }
+}
+
+void Medium::carry(Direction way, wire::Signal& signal) const {
+  const bool blocked = !occupied() || silenced(way) || signal.rate > max_rate();
+  const Lanes alive = wired() & ~(way == Direction::kUp ? dead() : lanes_across(dead()));
+  signal.lanes = blocked ? 0 : lanes_across(signal.lanes) & alive;
+  if (signal.lanes == 0) {
+    signal = {};
+  } else if (config_.reversed) {
+    std::ranges::reverse(std::span{signal.sets}.first(width_));
+  }
+}
+
+void Medium::fire_faults() {
+  while (const auto fault = schedule_.poll_fired(now())) {
+    dsp_.events().phy.faults.emit([&] { return events::FaultInjected{now(), dsp_.id(), describe(*fault)}; });
+    apply(*fault);
+    for (Line& line : lines_) line.refresh();
+  }
+  const Lanes connected = occupied() ? wired() & ~dead() : 0;
+  if (connected == connected_) return;
+  connected_ = connected;
+  dsp_.handle_receivers(connected);
+  usp_.handle_receivers(lanes_across(connected));
+}
+
+void Medium::apply(const fault::Fault& fault) {
+  switch (fault.kind) {
+    case Kind::kCorruptSet:
+    case Kind::kDropSet:
+    case Kind::kCorruptProtocolId: lines_[raw(fault.way)].strike(fault); break;
+    case Kind::kRemove: dsp_.handle_empty_slot(); break;
+    case Kind::kRetrain: dsp_.request(Directive::kRetrain); break;
+    case Kind::kHotReset: dsp_.request(Directive::kHotReset); break;
+    default: break;  // It is a condition, which is looked up while it lasts.
+  }
+}
+
+}  // namespace flitlab::phy

@@ -1,0 +1,33 @@
+#include "link/phy/phy.h"
+
+#include "link/phy/trainer.h"
+
+namespace flitlab::phy {
+
+Phy::Phy(sim::Scheduler& scheduler, events::Stream& events, PortId id, Role role, unsigned port_number,
+         const Offer& offer, Duration rx_latency, Client& client)
+    : sender_{scheduler, events.phy.flits, id, client},
+      receiver_{scheduler, rx_latency, client,
+                [this](auto action) { trainer_->handle_bad_protocol_id(action); }},
+      trainer_{std::make_unique<Trainer>(scheduler, events, id, Registers{role, port_number, offer}, sender_,
+                                         receiver_, client)} {}
+
+Phy::~Phy() = default;
+
+void Phy::request_recovery(std::string_view cause) { trainer_->request_recovery(cause); }
+void Phy::request(Directive directive) { trainer_->request(directive); }
+
+bool Phy::in_l0() const { return trainer_->in_l0(); }
+std::optional<Outcome> Phy::outcome() const { return trainer_->outcome(); }
+bool Phy::settled() const { return trainer_->settled(); }
+std::uint64_t Phy::recoveries() const { return trainer_->recoveries(); }
+
+std::uint32_t Phy::read(regs::PortRegister which) const {
+  return trainer_->registers().read(which, trainer_->ltssm());
+}
+
+void Phy::write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask) {
+  trainer_->write(which, value, mask);
+}
+
+}  // namespace flitlab::phy

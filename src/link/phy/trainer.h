@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "events/stream.h"
+#include "link/phy/client.h"
+#include "link/phy/flit_path.h"
+#include "link/phy/ltssm.h"
+#include "link/phy/registers.h"
+#include "sim/scheduler.h"
+
+namespace flitlab::phy {
+
+/// Runs a port's LTSSM in time, and acts on its transitions: events, registers, the flit path and the client.
+class Trainer {
+ public:
+  using Transmit = std::function<void(const Ltssm::Output&)>;
+
+  /// A transition that says something went wrong.
+  struct Setback {
+    Instant at;
+    Transition transition;
+  };
+
+  Trainer(sim::Scheduler& scheduler, events::Stream& events, PortId id, const Registers& registers,
+          FlitSender& sender, FlitReceiver& receiver, Client& client);
+
+  // From the channel.
+  void start(Transmit transmit, const ChannelConfig& board);
+  void handle_signal(const wire::Signal& signal);
+  void handle_receivers(wire::Lanes lanes);
+  /// The slot is empty after boot, so whatever comes next is hot-added.
+  void handle_empty_slot();
+
+  // From the port. None of these calls the client.
+  void request_recovery(std::string_view cause);
+  void request(Directive directive);
+  void write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask);
+  void handle_bad_protocol_id(wire::ProtocolIdVerdict::Action action);
+
+  [[nodiscard]] bool in_l0() const { return told_ == Told::kL0; }
+  [[nodiscard]] std::optional<Outcome> outcome() const { return outcome_; }
+  [[nodiscard]] bool settled() const;
+  [[nodiscard]] std::uint64_t recoveries() const { return recoveries_; }
+
+  [[nodiscard]] events::Stream& events() const { return events_; }
+  [[nodiscard]] PortId id() const { return id_; }
+  [[nodiscard]] const Ltssm& ltssm() const { return ltssm_; }
+  [[nodiscard]] const Registers& registers() const { return registers_; }
+  /// The latest few, oldest first.
+  [[nodiscard]] const std::vector<Setback>& setbacks() const { return setbacks_; }
+  [[nodiscard]] std::optional<Instant> last_up() const { return last_up_; }
+  /// Firmware has turned negotiation off because CXL failed.
+  [[nodiscard]] bool fell_back() const { return fell_back_; }
+  /// What the client last gave as its reason for Recovery.
+  [[nodiscard]] const std::string& recovery_cause() const { return recovery_cause_; }
+  [[nodiscard]] FlitSender& sender() { return sender_; }
+  [[nodiscard]] FlitReceiver& receiver() { return receiver_; }
+
+ private:
+  /// The last thing that the client heard.
+  enum class Told : std::uint8_t { kDown, kL0, kRecovery, kSleep };
+
+  void run();
+  void run_soon();
+  void record(const Transition& transition);
+  void check_partner(const Transition& transition);
+  void apply_host_policy();
+  void tell_client();
+  void open();
+  void violation(const Rule& rule, std::string detail);
+
+  events::Stream& events_;
+  PortId id_;
+  Registers registers_;
+  Ltssm ltssm_;
+  FlitSender& sender_;
+  FlitReceiver& receiver_;
+  Client& client_;
+  sim::Timer timer_;
+  Transmit transmit_;
+
+  Told told_ = Told::kDown;
+  std::optional<Outcome> outcome_;
+  std::optional<Instant> last_up_;
+  std::uint64_t recoveries_ = 0;
+  std::string recovery_cause_;
+  std::vector<Setback> setbacks_;
+  bool retraining_ = false;
+  bool fell_back_ = false;
+};
+
+}  // namespace flitlab::phy
