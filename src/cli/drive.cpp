@@ -14,9 +14,8 @@ namespace {
 using fabric::Simulation;
 using Clock = std::chrono::steady_clock;
 
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a signal handler can reach nothing
-// else.
-volatile std::sig_atomic_t interrupted = 0;
+// A signal handler can reach nothing but a global.
+volatile std::sig_atomic_t interrupted = 0;  // NOLINT(*-avoid-non-const-global-variables)
 
 std::string describe(const Simulation::Progress& progress) {
   if (progress.phase == Simulation::Phase::kTraining) return "Training the links";

@@ -21,9 +21,7 @@ Description accepted(const std::string& text, const std::vector<std::string>& se
 /// Each as "name part:port part:port", parts by index.
 std::vector<std::string> wiring(const Description& description) {
   const auto end = [](const Description::End& port) {
-    const char* kind = port.kind == Description::Kind::kHost     ? "h"
-                       : port.kind == Description::Kind::kSwitch ? "s"
-                                                                 : "d";
+    const char kind = std::string_view{"hsd"}.at(static_cast<std::size_t>(port.kind));
     return fmt::format("{}{}:{}", kind, port.part, port.port);
   };
   std::vector<std::string> lines;

@@ -57,7 +57,7 @@ void hint_at_misspelt_name(const Node& parts, const Node& part, Error& error);
 
 /// Builds a Type from a function that gives none for a value it does not take.
 template <typename T, typename Parse, typename Show>
-Type<T> scalar(const std::string& values, Parse parse, Show show) {
+Type<T> scalar(const std::string& values, const Parse& parse, const Show& show) {
   const auto read = [values, parse](const Node& node, T& target) -> Expected<> {
     const std::optional<T> value = parse(node);
     if (!value) return node.refuse("expected {}, not {}", values, node.describe());
