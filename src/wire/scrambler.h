@@ -11,20 +11,37 @@ class Lfsr {
  public:
   constexpr explicit Lfsr(std::uint32_t seed) : state_{seed} {}
 
-  /// What to XOR with the next symbol.
+  /// What to XOR with the next symbol. Only the top eight bits reach the output in eight steps.
   constexpr std::uint8_t next() {
-    unsigned key = 0;
-    for (unsigned bit = 0; bit < 8; ++bit) {
-      const std::uint32_t out = state_ >> (Degree - 1);
-      key |= out << bit;
-      state_ = ((state_ << 1U) ^ (out * Taps)) & ((1U << Degree) - 1);
-    }
-    return static_cast<std::uint8_t>(key);
+    const Step& step = kSteps[state_ >> (Degree - 8)];
+    state_ = ((state_ << 8U) & kMask) ^ step.feedback;
+    return step.key;
   }
 
   [[nodiscard]] constexpr std::uint32_t state() const { return state_; }
 
  private:
+  struct Step {
+    std::uint32_t feedback;
+    std::uint8_t key;
+  };
+
+  static constexpr std::uint32_t kMask = (1U << Degree) - 1;
+  static constexpr auto kSteps = [] {
+    std::array<Step, 256> steps{};
+    for (std::uint32_t top = 0; top < steps.size(); ++top) {
+      std::uint32_t state = top << (Degree - 8);
+      unsigned key = 0;
+      for (unsigned bit = 0; bit < 8; ++bit) {
+        const std::uint32_t out = state >> (Degree - 1);
+        key |= out << bit;
+        state = ((state << 1U) ^ (out * Taps)) & kMask;
+      }
+      steps[top] = {state, static_cast<std::uint8_t>(key)};
+    }
+    return steps;
+  }();
+
   std::uint32_t state_;
 };
 

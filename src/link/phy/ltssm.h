@@ -238,6 +238,7 @@ class Ltssm {
   void l0();
   bool change_speed();
   bool obey_directive();
+  bool both_asleep();
   void l1_entry();
   void l1_idle();
   void l2();

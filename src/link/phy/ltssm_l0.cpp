@@ -64,17 +64,18 @@ bool Ltssm::obey_directive() {
   return transition_.has_value();
 }
 
-// In L1.Entry and L2.Idle, the mark is when the partner's EIOS came.
+/// True once the partner has answered this port's EIOS with its own, which the mark records.
+bool Ltssm::both_asleep() {
+  if (stay_.mark == kNever && (heard_eios() || !hears_energy())) stay_.mark = now_;
+  if (stay_.mark == kNever && watch(0, 1, [](const TrainingSet&, unsigned) { return true; }).lanes != 0) {
+    enter_recovery("the partner answered the EIOS with a training set");
+    return false;
+  }
+  return stay_.mark != kNever && quiet_from_ != kNever && reached(quiet_from_ + 20ns);  // T_TX-IDLE-MIN.
+}
 
 void Ltssm::l1_entry() {
-  if (stay_.mark == kNever && (heard_eios() || !hears_energy())) stay_.mark = now_;
-  if (stay_.mark == kNever) {
-    if (watch(0, 1, [](const TrainingSet&, unsigned) { return true; }).lanes != 0) {
-      enter_recovery("the partner answered the EIOS with a training set");
-    }
-  } else if (quiet_from_ != kNever && reached(quiet_from_ + 20ns)) {
-    enter(State::kL1Idle, "both ends are in electrical idle");
-  }
+  if (both_asleep()) enter(State::kL1Idle, "both ends are in electrical idle");
 }
 
 void Ltssm::l1_idle() {
@@ -87,16 +88,8 @@ void Ltssm::l1_idle() {
 }
 
 void Ltssm::l2() {
-  if (state_ == State::kL2Idle && stay_.mark == kNever) {
-    if (heard_eios() || !hears_energy()) {
-      stay_.mark = now_;
-    } else {
-      if (watch(0, 1, [](const TrainingSet&, unsigned) { return true; }).lanes != 0) {
-        enter_recovery("the partner answered the EIOS with a training set");
-      }
-      return;
-    }
-  }
+  if (state_ == State::kL2Idle && !both_asleep()) return;
+  listener_.tune(Rate::k2_5, now_);  // What ends L2 is Polling.
   if (hears_energy()) {
     restart("electrical idle was broken");
   } else if (downstream() && listener_.lanes(Sound::kBeacon) != 0) {
