@@ -26,7 +26,6 @@ class Function {
   /// The answer to a configuration request for a function that is not there. Probing is no error to log.
   [[nodiscard]] wire::Tlp absent(const wire::Tlp& request) const;
 
-  [[nodiscard]] std::uint32_t read_config(unsigned offset) const { return config_.read(offset); }
   [[nodiscard]] bool in_bar(std::uint64_t address) const;
   [[nodiscard]] bool memory_space_enabled() const;
   [[nodiscard]] bool bus_master_enabled() const;

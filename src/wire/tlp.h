@@ -28,7 +28,7 @@ std::string to_string(Bdf id);
 
 /// Headers are big-endian: bit 31 of a DWORD is the top bit of its first byte.
 struct TlpField {
-  std::size_t dword;
+  std::size_t dword = 0;
   Field bits;
 };
 

@@ -238,6 +238,7 @@ void expect_exactly_once(std::uint64_t seed, const Config& config, std::uint32_t
     return random.below(4) != 0;
   };
   std::vector<Tlp> sent;
+  sent.reserve(count);
   for (std::uint32_t i = 0; i < count; ++i) sent.push_back(write(i, 1 + random.below(24)));
   for (DataLink& end : pair.ends) {
     for (const Tlp& tlp : sent) end.send(tlp);
