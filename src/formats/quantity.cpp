@@ -46,7 +46,7 @@ constexpr auto kTimes = std::to_array<Unit>({{"fs", 1},
                                              {"\u03BCs", 1e9},
                                              {"ms", 1e12},
                                              {"s", 1e15}});
-constexpr auto kTransfers = std::to_array<Unit>({{"", 1}, {"gt/s", 1}});
+constexpr auto kTransfers = std::to_array<Unit>({{"gt/s", 1}});
 constexpr auto kBare = std::to_array<Unit>({{"", 1}});
 
 /// With the no-break spaces that come with text copied from a data sheet.
@@ -77,6 +77,8 @@ std::optional<double> parse(std::string_view text, std::span<const Unit> units) 
 
 }  // namespace
 
+std::optional<double> parse_number(std::string_view text) { return parse(text, kBare); }
+
 std::optional<double> parse_bytes(std::string_view text) {
   const bool bits = trim(text).ends_with('b') && text.find_first_of("KMGTP") != std::string_view::npos;
   return bits ? std::nullopt : parse(text, kSizes);
@@ -94,8 +96,7 @@ std::optional<double> parse_femtoseconds(std::string_view text) { return parse(t
 std::optional<double> parse_gigatransfers(std::string_view text) { return parse(text, kTransfers); }
 
 std::optional<double> parse_lanes(std::string_view text) {
-  if (text.starts_with('x') || text.starts_with('X')) text.remove_prefix(1);
-  return parse(text, kBare);
+  return text.starts_with('x') || text.starts_with('X') ? parse_number(text.substr(1)) : std::nullopt;
 }
 
 std::string format_bytes(std::uint64_t bytes) {

@@ -10,15 +10,17 @@ namespace flitlab::formats {
 // Quantities as people type them: a number, perhaps a space, and a unit in either case. Each parser gives
 // none for anything else, and leaves the range to its caller.
 
+/// Without a unit.
+std::optional<double> parse_number(std::string_view text);
 /// "16GiB" and "16G" are binary, "16GB" is decimal. "16Gb" could be bits, and is refused.
 std::optional<double> parse_bytes(std::string_view text);
 /// A size followed by "/s" or "ps".
 std::optional<double> parse_bytes_per_second(std::string_view text);
 /// "80ns", "1.5 us", "1.5µs".
 std::optional<double> parse_femtoseconds(std::string_view text);
-/// "32GT/s" or "32".
+/// "32GT/s".
 std::optional<double> parse_gigatransfers(std::string_view text);
-/// "x16" or "16".
+/// "x16".
 std::optional<double> parse_lanes(std::string_view text);
 
 /// In the largest binary unit that divides it: "16GiB", "1000B".

@@ -17,6 +17,9 @@ using scenario::Draft;
 using scenario::Kind;
 using scenario::Node;
 
+constexpr std::string_view kLeast =
+    "the least is a [host.NAME], a [device.NAME] and a [link.NAME] between them";
+
 Expected<> declare_parts(const Draft& draft, Directory& directory, Description& description) {
   for (const auto& [table, host] : draft.hosts) {
     if (auto group = directory.declare(*table, Kind::kHost); !group) return tl::unexpected{group.error()};
@@ -39,11 +42,7 @@ Expected<> declare_parts(const Draft& draft, Directory& directory, Description& 
 Expected<Description> resolve(const Node& document) {
   Draft draft;
   if (auto done = scenario::scenario_keys().read(document, draft); !done) return tl::unexpected{done.error()};
-  if (draft.links.empty()) {
-    return document.refuse(
-        "the scenario {}; the least is a [host.NAME], a [device.NAME] and a [link.NAME] between them",
-        document.children.empty() ? "is empty" : "has no link");
-  }
+  if (draft.links.empty()) return document.refuse("the scenario has no link; {}", kLeast);
   Description description{.seed = draft.seed};
   Directory directory;
   return declare_parts(draft, directory, description)
@@ -58,6 +57,7 @@ Expected<Description> parse_scenario(std::string_view text, const std::string& f
                                      std::span<const std::string> settings) {
   Expected<Node> document = scenario::parse_document(text, file);
   if (!document) return tl::unexpected{document.error()};
+  if (document->children.empty()) return document->refuse("the file is empty; {}", kLeast);
   for (const std::string& setting : settings) {
     if (auto done = apply_setting(*document, setting); !done) return tl::unexpected{done.error()};
   }

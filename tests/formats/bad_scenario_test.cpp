@@ -127,7 +127,7 @@ TEST(BadScenario, TargetLiesUnderTheHostAndInOneRegion) {
 }
 
 TEST(BadScenario, RegionMustBeOneThatDecodersCanInterleave) {
-  expect_refused("region.pool.ways=8", "region.pool cannot be interleaved");
+  expect_refused("region.pool.ways=8", "region.pool cannot be set up: 8 ways cannot be interleaved");
   expect_refused("region.pool.ways=5", "1, 2, 3, 4, 6, 8, 12 or 16");
   expect_refused("region.pool.granularity=128", "256, 512");
 }

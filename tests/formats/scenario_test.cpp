@@ -131,7 +131,7 @@ TEST(Scenario, BracketsAndDotsInCommentsAndTextAreNotNesting) {
 
 TEST(Set, ReadsItsValueAsTomlOrElseAsText) {
   const Description description = accepted(
-      kPool, {"seed=7", "device.mem.latency=1.5us", "device.mem.bandwidth=unlimited", "link.up.ber=1e-6",
+      kPool, {"seed='7'", "device.mem.latency=1.5us", "device.mem.bandwidth=unlimited", "link.up.ber=1e-6",
               "link.up.sync_header_bypass = false", R"(traffic.load.pattern="sequential")",
               "traffic.load.requests=2e3", "traffic.load.offered=20 GB/s",
               R"(region.pool.targets=["mem3", "mem1"])", "region.pool.granularity=4KiB"});

@@ -69,7 +69,7 @@ class RegionResolver {
     auto plans = host::plan_regions(fabric::region_requests(description_, host));
     if (!plans) {
       const Node& table = *draft_.regions[region_named(plans.error().where)].node;
-      return fail(table.at("ways").where, "{} cannot be interleaved: {}", table.path, plans.error().cause);
+      return fail(table.at("ways").where, "{} cannot be set up: {}", table.path, plans.error().cause);
     }
     for (std::size_t i = 0; i < regions.size(); ++i) plans_[regions[i]] = std::move((*plans)[i]);
     return {};

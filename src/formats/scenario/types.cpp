@@ -11,20 +11,22 @@ namespace {
 
 using Parser = std::optional<double> (*)(std::string_view);
 
-std::optional<double> number(const Node& node) {
-  if (const auto* integer = node.as<std::int64_t>()) return static_cast<double>(*integer);
-  if (const auto* real = node.as<double>()) return *real;
-  return std::nullopt;
-}
-
 std::optional<double> quantity(const Node& node, Parser parse) {
   const auto* text = node.as<std::string>();
   return text ? parse(*text) : std::nullopt;
 }
 
+/// In quotes or not.
+std::optional<double> number(const Node& node) {
+  if (const auto* integer = node.as<std::int64_t>()) return static_cast<double>(*integer);
+  if (const auto* real = node.as<double>()) return *real;
+  return quantity(node, parse_number);
+}
+
 /// For keys whose unit goes without saying.
 std::optional<double> number_or_quantity(const Node& node, Parser parse) {
-  return node.as<std::string>() ? quantity(node, parse) : number(node);
+  const std::optional<double> bare = number(node);
+  return bare ? bare : quantity(node, parse);
 }
 
 bool within(std::optional<double> value, double min, double max) {
@@ -51,8 +53,7 @@ Type<unsigned> among(const std::vector<unsigned>& allowed, Parser parse) {
   return scalar<unsigned>(
       either(words),
       [allowed, parse](const Node& node) {
-        const auto found =
-            std::ranges::find(allowed, (parse ? number_or_quantity(node, parse) : number(node)).value_or(-1));
+        const auto found = std::ranges::find(allowed, number_or_quantity(node, parse).value_or(-1));
         return found == allowed.end() ? std::nullopt : std::optional{*found};
       },
       code<unsigned>);
@@ -63,7 +64,8 @@ Type<unsigned> among(const std::vector<unsigned>& allowed, Parser parse) {
 std::optional<std::int64_t> whole_number(const Node& node) {
   if (const auto* integer = node.as<std::int64_t>()) return *integer;
   const std::optional<double> value = number(node);
-  if (!within(value, -0x1p53, 0x1p53) || std::trunc(*value) != *value) return std::nullopt;
+  constexpr double kMostExact = 0x1p53 - 1;
+  if (!within(value, -kMostExact, kMostExact) || std::trunc(*value) != *value) return std::nullopt;
   return static_cast<std::int64_t>(*value);
 }
 
@@ -171,7 +173,7 @@ Type<std::uint32_t> lane_set() {
 
 Type<unsigned> granularity() { return among({256, 512, 1024, 2048, 4096, 8192, 16384}, parse_bytes); }
 
-Type<unsigned> integer_among(const std::vector<unsigned>& allowed) { return among(allowed, nullptr); }
+Type<unsigned> integer_among(const std::vector<unsigned>& allowed) { return among(allowed, parse_number); }
 
 Type<Reference> name_of(std::string_view what) {
   return scalar<Reference>(
