@@ -94,12 +94,19 @@ struct SignalSent {
   wire::Signal signal;
 };
 
+/// Valid sets begin to arrive that are not what the partner sent: a retimer or a fault rewrote them.
+struct SetsRewritten {
+  Instant at;
+  PortId port{};  ///< The receiver.
+  wire::TrainingSet set;
+};
+
 /// A flit other than NULL, before the channel has touched it.
 struct FlitSent {
   Instant at;
-  PortId port;
-  std::uint64_t position;  ///< Flits before it in this data stream, NULL ones included.
-  wire::ProtocolId id;     ///< Not sent in PCIe mode, where only the payload is.
+  PortId port{};
+  std::uint64_t position = 0;  ///< Flits before it in this data stream, NULL ones included.
+  wire::ProtocolId id{};     ///< Not sent in PCIe mode, where only the payload is.
   wire::Flit68 flit;
 };
 
@@ -112,6 +119,7 @@ struct FaultInjected {
 struct PhyTopics {
   Topic<LtssmTransition> transitions;
   Topic<SignalSent> signals;
+  Topic<SetsRewritten> rewritten;
   Topic<FlitSent> flits;
   Topic<FaultInjected> faults;
 };

@@ -19,7 +19,7 @@ class Schedule {
 
   struct Entry {
     Fault fault;
-    std::uint64_t to_pass;  ///< Subjects still to come, the one that fires it included.
+    std::uint64_t to_pass = 0;  ///< Subjects still to come, the one that fires it included.
     Instant fired = kNever;
 
     /// Fired, and not yet over.

@@ -11,8 +11,23 @@ namespace {
 constexpr std::uint8_t kSkp8b10b = 0x1C;  // K28.0.
 constexpr std::uint8_t kSkpEnd = 0xE1;
 constexpr std::uint8_t kSkpEndControl = 0x78;
-// The lane margining fields of a Control SKP that carries No Command, with their parity.
-constexpr std::array<std::uint8_t, 2> kNoMarginCommand{0xB8, 0x9C};
+
+constexpr unsigned parity(unsigned bits) { return static_cast<unsigned>(std::popcount(bits)) & 1U; }
+
+/// The last three symbols of a Control SKP whose lane margining field says No Command, less the data parity.
+constexpr std::array<std::uint8_t, 3> kNoMarginCommand = [] {
+  constexpr unsigned kType = 0b111U << 3U;
+  constexpr unsigned kPayload = 0x9C;
+  constexpr unsigned kBits = kType | kPayload << 7U;
+  // The bits that each bit of the Margin CRC covers (§4.2.8.2).
+  constexpr std::array<unsigned, 5> kCovered{0x3E69, 0x7CD2, 0x47CD, 0x0F9A, 0x1F34};
+  unsigned crc = 0;
+  for (unsigned bit = 0; bit < kCovered.size(); ++bit) {
+    crc |= parity(kBits & kCovered[bit]) << bit;
+  }
+  return std::array{static_cast<std::uint8_t>(crc),
+                    static_cast<std::uint8_t>(kType | (parity(crc) ^ parity(kBits)) << 7U), std::uint8_t{kPayload}};
+}();
 
 /// Each pair of bits, as PAM4 sends it.
 constexpr std::uint8_t gray(std::uint8_t symbol) {
@@ -42,7 +57,7 @@ LaneSymbols LaneCoder::training_set(const OrderedSet& set) {
   LaneSymbols out{set};
   for (unsigned i = 0; i < set.size(); ++i) {
     const auto scrambled = static_cast<std::uint8_t>(set[i] ^ long_.next());
-    if (i != 0 && !(pam4 && i == 8)) out.symbols[i] = pam4 ? gray(scrambled) : scrambled;
+    if (i != 0 && (i != 8 || !pam4)) out.symbols[i] = pam4 ? gray(scrambled) : scrambled;
   }
   if (!pam4) balance(out.symbols);
   return out;
@@ -84,9 +99,8 @@ LaneSymbols LaneCoder::skp(Skp kind) {
   out.symbols.fill(rate_ >= Rate::k32 ? 0x99 : 0xAA);
   if (kind == Skp::kControl) {
     out.symbols[12] = kSkpEndControl;
-    out.symbols[13] = parity_ != 0 ? 0xE0 : 0;  // The port's own, and one for each retimer to replace.
-    out.symbols[14] = kNoMarginCommand[0];
-    out.symbols[15] = kNoMarginCommand[1];
+    std::ranges::copy(kNoMarginCommand, &out.symbols[13]);
+    if (parity_ != 0) out.symbols[13] |= 0xE0U;  // The port's own, and one for each retimer to replace.
   } else {
     const std::uint32_t state = long_.state();
     const std::uint32_t top = kind == Skp::kAfterData ? parity_ : ~(state >> 22U) & 1U;
@@ -103,7 +117,7 @@ LaneSymbols LaneCoder::data(const OrderedSet& symbols) {
   LaneSymbols out{symbols};
   for (std::uint8_t& symbol : out.symbols) {
     symbol ^= coding(rate_) == Coding::k8b10b ? short_.next() : long_.next();
-    parity_ ^= static_cast<unsigned>(std::popcount(symbol)) & 1U;
+    parity_ ^= parity(symbol);
   }
   after_data_ = true;
   return out;

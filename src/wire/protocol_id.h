@@ -36,7 +36,7 @@ inline constexpr auto kProtocolOfByte = [] {
 /// What a receiver does with a protocol ID (CXL 3.1 Table 6-3). Dropping a flit means Recovery.
 struct ProtocolIdVerdict {
   enum class Action : std::uint8_t { kAccept, kAcceptCorrectable, kDropUnexpected, kDropUncorrectable };
-  Action action;
+  Action action = Action::kAccept;
   Protocol protocol = Protocol::kNull;  ///< Unless uncorrectable.
 };
 

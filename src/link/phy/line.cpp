@@ -1,6 +1,7 @@
 #include "link/phy/line.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "link/phy/medium.h"
 
@@ -85,6 +86,7 @@ void Line::wake() {
 
   wire::Signal signal = run_.signal;
   medium_.retime(way_, signal);
+  report_rewriting(signal);
   damage(signal);
   medium_.carry(way_, signal);
   timer_.set(next_change());
@@ -97,9 +99,20 @@ void Line::wake() {
 void Line::begin(const Run& run) {
   run_ = run;
   subject_ = subject_of(run.signal);
+  if (subject_) reported_ = run.signal.sets[static_cast<unsigned>(std::countr_zero(run.signal.lanes))];
   drawn_ = sets_before_run_ = sets_;
   flipped_set_ = 0;
   damaged_in_run_ = 0;
+}
+
+void Line::report_rewriting(const wire::Signal& retimed) {
+  if (!subject_) return;
+  const auto lane = static_cast<unsigned>(std::countr_zero(retimed.lanes));
+  if (std::exchange(reported_, retimed.sets[lane]) == retimed.sets[lane]) return;
+  receiver_.events().phy.rewritten.emit([&] {
+    return events::SetsRewritten{timer_.now(), receiver_.id(),
+                                 decode_training_set(retimed.sets[lane], coding(retimed.rate)).value()};
+  });
 }
 
 void Line::count_sets(Instant before) {

@@ -37,13 +37,14 @@ class Line {
   /// Sets or flits from `first` to `last`, by their number on this line.
   struct Strike {
     fault::Fault fault;
-    std::uint64_t first;
-    std::uint64_t last;
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
   };
 
   void send(const Ltssm::Output& output);
   void wake();
   void begin(const Run& run);
+  void report_rewriting(const wire::Signal& retimed);
   void count_sets(Instant before);
   void draw_errors();
   void damage(wire::Signal& signal) const;
@@ -63,6 +64,7 @@ class Line {
   std::deque<Run> in_flight_;
   Run run_;
   wire::Signal delivered_;
+  wire::OrderedSet reported_{};  // What the event stream believes is arriving on the first lane.
   std::vector<Strike> strikes_;
 
   std::optional<fault::Subject> subject_;

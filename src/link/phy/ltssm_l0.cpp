@@ -81,7 +81,7 @@ void Ltssm::l1_entry() {
 void Ltssm::l1_idle() {
   if (hears_energy()) {
     enter_recovery("electrical idle was broken");
-  } else if ((must_disable() || !(directed(Directive::kL1) || !link_.directive)) && lasted(40ns)) {
+  } else if ((must_disable() || (link_.directive && !directed(Directive::kL1))) && lasted(40ns)) {
     handle_progress();
     enter_recovery("directed");
   }

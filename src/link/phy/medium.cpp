@@ -60,7 +60,7 @@ bool Medium::occupied() const {
     if (entry.active(now()) && (!latest || entry.fired >= latest->fired)) latest = &entry;
   }
   if (latest) return latest->fault.kind == Kind::kHotAdd;
-  return !first || first->fault.kind == Kind::kRemove;
+  return first == nullptr || first->fault.kind == Kind::kRemove;
 }
 
 bool Medium::silenced(Direction way) const {

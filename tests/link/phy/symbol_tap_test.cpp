@@ -125,6 +125,7 @@ TEST(SymbolTap, AStandardSkpCarriesTheScramblersStateAndTrainingSetsKeepTheirDcB
   wire::LaneCoder coder{Rate::k8, 0};
   EXPECT_EQ(to_hex(coder.skp(wire::LaneCoder::Skp::kAfterOrderedSet).symbols),
             "aaaaaaaaaaaaaaaaaaaaaaaae19dbfbc");
+  EXPECT_EQ(to_hex(coder.skp(wire::LaneCoder::Skp::kControl).symbols), "aaaaaaaaaaaaaaaaaaaaaaaa7819389c");
   int balance = 0;
   for (int i = 0; i < 3200; ++i) {
     if (i % 32 == 0) coder.electrical_idle_exit();
