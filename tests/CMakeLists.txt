@@ -32,6 +32,9 @@ foreach(layer IN ITEMS phy arbmux io cachemem)
   flitlab_tests(link/${layer} link)
 endforeach()
 
+# Enumeration is tested on a tree of real switches and devices.
+target_link_libraries(test_host PRIVATE switch device)
+
 # These run the program itself.
 flitlab_tests(cli base)
 add_dependencies(test_cli flitlab)

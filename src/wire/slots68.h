@@ -53,7 +53,7 @@ class SlotFormat {
   /// A reserved encoding.
   constexpr SlotFormat() = default;
 
-  /// Headers follow one another without gaps, in an H slot after the flit header.
+  /// Headers follow one another, in an H slot after the flit header. The only gap is one bit after an M2S header.
   constexpr SlotFormat(std::string_view name, std::initializer_list<Channel> channels) : name_{name} {
     unsigned lsb = name.front() == 'H' ? kFlitHeaderBits : 0;
     for (const Channel channel : channels) {
@@ -62,7 +62,7 @@ class SlotFormat {
         lsb -= Place::kLateLoad.width;
       }
       places_[count_++] = {channel, static_cast<std::uint8_t>(lsb)};
-      lsb += kHeaderBits[raw(channel)];
+      lsb += kHeaderBits[raw(channel)] + (channel == Channel::kM2sReq || channel == Channel::kM2sRwd ? 1U : 0U);
       if (carries_data(channel)) ++data_headers_;
     }
     ensure(lsb <= 8 * kChunkBytes, "a slot holds its headers");

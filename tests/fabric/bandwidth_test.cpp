@@ -43,7 +43,7 @@ double slot_counting(double reads, double writes) {
 class Mix : public ::testing::TestWithParam<std::pair<std::uint32_t, std::uint32_t>> {};
 INSTANTIATE_TEST_SUITE_P(Bandwidth, Mix,
                          ::testing::Values(std::pair{0, 1}, std::pair{1, 3}, std::pair{1, 2}, std::pair{5, 4},
-                                           std::pair{4, 3}, std::pair{3, 2}, std::pair{2, 1}, std::pair{3, 1},
+                                           std::pair{4, 3}, std::pair{7, 5}, std::pair{3, 2}, std::pair{2, 1}, std::pair{3, 1},
                                            std::pair{5, 1}, std::pair{10, 1}));
 
 TEST_P(Mix, ComesCloseToSlotCountingAndNeverPassesIt) {

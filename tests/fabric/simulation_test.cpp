@@ -65,6 +65,7 @@ TEST(Simulation, EveryLayerSurvivesAVeryNoisyLink) {
     Description system = testing::direct({.requests = 3000, .reads = 1, .writes = 1, .footprint = 4096});
     system.seed = seed;
     system.links[0].channel.ber = 2e-4;
+    system.links[0].dsp.config.retry_timeout = system.links[0].usp.config.retry_timeout = 128;
     const Results results = run(std::move(system));
     expect_all_well(results, 3000);
     recoveries += results.links[0].recoveries;

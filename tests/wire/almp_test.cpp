@@ -41,6 +41,7 @@ TEST(Almp, SharedVectors) {
     EXPECT_EQ(name(almp->vlsm), vector["vlsm"].get<std::string>());
     EXPECT_EQ(almp->kind == Almp::Kind::kRequest ? "request" : "status", vector["kind"]);
     EXPECT_EQ(name(almp->state), vector["state"].get<std::string>());
+    if (!vector.contains("wire_68b")) continue;  // Active.PMNAK exists in 256B flit mode only.
     const Flit68 flit = almp_flit68(encode(*almp));
     EXPECT_EQ("cccc" + testing::to_hex(flit.payload) + testing::to_hex(flit.crc), vector["wire_68b"]);
   }

@@ -115,6 +115,10 @@ TEST(Flit68, MemRdInH5) {
   EXPECT_EQ(messages.front(), mem_rd(Hpa{0x1'0000'0040}, 0x1234));
 }
 
+TEST(Flit68, AHeaderThatFollowsAnM2sHeaderStartsAtByteEleven) {
+  for (const unsigned format : {4U, 5U}) EXPECT_EQ(slot_formats(Direction::kDown, 1)[format].places()[1].lsb, 88);
+}
+
 TEST(Flit68, TheFirstOfTwoNdrsHasItsDevLoadAfterTheSecond) {
   // Slots H4, G1, G1, G1. Tags 0001h and 0002h. Bits 58 to 59 of the pair hold 2, and bits 56 to 57 hold 1.
   Ring<Message> messages;

@@ -46,13 +46,20 @@ Backlog Packer::backlog() const {
     std::size_t count = std::min<std::size_t>(queue.size(), most);
     if (wire::carries_data(type)) {
       std::size_t whole = 0;
-      while (multi_data_header_ && whole < count && is_whole_line(queue[whole])) ++whole;
+      while (may_share_slot(type) && whole < count && is_whole_line(queue[whole])) ++whole;
       count = std::max<std::size_t>(whole, 1);
       backlog.chunks = static_cast<std::uint8_t>(queue.front().chunks());
     }
     backlog.ready[type] = static_cast<std::uint8_t>(count);
   }
   return backlog;
+}
+
+/// Shared slots carry two NDRs for three DRSs at best. With more writes than that, the DRSs would run out and
+/// leave the NDRs to go alone in empty flits, so while NDRs are the longer queue each DRS takes one along.
+bool Packer::may_share_slot(std::size_t type) const {
+  const bool ndrs_lag = way_ == Direction::kUp && type == wire::kMemData && queued(wire::kMemReqRsp) > queued(type);
+  return multi_data_header_ && !ndrs_lag;
 }
 
 const Plan& Packer::plan_for(const Backlog& backlog) {

@@ -51,6 +51,7 @@ class Packer {
   }
 
   [[nodiscard]] Backlog backlog() const;
+  [[nodiscard]] bool may_share_slot(std::size_t type) const;
   const Plan& plan_for(const Backlog& backlog);
   Uint128 take_headers(const wire::SlotFormat& format, unsigned places, std::uint32_t& header);
   Uint128 take_chunk();

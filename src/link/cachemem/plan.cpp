@@ -16,6 +16,7 @@ struct Draft {
   int header_slots = 0;
   int messages = 0;
   int worth = 0;
+  int vacant_places = 0;
 };
 
 /// Headers that leave together cost the fewest slots. A DRS counts double because three can share a slot, but
@@ -71,6 +72,8 @@ class Search {
         ++draft.messages;
         draft.worth += worth_of(place.channel);
         if (wire::carries_data(type)) ++data_headers;
+      } else {
+        ++draft.vacant_places;
       }
       place_bit <<= 1U;
     }
@@ -90,7 +93,11 @@ class Search {
     if (overdue_served(a) != overdue_served(b)) return overdue_served(a) > overdue_served(b);
     if (a.empty_slots != b.empty_slots) return a.empty_slots < b.empty_slots;
     const auto density = a.worth * b.header_slots <=> b.worth * a.header_slots;
-    return std::is_neq(density) ? std::is_gt(density) : a.messages > b.messages;
+    if (std::is_neq(density)) return std::is_gt(density);
+    if (a.messages != b.messages) return a.messages > b.messages;
+    // Data can fill any flit, while requests alone leave half of one empty. So data is what waits.
+    if (a.chunks_due != b.chunks_due) return a.chunks_due < b.chunks_due;
+    return a.vacant_places < b.vacant_places;
   }
 
   Direction way_;
