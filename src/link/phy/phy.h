@@ -10,6 +10,7 @@
 #include "events/stream.h"
 #include "link/phy/client.h"
 #include "link/phy/config.h"
+#include "link/phy/counters.h"
 #include "link/phy/flit_path.h"
 #include "regs/port_registers.h"
 #include "sim/scheduler.h"
@@ -35,6 +36,10 @@ class Phy {
   void request_recovery(std::string_view cause);
   /// L1, L2, Hot Reset and the like. Callbacks follow, never from inside this call.
   void request(Directive directive);
+  /// L0p, once the ALMPs have agreed on it: a power of two up to the trained width. The partner follows what
+  /// it sees on the lanes, so one end's call is enough. Client::on_width follows at both ends, never from
+  /// inside this call. Outside L0, or with 68B flits, it does nothing.
+  void request_width(unsigned width);
 
   /// True from Client::on_l0 until the client's next callback of state.
   [[nodiscard]] bool in_l0() const;
@@ -44,6 +49,9 @@ class Phy {
   [[nodiscard]] bool settled() const;
   /// Since the link first came up.
   [[nodiscard]] std::uint64_t recoveries() const;
+  /// The lanes that this port transmits on in Flit Mode: fewer than outcome() says while in L0p.
+  [[nodiscard]] unsigned active_width() const;
+  [[nodiscard]] Counters counters() const;
 
   /// The PCIe link, 32 GT/s and Flex Bus registers. Data Link Layer Link Active is the caller's to add.
   [[nodiscard]] std::uint32_t read(regs::PortRegister which) const;
