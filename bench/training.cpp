@@ -40,6 +40,13 @@ double cpu_milliseconds(const Case& link) {
 bool training() {
   const std::vector<Case> cases{
       {"x16 to 32 GT/s, in CXL mode", {}, true, 5},
+      {"No TS1 comes: 24 ms timeouts", {"fault.mute.kind=silence"}, false, 100},
+      {"No TS2 comes: 48 ms timeouts",
+       {"fault.ts2.kind=corrupt_set", "fault.ts2.on=ts2", "fault.ts2.count=1e9"},
+       false,
+       100},
+      {"CXL cannot reach 8 GT/s", {"link.slot.channel_max_rate=5"}, false, 100},
+      {"A bit error rate of 0.02", {"link.slot.ber=0.02"}, false, 100},
   };
   fmt::print("CPU time to build and train one link, in ms\n");
   bool all_met = true;

@@ -15,8 +15,8 @@ std::vector<Argument> ScenarioOptions::arguments() {
 
 Expected<fabric::Description> ScenarioOptions::load() const { return formats::load_scenario(path, settings); }
 
-Expected<Exit> ScenarioOptions::report(const fabric::Results& results) const {
-  return print(json ? formats::to_json(results) : formats::to_text(results)).map([&] {
+Expected<Exit> ScenarioOptions::report(const fabric::Results& results, const formats::Traces& traces) const {
+  return print(json ? formats::to_json(results, traces) : formats::to_text(results, traces)).map([&] {
     return !results.finished ? Exit::kInterrupted : results.ok ? Exit::kOk : Exit::kFailure;
   });
 }

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "fabric/description.h"
 #include "fabric/results.h"
+#include "formats/traces.h"
 
 namespace flitlab::cli {
 
@@ -18,7 +19,8 @@ struct ScenarioOptions {
   [[nodiscard]] std::vector<Argument> arguments();
   [[nodiscard]] Expected<fabric::Description> load() const;
   /// Prints the results in the form asked for.
-  [[nodiscard]] Expected<Exit> report(const fabric::Results& results) const;
+  [[nodiscard]] Expected<Exit> report(const fabric::Results& results,
+                                      const formats::Traces& traces = {}) const;
 };
 
 }  // namespace flitlab::cli

@@ -2,23 +2,55 @@
 
 #include "cli/drive.h"
 #include "cli/scenario_options.h"
+#include "cli/symbol_options.h"
+#include "fabric/ladder_sources.h"
+#include "fabric/symbol_window.h"
 
 namespace flitlab::cli {
 namespace {
 
-Expected<Exit> train(const ScenarioOptions& options) {
-  return options.load().and_then([&](fabric::Description description) {
-    fabric::Simulation simulation{std::move(description), fabric::Simulation::Phase::kTraining};
-    return options.report(drive(simulation));
-  });
+struct TrainOptions {
+  ScenarioOptions scenario;
+  SymbolOptions symbols;
+  bool ladder = false;
+};
+
+Expected<Exit> train(const TrainOptions& options, const fabric::Description& description) {
+  const auto window = options.symbols.window(description);
+  if (!window) return tl::unexpected{window.error()};
+  const std::optional<SymbolOptions::Window>& wanted = *window;
+
+  fabric::Simulation simulation{description, fabric::Simulation::Phase::kTraining};
+  fabric::LadderRecorder recorder{description};
+  if (options.ladder) {
+    record_training(simulation.events(), recorder);
+    record_faults_and_violations(simulation.events(), recorder);
+  }
+  std::optional<fabric::SymbolWindow> tap;
+  if (wanted) tap.emplace(simulation.events().phy, wanted->port, wanted->from);
+
+  const fabric::Results results = drive(simulation);
+  formats::Traces traces;
+  if (options.ladder) traces.ladders = recorder.ladders();
+  if (wanted && tap) {
+    auto blocks = tap->blocks(wanted->blocks);
+    if (!blocks) return fail("--from " + options.symbols.from, "{}", blocks.error().cause);
+    traces.symbols = {options.symbols.port, std::move(*blocks)};
+  }
+  return options.scenario.report(results, traces);
 }
 
 }  // namespace
 
 Command train_command() {
-  const auto options = std::make_shared<ScenarioOptions>();
-  return {"train", "Train the links only, and tell how each ended and why", options->arguments(),
-          [options] { return train(*options); }};
+  const auto options = std::make_shared<TrainOptions>();
+  std::vector<Argument> arguments = options->scenario.arguments();
+  arguments.push_back({"--ladder", "", "Show both ends of each link side by side in time", &options->ladder});
+  std::ranges::move(options->symbols.arguments(), std::back_inserter(arguments));
+  return {"train", "Train the links only, and tell how each ended and why", arguments, [options] {
+            return options->scenario.load().and_then(
+                [&](const fabric::Description& description) { return train(*options, description); });
+          }};
 }
 
 }  // namespace flitlab::cli

@@ -106,7 +106,7 @@ struct FlitSent {
   Instant at;
   PortId port{};
   std::uint64_t position = 0;  ///< Flits before it in this data stream, NULL ones included.
-  wire::ProtocolId id{};     ///< Not sent in PCIe mode, where only the payload is.
+  wire::ProtocolId id{};       ///< Not sent in PCIe mode, where only the payload is.
   wire::Flit68 flit;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "fabric/topology.h"
+#include "fabric/unmodelled.h"
 #include "link/phy/explain.h"
 
 namespace flitlab::fabric {
@@ -82,7 +83,9 @@ std::vector<std::string> failed_regions(const System& system) {
     const host::RootComplex& root_complex = system.hosts[region.host]->root_complex();
     if (!root_complex.done()) continue;
     const Expected<host::RegionPlan>& plan = root_complex.region(system.region_in_host(i));
-    if (!plan) sentences.push_back(fmt::format("region {} could not be set up: {}", region.name, plan.error().cause));
+    if (plan) continue;
+    sentences.push_back(fmt::format("region {} could not be set up: {}", region.name,
+                                    unmodelled_link(system, region).value_or(plan.error().cause)));
   }
   return sentences;
 }

@@ -75,6 +75,8 @@ bool Simulation::is_ready(std::size_t part) const {
     return phase_ == Phase::kEnumeration ? host.root_complex().done() : host.requester().done();
   }
   const System::Link& link = system_->links[part - system_->hosts.size()];
+  // Software enumerates once, so it waits for a part that is still to be plugged in.
+  if (phase_ == Phase::kTraining && link.channel->awaits_hot_add()) return false;
   return link.dsp->settled() && link.usp->settled();
 }
 

@@ -11,19 +11,26 @@ using Kind = Description::Kind;
 
 host::Path path_to(const Description& description, std::size_t device) {
   host::Path path;
-  Kind kind = Kind::kDevice;
-  for (std::size_t part = device; kind != Kind::kHost;) {
-    const auto above = std::ranges::find_if(
-        description.links, [&](const Description::Link& link) { return link.usp.kind == kind && link.usp.part == part; });
-    ensure(above != description.links.end(), "a target lies under a host");
-    path.insert(path.begin(), above->dsp.port);
-    kind = above->dsp.kind;
-    part = above->dsp.part;
-  }
+  for (const std::size_t link : links_to(description, device)) path.push_back(description.links[link].dsp.port);
   return path;
 }
 
 }  // namespace
+
+std::vector<std::size_t> links_to(const Description& description, std::size_t device) {
+  std::vector<std::size_t> links;
+  Kind kind = Kind::kDevice;
+  for (std::size_t part = device; kind != Kind::kHost;) {
+    const auto above = std::ranges::find_if(description.links, [&](const Description::Link& link) {
+      return link.usp.kind == kind && link.usp.part == part;
+    });
+    ensure(above != description.links.end(), "a target lies under a host");
+    links.insert(links.begin(), static_cast<std::size_t>(above - description.links.begin()));
+    kind = above->dsp.kind;
+    part = above->dsp.part;
+  }
+  return links;
+}
 
 std::vector<host::RegionRequest> region_requests(const Description& description, std::size_t host) {
   std::vector<host::RegionRequest> requests;

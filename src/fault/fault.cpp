@@ -34,6 +34,9 @@ std::string action(const Fault& fault) {
                          fault.bits);
     case Kind::kRetrain: return "software sets Retrain Link";
     case Kind::kHotReset: return "software asks for a Hot Reset";
+    case Kind::kLinkDisable: return "software sets Link Disable";
+    case Kind::kTargetRate:
+      return fmt::format("software retrains with a Target Link Speed of {} GT/s", gigatransfers(fault.rate));
   }
   return {};
 }

@@ -26,11 +26,13 @@ enum class Kind : std::uint8_t {
   kCorruptProtocolId,
   kRetrain,
   kHotReset,
+  kLinkDisable,
+  kTargetRate,
 };
 /// As scenarios spell them.
 inline constexpr auto kKindNames = std::to_array<std::string_view>(
     {"corrupt_set", "drop_set", "kill_lane", "cap_rate", "wrong_echo", "silence", "retimer_sets_bit",
-     "remove", "hot_add", "corrupt_protocol_id", "retrain", "hot_reset"});
+     "remove", "hot_add", "corrupt_protocol_id", "retrain", "hot_reset", "link_disable", "target_rate"});
 
 /// What a trigger counts. A Modified TS counts as a TS1 or TS2 as well.
 enum class Subject : std::uint8_t { kTs1, kTs2, kModifiedTs1, kModifiedTs2, kFlit };

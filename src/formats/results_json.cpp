@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -13,10 +14,9 @@ using Json = nlohmann::ordered_json;
 double rounded(double value) { return std::round(value * 1e6) / 1e6; }
 
 /// 32 rather than 32.0, for readers that tell the two apart.
-Json rate_json(phy::Rate rate) {
-  const double value = phy::gigatransfers(rate);
-  return rate == phy::Rate::k2_5 ? Json(value) : Json(static_cast<unsigned>(value));
-}
+Json number(double value) { return std::trunc(value) == value ? Json(std::llround(value)) : Json(value); }
+Json rate_json(phy::Rate rate) { return number(phy::gigatransfers(rate)); }
+double time_json(Instant at) { return rounded(nanoseconds(at.time_since_epoch())); }
 
 Json json_of(const Results::Link& link) {
   const phy::Outcome outcome = link.outcome.value_or(phy::Outcome{});
@@ -30,6 +30,9 @@ Json json_of(const Results::Link& link) {
       {"sync_header_bypass", if_up(outcome.sync_header_bypass)},
       {"cache", if_up(outcome.cache)},
       {"mem", if_up(outcome.mem)},
+      {"mld", if_up(outcome.mld)},
+      {"io_throttle", if_up(outcome.io_throttle)},
+      {"nop_hint", if_up(outcome.nop_hint)},
       {"why", link.why},
       {"crc_errors", link.crc_errors},
       {"fec_corrected", link.fec_corrected},
@@ -61,6 +64,43 @@ Json json_of(const Results::Traffic& traffic) {
 
 Json json_of(const Results::Device& device) { return {{"reads", device.reads}, {"writes", device.writes}}; }
 
+Json json_of(const fabric::Ladder::Step& step) {
+  constexpr std::array kSides{"dsp", "usp", "between"};
+  constexpr std::array kKinds{"state", "send", "receive", "fault", "violation", "repeat"};
+  Json entry{{"at_ns", time_json(step.at)},
+             {"side", kSides[raw(step.side)]},
+             {"kind", kKinds[raw(step.kind)]},
+             {"name", step.name}};
+  if (step.count > 0) entry["count"] = step.count;
+  if (!step.note.empty()) entry["note"] = step.note;
+  for (const auto& [name, value] : step.fields) {
+    const double* const real = std::get_if<double>(&value);
+    entry["fields"][std::string{name}] =
+        real ? number(*real) : std::visit([](const auto& other) { return Json(other); }, value);
+  }
+  return entry;
+}
+
+Json json_of(const phy::SymbolTap::Block& block) {
+  Json lanes = Json::object();
+  for (unsigned lane = 0; lane < wire::kMaxLanes; ++lane) {
+    if (wire::has_lane(block.lanes, lane)) lanes[std::to_string(lane)] = to_hex(block.symbols[lane]);
+  }
+  const std::string_view sync = to_bits(block.sync_header);
+  return {{"at_ns", time_json(block.at)},
+          {"name", block.name},
+          {"rate", rate_json(block.rate)},
+          {"sync_header", sync.empty() ? Json{} : Json(sync)},
+          {"lanes", lanes}};
+}
+
+template <typename Item>
+Json list_of(const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(json_of(item));
+  return list;
+}
+
 template <typename Part>
 Json by_name(const std::vector<Part>& parts) {
   Json object = Json::object();
@@ -70,12 +110,12 @@ Json by_name(const std::vector<Part>& parts) {
 
 }  // namespace
 
-std::string to_json(const Results& results) {
+std::string to_json(const Results& results, const Traces& traces) {
   Json violations = Json::array();
   for (const auto& [rule, where, message] : results.violations) {
     violations.push_back({{"rule", rule}, {"where", where}, {"message", message}});
   }
-  const Json document{
+  Json document{
       {"format", 1},
       {"ok", results.ok},
       {"finished", results.finished},
@@ -86,6 +126,11 @@ std::string to_json(const Results& results) {
       {"violations", violations},
       {"problems", results.problems},
   };
+  for (const fabric::Ladder& ladder : traces.ladders) {
+    document["links"][ladder.link]["ladder"] = list_of(ladder.steps);
+    document["links"][ladder.link]["ladder_left_out"] = ladder.left_out;
+  }
+  if (traces.symbols) document["symbols"] = list_of(traces.symbols->blocks);
   return document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
 }
 

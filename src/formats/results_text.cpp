@@ -90,8 +90,11 @@ std::string verdict(const Results& results) {
 
 }  // namespace
 
-std::string to_text(const Results& results) {
-  return links(results) + traffic(results) + devices(results) + failures(results) + verdict(results);
+std::string to_text(const Results& results, const Traces& traces) {
+  std::string text;
+  for (const fabric::Ladder& ladder : traces.ladders) text += to_text(ladder);
+  if (traces.symbols) text += to_text(*traces.symbols);
+  return text + links(results) + traffic(results) + devices(results) + failures(results) + verdict(results);
 }
 
 }  // namespace flitlab::formats

@@ -47,6 +47,7 @@ Expected<Description> resolve(const Node& document) {
   Directory directory;
   return declare_parts(draft, directory, description)
       .and_then([&] { return resolve_links(draft, directory, description); })
+      .and_then([&] { return resolve_faults(draft, description); })
       .and_then([&] { return resolve_regions_and_traffic(draft, directory, description); })
       .map([&] { return std::move(description); });
 }

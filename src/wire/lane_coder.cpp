@@ -26,7 +26,8 @@ constexpr std::array<std::uint8_t, 3> kNoMarginCommand = [] {
     crc |= parity(kBits & kCovered[bit]) << bit;
   }
   return std::array{static_cast<std::uint8_t>(crc),
-                    static_cast<std::uint8_t>(kType | (parity(crc) ^ parity(kBits)) << 7U), std::uint8_t{kPayload}};
+                    static_cast<std::uint8_t>(kType | (parity(crc) ^ parity(kBits)) << 7U),
+                    std::uint8_t{kPayload}};
 }();
 
 /// Each pair of bits, as PAM4 sends it.

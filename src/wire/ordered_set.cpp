@@ -197,14 +197,17 @@ std::optional<TrainingSet> decode_1b1b(const OrderedSet& symbols) {
   return std::nullopt;
 }
 
-std::string describe_modified(const ModifiedFields& fields) {
-  if (fields.usage != ModifiedFields::Usage::kAlternateProtocol) {
-    return fmt::format(" usage={:03b}", raw(fields.usage));
-  }
-  if (!fields.flex_bus()) return fmt::format(" protocol={} vendor={:04X}h", fields.protocol, fields.vendor);
-  constexpr std::array kStatuses{"", " status=unsupported", " status=supported", " status=reserved"};
-  return fmt::format("{}{} flex={}", kStatuses[raw(fields.status)],
-                     fields.common_clock ? " common_clock" : "", flex::describe(fields.flex));
+void add_modified(const ModifiedFields& modified, std::vector<Decoded>& fields) {
+  constexpr std::array kUsages{"pcie", "message", "alternate"};
+  constexpr std::array kStatuses{"none", "unsupported", "supported", "reserved"};
+  const auto usage = raw(modified.usage);
+  fields.push_back({"usage", std::string{usage < kUsages.size() ? kUsages[usage] : "reserved"}});
+  if (modified.usage != ModifiedFields::Usage::kAlternateProtocol) return;
+  fields.push_back({"status", std::string{kStatuses[raw(modified.status)]}});
+  if (modified.protocol != 0) fields.push_back({"protocol", static_cast<double>(modified.protocol)});
+  if (modified.common_clock) fields.push_back({"common_clock", true});
+  fields.push_back({"vendor", fmt::format("{:04X}h", modified.vendor)});
+  if (modified.flex_bus()) fields.push_back({"flex", flex::describe(modified.flex)});
 }
 
 }  // namespace
@@ -246,10 +249,10 @@ std::string_view name(const TrainingSet& set) {
   return set.ts1() ? "TS1" : set.equalize ? "EQ TS2" : "TS2";
 }
 
-std::string describe_fields(const TrainingSet& set) {
-  std::string text = fmt::format("max={}", gigatransfers(set.top_rate));
-  const auto add = [&text](bool present, std::string_view word) {
-    if (present) text.append(" ").append(word);
+std::vector<Decoded> decoded_fields(const TrainingSet& set) {
+  std::vector<Decoded> fields{{"max", gigatransfers(set.top_rate)}};
+  const auto add = [&fields](bool present, std::string_view flag) {
+    if (present) fields.push_back({flag, true});
   };
   add(set.flit_mode, "flit_mode");
   add(set.upconfigure, "upconfigure");
@@ -261,8 +264,9 @@ std::string describe_fields(const TrainingSet& set) {
   add(set.behavior == Behavior::kModifiedTs && !set.modified, "modified_ts");
   add(set.retimer, "retimer");
   add(set.two_retimers, "two_retimers");
-  if (set.phase != 0) text += fmt::format(" EC={:02b}", set.phase);
-  return set.modified ? text + describe_modified(*set.modified) : text;
+  if (set.phase != 0) fields.push_back({"eq_phase", static_cast<double>(set.phase)});
+  if (set.modified) add_modified(*set.modified, fields);
+  return fields;
 }
 
 OrderedSet electrical_idle_set(Coding coding) {

@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/field.h"
+#include "wire/decoded.h"
 #include "wire/rate.h"
 
 namespace flitlab::wire {
@@ -123,7 +125,7 @@ std::optional<TrainingSet> decode_training_set(const OrderedSet& symbols, Coding
 /// "TS1", "Modified TS2".
 std::string_view name(const TrainingSet& set);
 /// The fields that say something, after the link and lane numbers.
-std::string describe_fields(const TrainingSet& set);
+std::vector<Decoded> decoded_fields(const TrainingSet& set);
 
 /// PCIe 6.2 Tables 4-31 to 4-38 and 4-41 to 4-43.
 OrderedSet electrical_idle_set(Coding coding);

@@ -28,7 +28,8 @@ TrainingSet answer() {
 
 TEST(ModifiedTs, IsLaidOutLittleEndianWithItsParityLast) {
   EXPECT_EQ(to_hex(encode(answer(), Coding::k8b10b)), "bc0000803ec04a4a1201981e0a010464");
-  EXPECT_EQ(describe_fields(answer()), "max=32 status=supported common_clock flex=io+cache+mld+pbr");
+  EXPECT_EQ(describe(decoded_fields(answer())),
+            "max=32 usage=alternate status=supported common_clock vendor=1E98h flex=io+cache+mld+pbr");
 }
 
 TEST(ModifiedTs, AnyOneBitErrorInSymbols4To15IsCaught) {

@@ -35,6 +35,10 @@ struct Draft {
     Reference region;
     host::TrafficConfig config;
   };
+  struct Fault {
+    std::optional<Reference> link;
+    fault::Fault fault;
+  };
 
   unsigned format = 1;
   std::uint64_t seed = fabric::Description{}.seed;
@@ -44,6 +48,7 @@ struct Draft {
   std::vector<Named<Link>> links;
   std::vector<Named<Region>> regions;
   std::vector<Named<Traffic>> traffic;
+  std::vector<Named<Fault>> faults;
 };
 
 /// Every key of a scenario.

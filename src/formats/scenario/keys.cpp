@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "formats/scenario/draft.h"
+#include "formats/scenario/faults.h"
 #include "formats/scenario/limits.h"
 
 namespace flitlab::formats::scenario {
@@ -93,10 +94,11 @@ Keys<phy::Offer> offer_keys() {
            "To tune the partner's transmitter.")
       .add("attempts", &C::attempts, integer(1, 100), "Returns to Detect before the port gives up.")
       .add("negotiate", &C::negotiate, boolean(),
-           "A Downstream Port's firmware turns alternate protocol negotiation on.")
-      .add("rcd_hot_add", &C::rcd_hot_add, boolean(), "It leaves CXL 1.1 training allowed after boot.")
+           "A Downstream Port's firmware turns negotiation on, by Modified TS Usage Mode Selected.")
+      .add("rcd_hot_add", &C::rcd_hot_add, boolean(),
+           "That firmware leaves Disable_RCD_Training clear, so a CXL 1.1 device may be hot-added.")
       .add("pcie_fallback", &C::pcie_fallback, boolean(),
-           "When CXL has failed for good, it turns negotiation off and retrains.");
+           "When CXL has failed for good, that firmware turns negotiation off and retrains as PCIe.");
 }
 
 Keys<link::Config> port_keys() {
@@ -217,7 +219,9 @@ Keys<Draft> scenario_keys() {
       .add("region", &C::regions, named_tables(region_keys()),
            "A range of a host's addresses, interleaved over devices.")
       .add("traffic", &C::traffic, named_tables(traffic_keys()),
-           "A source of reads and writes. Every read is checked against what was written.");
+           "A source of reads and writes. Every read is checked against what was written.")
+      .add("fault", &C::faults, named_tables(fault_keys()),
+           "Something that happens to a link, once: at a time, or on a trigger such as the third TS2.");
 }
 
 }  // namespace flitlab::formats::scenario

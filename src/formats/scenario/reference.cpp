@@ -3,6 +3,7 @@
 #include "formats/quantity.h"
 #include "formats/scenario.h"
 #include "formats/scenario/draft.h"
+#include "formats/scenario/faults.h"
 #include "formats/scenario/limits.h"
 
 namespace flitlab::formats {
@@ -66,7 +67,7 @@ A scenario past one of these is refused before anything is built.
 | Nesting of brackets, and parts of a dotted key | {} |
 | Values in the file | {} |
 | Name | {} bytes |
-| Hosts, switches, devices, links, regions and traffic sources | {} of each |
+| Hosts, switches, devices, links, regions, traffic sources and faults | {} of each |
 )",
                      format_bytes(kMaxFileBytes), format_bytes(kMaxLineBytes), kMaxNesting, kMaxValues,
                      kMaxNameBytes, kMaxParts);
@@ -75,7 +76,8 @@ A scenario past one of these is refused before anything is built.
 }  // namespace
 
 std::string scenario_reference() {
-  return fmt::format("{}\n## Top level\n{}{}", kIntroduction, sections("", scenario::scenario_keys().docs()),
+  return fmt::format("{}\n## Top level\n{}{}{}", kIntroduction,
+                     sections("", scenario::scenario_keys().docs()), scenario::fault_kinds_reference(),
                      limits());
 }
 

@@ -8,6 +8,7 @@
 namespace flitlab::formats::scenario {
 
 Expected<> resolve_links(const Draft& draft, Directory& directory, fabric::Description& description);
+Expected<> resolve_faults(const Draft& draft, fabric::Description& description);
 Expected<> resolve_regions_and_traffic(const Draft& draft, const Directory& directory,
                                        fabric::Description& description);
 

@@ -14,4 +14,6 @@ bool Channel::settled() const {
          medium_->schedule().poll_timeout(medium_->now()) == kNever;
 }
 
+bool Channel::awaits_hot_add() const { return medium_->awaits_hot_add(); }
+
 }  // namespace flitlab::phy

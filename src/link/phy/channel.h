@@ -23,6 +23,8 @@ class Channel {
 
   /// Both ends are up, or have given up, and no fault is waiting for its time.
   [[nodiscard]] bool settled() const;
+  /// The slot is empty, and a hot-add is still to come.
+  [[nodiscard]] bool awaits_hot_add() const;
 
   [[nodiscard]] const Medium& medium() const { return *medium_; }
 

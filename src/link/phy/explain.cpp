@@ -11,6 +11,9 @@ std::vector<std::string> explain(const Channel& channel, std::string_view dsp_na
   Sentences why;
   if (const auto outcome = medium.dsp().outcome()) explain_shortfalls(link, *outcome, why);
   explain_failures(link, why);
+  for (const fault::Schedule::Entry& entry : medium.schedule().entries()) {
+    if (entry.fired == kNever) why.push_back("a fault never fired: " + describe(entry.fault));
+  }
   return why;
 }
 

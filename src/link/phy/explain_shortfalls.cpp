@@ -281,7 +281,8 @@ void explain_shortfalls(const Witness& link, const Outcome& outcome, Sentences& 
   explain_width(link, outcome, why);
   if (outcome.mode != Mode::kPcie) explain_features(link, outcome, why);
   if (outcome.flit == FlitFormat::kPbr) {
-    why.emplace_back("PBR: the link trains, but port based routing is not modelled, so it carries no traffic");
+    why.emplace_back(
+        "a PBR link trains, but carries no routed traffic yet: port based routing is not modelled");
   }
 }
 

@@ -1,6 +1,7 @@
 #include "link/phy/medium.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "link/phy/retimer.h"
 
@@ -61,6 +62,19 @@ bool Medium::occupied() const {
   }
   if (latest) return latest->fault.kind == Kind::kHotAdd;
   return first == nullptr || first->fault.kind == Kind::kRemove;
+}
+
+bool Medium::awaits_hot_add() const {
+  return std::ranges::any_of(
+             schedule_.entries(),
+             [](const Entry& entry) { return entry.fault.kind == Kind::kHotAdd && entry.fired == kNever; }) &&
+         !occupied();
+}
+
+bool Medium::holds(Kind kind) const {
+  return std::ranges::any_of(schedule_.entries(), [&](const Entry& entry) {
+    return entry.fault.kind == kind && entry.active(now());
+  });
 }
 
 bool Medium::silenced(Direction way) const {
@@ -132,6 +146,9 @@ void Medium::fire_faults() {
     apply(*fault);
     for (Line& line : lines_) line.refresh();
   }
+  if (const bool disable = holds(Kind::kLinkDisable); std::exchange(disabled_, disable) != disable) {
+    dsp_.write(regs::PortRegister::kLinkControlStatus, kLinkDisable.of(disable ? 1 : 0), kLinkDisable.mask());
+  }
   const Lanes connected = occupied() ? wired() & ~dead() : 0;
   if (connected == connected_) return;
   connected_ = connected;
@@ -145,6 +162,10 @@ void Medium::apply(const fault::Fault& fault) {
     case Kind::kDropSet:
     case Kind::kCorruptProtocolId: lines_[raw(fault.way)].strike(fault); break;
     case Kind::kRemove: dsp_.handle_empty_slot(); break;
+    case Kind::kTargetRate:
+      dsp_.write(regs::PortRegister::kLinkControlStatus2, kTargetSpeed.of(speed_code(fault.rate)),
+                 kTargetSpeed.mask());
+      [[fallthrough]];
     case Kind::kRetrain: dsp_.request(Directive::kRetrain); break;
     case Kind::kHotReset: dsp_.request(Directive::kHotReset); break;
     default: break;  // It is a condition, which is looked up while it lasts.

@@ -41,12 +41,14 @@ class Medium {
   [[nodiscard]] wire::Lanes dead() const;
   [[nodiscard]] Rate max_rate() const;
   [[nodiscard]] bool occupied() const;
+  [[nodiscard]] bool awaits_hot_add() const;
   [[nodiscard]] bool silenced(Direction way) const;
 
  private:
   /// A lane's number at the other end.
   [[nodiscard]] unsigned across(unsigned lane) const { return config_.reversed ? width_ - 1 - lane : lane; }
   [[nodiscard]] wire::Lanes lanes_across(wire::Lanes lanes) const;
+  [[nodiscard]] bool holds(fault::Kind kind) const;
   void tamper(Direction way, wire::TrainingSet& set) const;
   void apply(const fault::Fault& fault);
 
@@ -57,7 +59,8 @@ class Medium {
   unsigned width_;
   fault::Schedule schedule_;
   std::optional<wire::Lanes> connected_;  // As the ports were last told.
-  std::array<Line, 2> lines_;             // By Direction.
+  bool disabled_ = false;
+  std::array<Line, 2> lines_;  // By Direction.
 };
 
 }  // namespace flitlab::phy

@@ -19,7 +19,6 @@ constexpr Field kPortNumber{"Port Number", 24, 8};
 
 // Link Control and Link Status (§7.5.3.7, §7.5.3.8).
 constexpr Field kAspmControl{"ASPM Control", 0, 2};
-constexpr Field kLinkDisable{"Link Disable", 4, 1};
 constexpr Field kRetrainLink{"Retrain Link", 5, 1};
 constexpr Field kCommonClock{"Common Clock Configuration", 6, 1};
 constexpr Field kFlitModeDisable{"Flit Mode Disable", 13, 1};
@@ -32,7 +31,6 @@ constexpr Field kBandwidthManagement{"Link Bandwidth Management Status", 30, 1};
 // Link Capabilities 2, Link Control 2 and Link Status 2 (§7.5.3.18 to §7.5.3.20).
 constexpr Field kSpeedsVector{"Supported Link Speeds Vector", 1, 7};
 constexpr Field kRetimerDetection{"Retimer and Two Retimers Presence Detect Supported", 23, 2};
-constexpr Field kTargetSpeed{"Target Link Speed", 0, 4};
 constexpr Field kEqualized8{"Equalization 8.0 GT/s Complete, and Phases 1 to 3 Successful", 17, 4};
 constexpr Field kRetimer{"Retimer Presence Detected", 22, 1};
 constexpr Field kTwoRetimers{"Two Retimers Presence Detected", 23, 1};
@@ -86,7 +84,6 @@ constexpr std::uint32_t to_wire(std::uint32_t in_register) {
 constexpr std::uint32_t when(bool condition, std::uint32_t bits) { return condition ? bits : 0; }
 constexpr std::uint32_t when(bool condition, const Field& field) { return when(condition, field.mask()); }
 constexpr bool is_set(std::uint32_t word, const Field& field) { return field.get(word) != 0; }
-constexpr unsigned speed_code(Rate rate) { return raw(rate) + 1U; }
 
 void merge(std::uint32_t& word, std::uint32_t value, std::uint32_t mask) { word ^= (word ^ value) & mask; }
 

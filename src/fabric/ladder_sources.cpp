@@ -1,0 +1,100 @@
+#include "fabric/ladder_sources.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace flitlab::fabric {
+namespace {
+
+using Kind = Ladder::Kind;
+using Step = Ladder::Step;
+using wire::Decoded;
+using wire::Signal;
+
+/// Runs of numbers that go up or down by one, and of PAD: "0-7,PAD".
+std::string ranges(const std::vector<std::uint8_t>& numbers) {
+  std::vector<std::string> parts;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    const int step = first + 1 < numbers.size() ? numbers[first + 1] - numbers[first] : 0;
+    while (std::abs(step) <= 1 && last + 1 < numbers.size() && numbers[last + 1] - numbers[last] == step)
+      ++last;
+    parts.push_back(numbers[first] == wire::kPad      ? "PAD"
+                    : numbers[first] == numbers[last] ? fmt::format("{}", numbers[first])
+                                                      : fmt::format("{}-{}", numbers[first], numbers[last]));
+  }
+  return fmt::format("{}", fmt::join(parts, ","));
+}
+
+Step sets_of(const Signal& signal) {
+  std::vector<wire::TrainingSet> sets;
+  std::vector<std::uint8_t> links;
+  std::vector<std::uint8_t> lanes;
+  for (unsigned lane = 0; lane < wire::kMaxLanes; ++lane) {
+    if (!wire::has_lane(signal.lanes, lane)) continue;
+    const auto set = decode_training_set(signal.sets[lane], coding(signal.rate));
+    if (!set) return {.name = "EIOS"};
+    sets.push_back(*set);
+    links.push_back(set->link);
+    lanes.push_back(set->lane);
+  }
+  Step step{.name = std::string{name(sets.at(0))},
+            .fields = {{"link", ranges(links)}, {"lane", ranges(lanes)}}};
+  std::ranges::move(decoded_fields(sets.front()), std::back_inserter(step.fields));
+  return step;
+}
+
+Step data_stream_of(const Signal& signal) {
+  constexpr std::array kNames{"idle data", "NULL flits", "IDLE flits"};  // By Framing::Unit.
+  Step step{.name = kNames[raw(signal.framing.unit)],
+            .fields = {{"width", static_cast<double>(wire::width(signal.lanes))}}};
+  if (signal.framing.sync_header_bypass) step.fields.push_back({"sync_header_bypass", true});
+  if (signal.reversed) step.fields.push_back({"reversed", true});
+  return step;
+}
+
+Step step_of(const Signal& signal) {
+  if (signal.kind == Signal::Kind::kElectricalIdle) return {.name = "electrical idle"};
+  if (signal.kind == Signal::Kind::kBeacon) return {.name = "Beacon"};
+  Step step = signal.kind == Signal::Kind::kDataStream ? data_stream_of(signal) : sets_of(signal);
+  step.fields.insert(step.fields.begin(), Decoded{"rate", gigatransfers(signal.rate)});
+  return step;
+}
+
+}  // namespace
+
+void record_training(events::Stream& events, LadderRecorder& recorder) {
+  events.phy.transitions.subscribe([&recorder](const events::LtssmTransition& event) {
+    recorder.add(
+        event.port,
+        {.at = event.at, .kind = Kind::kState, .name = std::string{name(event.to)}, .note = event.cause});
+  });
+  events.phy.signals.subscribe([&recorder](const events::SignalSent& event) {
+    Step step = step_of(event.signal);
+    step.at = event.at;
+    step.kind = Kind::kSend;
+    const bool counted = event.signal.kind == Signal::Kind::kOrderedSets;
+    recorder.begin_run(event.port, std::move(step), counted ? std::optional{event.period} : std::nullopt);
+  });
+  events.phy.rewritten.subscribe([&recorder](const events::SetsRewritten& event) {
+    recorder.add(event.port, {.at = event.at,
+                              .kind = Kind::kReceive,
+                              .name = std::string{name(event.set)},
+                              .fields = decoded_fields(event.set)});
+  });
+}
+
+void record_faults_and_violations(events::Stream& events, LadderRecorder& recorder) {
+  events.phy.faults.subscribe([&recorder](const events::FaultInjected& event) {
+    recorder.add_between(event.port, {.at = event.at, .kind = Kind::kFault, .name = event.what});
+  });
+  events.violations.subscribe([&recorder](const events::Violation& event) {
+    recorder.add(event.port, {.at = event.at,
+                              .kind = Kind::kViolation,
+                              .name = std::string{event.rule->id},
+                              .note = event.detail});
+  });
+}
+
+}  // namespace flitlab::fabric

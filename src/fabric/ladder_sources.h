@@ -1,0 +1,14 @@
+#pragma once
+
+#include "events/stream.h"
+#include "fabric/ladder.h"
+
+// Each of these turns one layer's events into steps. The recorder must outlive the run.
+
+namespace flitlab::fabric {
+
+/// LTSSM states, what each port sends, and what a retimer or a fault makes of it.
+void record_training(events::Stream& events, LadderRecorder& recorder);
+void record_faults_and_violations(events::Stream& events, LadderRecorder& recorder);
+
+}  // namespace flitlab::fabric
