@@ -8,6 +8,7 @@
 #include "base/ids.h"
 #include "base/time.h"
 #include "events/topic.h"
+#include "wire/flit256.h"
 #include "wire/flit68.h"
 #include "wire/protocol_id.h"
 #include "wire/signal.h"
@@ -110,6 +111,15 @@ struct FlitSent {
   wire::Flit68 flit;
 };
 
+/// A 256B flit, before the channel has touched it. NOP flits that bring no more than an Ack are left out.
+struct Flit256Sent {
+  Instant at;
+  PortId port{};
+  wire::Layout256 layout{};
+  unsigned width = 0;  ///< The lanes that carry it.
+  wire::Flit256 flit;
+};
+
 struct FaultInjected {
   Instant at;
   PortId port;  ///< The link's Downstream Port.
@@ -121,6 +131,7 @@ struct PhyTopics {
   Topic<SignalSent> signals;
   Topic<SetsRewritten> rewritten;
   Topic<FlitSent> flits;
+  Topic<Flit256Sent> flits256;
   Topic<FaultInjected> faults;
 };
 

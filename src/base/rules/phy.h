@@ -15,7 +15,16 @@ inline constexpr Rule kEchoMismatch{
 inline constexpr Rule kRetimerMismatch{
     "phy.retimer-mismatch", "CXL 3.1 §6.4.1.2.1",
     "Configuration.Complete shows as many retimers as Polling.Configuration did."};
+inline constexpr Rule kAckOutOfRange{
+    "phy.ack-out-of-range", "PCIe 6.2 §4.2.3.4.2.1.4",
+    "An Ack or Nak names the flit last acknowledged, or one that is outstanding."};
+inline constexpr Rule kZeroSequenceNumber{
+    "phy.zero-sequence-number", "PCIe 6.2 §4.2.3.4.2.1.5",
+    "Only IDLE flits have the explicit sequence number 0, and none comes after the handshake has begun."};
+inline constexpr Rule kFlitType{"phy.flit-type", "CXL 3.1 §6.2.3.1.1.1",
+                                "A 256B flit has a type that negotiation enabled."};
 
-inline constexpr std::array kPhyRules{&kEnableNotOffered, &kEchoMismatch, &kRetimerMismatch};
+inline constexpr std::array kPhyRules{&kEnableNotOffered, &kEchoMismatch,       &kRetimerMismatch,
+                                      &kAckOutOfRange,    &kZeroSequenceNumber, &kFlitType};
 
 }  // namespace flitlab::rules

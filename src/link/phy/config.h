@@ -71,6 +71,11 @@ struct Offer {
   Duration equalization_time = std::chrono::milliseconds{1};  ///< To tune the partner's transmitter.
   unsigned attempts = 4;                                      ///< Returns to Detect before the port gives up.
 
+  // With 256B flits.
+  unsigned retry_flits = 256;                                ///< The retry buffer holds 1 to 511.
+  Duration fec_latency = std::chrono::nanoseconds{2};        ///< What a flit waits if the FEC runs on it.
+  Duration l0p_exit_latency = std::chrono::microseconds{1};  ///< To wake and train idle lanes.
+
   // What a Downstream Port's firmware does.
   bool negotiate = true;       ///< It sets Modified TS Usage Mode Selected to Alternate Protocol.
   bool rcd_hot_add = false;    ///< It leaves CXL 1.1 training allowed after boot.
@@ -97,6 +102,8 @@ struct ChannelConfig {
   bool common_clock = true;
   std::vector<RetimerConfig> retimers;  ///< From the Downstream Port on.
   fault::Plan faults;
+  double burst_rate = 0;       ///< The chance that a burst of errors begins at a given bit of a flit.
+  unsigned burst_length = 16;  ///< In bits, along one lane.
 };
 
 /// What training ended with.

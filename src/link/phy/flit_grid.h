@@ -8,8 +8,8 @@
 
 namespace flitlab::phy {
 
-/// The instants at which a flit may begin: back to back, with a gap for each SKP Ordered Set. In PCIe mode
-/// the unit is 64 bytes of the stream.
+/// The instants at which a flit may begin: back to back, with a gap for each SKP Ordered Set. In PCIe
+/// Non-Flit Mode the unit is 64 bytes of the stream.
 class FlitGrid {
  public:
   FlitGrid() = default;
@@ -22,6 +22,9 @@ class FlitGrid {
   [[nodiscard]] bool last_in_frame() const { return index_ == last_index_; }
   /// Boundaries before next().
   [[nodiscard]] std::uint64_t position() const;
+  /// When the first SKP begins that does not begin before `at`.
+  [[nodiscard]] Instant skp_from(Instant at) const;
+  [[nodiscard]] Duration skp_length() const { return frame_length_ - last_offset_ - period_; }
 
   void advance() {
     next_ += period_;

@@ -10,7 +10,6 @@ namespace {
 
 using fault::Subject;
 
-constexpr std::uint64_t kFlitBits = std::uint64_t{8} * 68;
 constexpr Duration kTick{1};
 
 // A port that waits out a timeout hears millions of sets, and errors that deep in a run can only delay it. So
@@ -45,13 +44,21 @@ Line::Line(sim::Scheduler& scheduler, Medium& medium, Direction way, Trainer& fr
            Random random)
     : medium_{medium},
       way_{way},
+      transmitter_{from},
       sender_{from.sender()},
+      flit_mode_{to.flit_mode() ? from.flit_mode() : nullptr},
       receiver_{to},
       timer_{scheduler, this, sim::calls<&Line::wake>},
       set_errors_{medium.config().ber, random.fork("sets")},
-      flit_errors_{medium.config().ber, random.fork("flits")} {
+      flit_errors_{medium.config().ber, random.fork("flits")},
+      bursts_{medium.config().burst_rate, medium.config().burst_length, random.fork("bursts")} {
   sender_.connect(to.receiver(), medium.flight(), [this](FlitInFlight& flit) { disturb(flit); });
   sender_.set_undisturbed(0);
+  if (flit_mode_) {
+    flit_mode_->connect(*to.flit_mode(), medium.flight(),
+                        [this](wire::Flit256& flit, unsigned width) { disturb(flit, width); });
+    flit_mode_->set_undisturbed(0);
+  }
   from.start([this](const Ltssm::Output& output) { send(output); }, medium.config());
   refresh();
 }
@@ -182,37 +189,58 @@ Instant Line::next_change() const {
 }
 
 void Line::disturb(FlitInFlight& flit) {
+  const unsigned width = transmitter_.ltssm().outcome().width;
+  strike_flit(flit.id);
+  add_errors(flit.id, width);
+  add_errors(flit.flit.payload, width);
+  add_errors(flit.flit.crc, width);
+  allow_flits();
+}
+
+void Line::disturb(wire::Flit256& flit, unsigned width) {
+  strike_flit(std::span{flit.bytes}.first<2>());
+  add_errors(flit.bytes, width);
+  allow_flits();
+}
+
+/// `head` is the flit's first two bytes.
+void Line::strike_flit(std::span<std::uint8_t, 2> head) {
   count_flits(timer_.now());
   ++flits_;
   medium_.schedule().handle_passed(Subject::kFlit, way_, 1, timer_.now());
   medium_.fire_faults();
   for (const Strike& strike : strikes_) {
     if (!strikes_flits(strike.fault) || flits_ < strike.first || flits_ > strike.last) continue;
-    flit.id[0] ^= static_cast<std::uint8_t>(strike.fault.bits);
-    flit.id[1] ^= static_cast<std::uint8_t>(strike.fault.bits >> 8U);
+    head[0] ^= static_cast<std::uint8_t>(strike.fault.bits);
+    head[1] ^= static_cast<std::uint8_t>(strike.fault.bits >> 8U);
   }
-  flit_errors_.damage(flit.id);
-  flit_errors_.damage(flit.flit.payload);
-  flit_errors_.damage(flit.flit.crc);
-  allow_flits();
+}
+
+void Line::add_errors(std::span<std::uint8_t> bytes, unsigned width) {
+  flit_errors_.damage(bytes);
+  bursts_.damage(bytes, width);
 }
 
 /// Catches up with the flits that the sender has let through on its own.
 void Line::count_flits(Instant at) {
-  const std::uint64_t passed = allowed_ - sender_.undisturbed();
+  const std::uint64_t passed =
+      allowed_ - std::min(sender_.undisturbed(), flit_mode_ ? flit_mode_->undisturbed() : allowed_);
   allowed_ -= passed;
   flits_ += passed;
-  flit_errors_.skip(passed * kFlitBits);
+  flit_errors_.skip(passed * flit_bits_);
+  bursts_.skip(passed * flit_bits_);
   medium_.schedule().handle_passed(Subject::kFlit, way_, passed, at);
 }
 
 void Line::allow_flits() {
   const bool struck = std::ranges::any_of(
       strikes_, [this](const Strike& strike) { return strikes_flits(strike.fault) && flits_ < strike.last; });
+  flit_bits_ = 8 * (transmitter_.ltssm().outcome().flit == FlitFormat::k68 ? 68 : wire::kFlit256Bytes);
   allowed_ = struck ? 0
-                    : std::min(flit_errors_.gap() / kFlitBits,
+                    : std::min(std::min(flit_errors_.gap(), bursts_.gap()) / flit_bits_,
                                medium_.schedule().allowance(Subject::kFlit, way_, timer_.now()));
   sender_.set_undisturbed(allowed_);
+  if (flit_mode_) flit_mode_->set_undisturbed(allowed_);
 }
 
 }  // namespace flitlab::phy

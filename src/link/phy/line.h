@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/ids.h"
 #include "base/random.h"
 #include "fault/fault.h"
 #include "link/phy/bit_errors.h"
+#include "link/phy/burst_errors.h"
 #include "link/phy/trainer.h"
 #include "sim/scheduler.h"
 #include "wire/signal.h"
@@ -53,12 +55,17 @@ class Line {
   [[nodiscard]] std::uint64_t bits_per_set() const;
 
   void disturb(FlitInFlight& flit);
+  void disturb(wire::Flit256& flit, unsigned width);
+  void strike_flit(std::span<std::uint8_t, 2> head);
+  void add_errors(std::span<std::uint8_t> bytes, unsigned width);
   void count_flits(Instant at);
   void allow_flits();
 
   Medium& medium_;
   Direction way_;
+  const Trainer& transmitter_;
   FlitSender& sender_;
+  FlitModePath* flit_mode_;  // Null unless both ports offer Flit Mode.
   Trainer& receiver_;
   sim::Timer timer_;
   std::deque<Run> in_flight_;
@@ -77,8 +84,10 @@ class Line {
   unsigned damaged_in_run_ = 0;
 
   BitErrors flit_errors_;
+  BurstErrors bursts_;
+  std::uint64_t flit_bits_ = 0;  // Of the flits that were last allowed.
   std::uint64_t flits_ = 0;
-  std::uint64_t allowed_ = 0;  // What the sender's countdown was last set to.
+  std::uint64_t allowed_ = 0;  // What the senders' countdowns were last set to.
 };
 
 }  // namespace flitlab::phy

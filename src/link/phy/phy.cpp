@@ -10,12 +10,32 @@ Phy::Phy(sim::Scheduler& scheduler, events::Stream& events, PortId id, Role role
       receiver_{scheduler, rx_latency, client,
                 [this](auto action) { trainer_->handle_bad_protocol_id(action); }},
       trainer_{std::make_unique<Trainer>(scheduler, events, id, Registers{role, port_number, offer}, sender_,
-                                         receiver_, client)} {}
+                                         receiver_, client)} {
+  if (offer.flit == FlitFormat::k68) return;
+  flit_mode_ = std::make_unique<FlitModePath>(
+      scheduler, events, id, role, offer, rx_latency, client,
+      FlitModePath::Hooks{[this](std::string_view cause) { request_recovery(cause); },
+                          [this] { trainer_->log(Registers::Error::kEvenHalfFailed); }});
+  trainer_->attach(*flit_mode_);
+}
 
 Phy::~Phy() = default;
 
 void Phy::request_recovery(std::string_view cause) { trainer_->request_recovery(cause); }
 void Phy::request(Directive directive) { trainer_->request(directive); }
+void Phy::request_flit256() { flit_mode_->request(); }
+
+void Phy::request_width(unsigned width) {
+  if (flit_mode_) flit_mode_->request_width(width);
+}
+
+unsigned Phy::active_width() const {
+  const std::optional<Outcome> trained = outcome();
+  if (!trained) return 0;
+  return in_l0() && trained->flit != FlitFormat::k68 ? flit_mode_->width() : trained->width;
+}
+
+Counters Phy::counters() const { return flit_mode_ ? flit_mode_->counters() : Counters{}; }
 
 bool Phy::in_l0() const { return trainer_->in_l0(); }
 std::optional<Outcome> Phy::outcome() const { return trainer_->outcome(); }

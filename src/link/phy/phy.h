@@ -17,6 +17,7 @@
 
 namespace flitlab::phy {
 
+class FlitModePath;
 class Trainer;
 
 /// One port's logical physical layer. It does nothing until a Channel joins it to another.
@@ -30,8 +31,12 @@ class Phy {
   Phy& operator=(Phy&&) = delete;
   ~Phy();
 
-  /// Has Client::poll_flit called at the next flit boundary. Outside L0 it does nothing: ask again in on_l0.
-  void request_transmit() { sender_.request(); }
+  /// Has Client::poll_flit or poll_flit256 called at the next flit boundary. Outside L0 it does nothing: ask
+  /// again in on_l0.
+  void request_transmit() {
+    sender_.request();
+    if (flit_mode_) request_flit256();
+  }
   /// Client::on_recovery follows, never from inside this call. Outside L0 it does nothing.
   void request_recovery(std::string_view cause);
   /// L1, L2, Hot Reset and the like. Callbacks follow, never from inside this call.
@@ -49,7 +54,7 @@ class Phy {
   [[nodiscard]] bool settled() const;
   /// Since the link first came up.
   [[nodiscard]] std::uint64_t recoveries() const;
-  /// The lanes that this port transmits on in Flit Mode: fewer than outcome() says while in L0p.
+  /// The lanes that this port transmits on: fewer than outcome() says while in L0p.
   [[nodiscard]] unsigned active_width() const;
   [[nodiscard]] Counters counters() const;
 
@@ -60,9 +65,12 @@ class Phy {
  private:
   friend class Channel;
 
+  void request_flit256();
+
   FlitSender sender_;
   FlitReceiver receiver_;
   std::unique_ptr<Trainer> trainer_;
+  std::unique_ptr<FlitModePath> flit_mode_;  // Only if it is offered, since every timer slows the scheduler.
 };
 
 }  // namespace flitlab::phy

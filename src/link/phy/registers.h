@@ -20,6 +20,7 @@ class Registers {
  public:
   /// The sticky bits of Flex Bus Port Status, by number (CXL 3.1 §8.2.1.3.3).
   enum class Error : std::uint8_t {
+    kEvenHalfFailed = 7,
     kCorrectableId = 8,
     kUncorrectableId = 9,
     kUnexpectedId = 10,

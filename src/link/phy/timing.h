@@ -60,6 +60,23 @@ constexpr Frame frame(wire::Rate rate, wire::Framing framing) {
   return {blocks, (blocks + 1) * block};
 }
 
+/// In Flit Mode so many whole flits lie between two SKPs (PCIe 6.2 Table 4-21, common clock). A SKP has 40
+/// bytes at 64 GT/s.
+constexpr Frame frame(wire::Rate rate, wire::Framing framing, unsigned width) {
+  if (framing.unit != wire::Framing::Unit::kFlit256) return frame(rate, framing);
+  const Duration block = block_time(rate, framing.sync_header_bypass);
+  const auto of = [=](unsigned most_blocks, Duration skp) {
+    const unsigned blocks = most_blocks * width / 16 * 16 / width;
+    return Frame{blocks, blocks * block + skp};
+  };
+  switch (coding(rate)) {
+    case wire::Coding::k8b10b: return of(92, block / 4);
+    case wire::Coding::k128b130b: return of(374, block);
+    case wire::Coding::k1b1b: return of(748, block * 40 / 16);
+  }
+  return {};
+}
+
 /// The first of `since`, `since + period`, ... that is not before `at`.
 constexpr Instant boundary_from(Instant at, Instant since, Duration period) {
   return at <= since ? since : since + (at - since + period - Duration{1}) / period * period;
@@ -70,7 +87,12 @@ constexpr Instant end_of(const wire::Signal& signal, Instant since, Instant now)
   if (now < since) return since;
   if (signal.kind == wire::Signal::Kind::kOrderedSets) return boundary_from(now, since, period(signal));
   if (signal.kind != wire::Signal::Kind::kDataStream) return now;
-  if (signal.framing.unit == wire::Framing::Unit::kFlit256) return boundary_from(now, since, period(signal));
+  if (signal.framing.unit == wire::Framing::Unit::kFlit256) {
+    // The EIOS or EIEOS that ends the stream takes the place of a SKP (PCIe 6.2 §4.2.3.2).
+    const Frame cycle = frame(signal.rate, signal.framing, wire::width(signal.lanes));
+    const Duration data = cycle.data_blocks * block_time(signal.rate, signal.framing.sync_header_bypass);
+    return boundary_from(now, since + data, cycle.length);
+  }
   // A flit may have just begun.
   const Instant done = now + stream_time(signal.rate, signal.framing, wire::width(signal.lanes), 68);
   if (!signal.framing.sync_header_bypass) return done;

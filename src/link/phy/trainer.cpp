@@ -59,6 +59,7 @@ void Trainer::request_recovery(std::string_view cause) {
   recovery_cause_ = cause;
   sender_.close();
   receiver_.close();
+  if (flit_mode_) flit_mode_->close();
   ltssm_.handle_directive(Directive::kRecover);
   run_soon();
 }
@@ -105,7 +106,9 @@ void Trainer::run_soon() {
 }
 
 void Trainer::run() {
-  if (in_l0() && receiver_.received() >= kFlitsOfProgress) ltssm_.handle_progress();
+  if (in_l0() &&
+      (outcome_->flit == FlitFormat::k68 ? receiver_.received() : flit_mode_->accepted()) >= kFlitsOfProgress)
+    ltssm_.handle_progress();
   for (;;) {
     timer_.cancel();
     const std::optional<Transition> transition = ltssm_.poll_transition(timer_.now());
@@ -137,6 +140,7 @@ void Trainer::record(const Transition& transition) {
   }
   // Having had the partner's TS2, this port has had all of the old data stream and none of the new.
   if (is_idle(transition.to)) receiver_.discard();
+  if (is_idle(transition.to) && flit_mode_) flit_mode_->discard();
   check_partner(transition);
   if (transition.to == State::kGaveUp) apply_host_policy();
 }
@@ -179,6 +183,7 @@ void Trainer::tell_client() {
     if (state == State::kL0) return;
     sender_.close();
     receiver_.drain();
+    if (flit_mode_) flit_mode_->drain();
   }
   if (ltssm_.at_full_speed()) {
     open();
@@ -187,6 +192,7 @@ void Trainer::tell_client() {
   } else if (!ltssm_.link_up()) {
     told_ = Told::kDown;
     outcome_.reset();
+    last_down_ = timer_.now();
     client_.on_link_down();
   } else if (is_asleep(state)) {
     if (std::exchange(told_, Told::kSleep) != Told::kSleep) client_.on_sleep();
@@ -200,12 +206,14 @@ void Trainer::open() {
   const Outcome outcome = ltssm_.outcome();
   if (std::exchange(retraining_, false) || (outcome_ && outcome_ != outcome))
     registers_.log_bandwidth_change();
-  told_ = Told::kL0;
+  const bool was_down = std::exchange(told_, Told::kL0) == Told::kDown;
   outcome_ = outcome;
   last_up_ = timer_.now();
-  if (outcome.flit == FlitFormat::k68) {  // 256B flits are not carried.
+  if (outcome.flit == FlitFormat::k68) {
     sender_.open({outcome.rate, ltssm_.framing(), outcome.width, ltssm_.sending_since()});
     receiver_.open(outcome);
+  } else {
+    flit_mode_->open(outcome, ltssm_.framing(), ltssm_.sending_since(), was_down);
   }
   client_.on_l0(outcome);
 }

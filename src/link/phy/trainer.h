@@ -9,6 +9,7 @@
 
 #include "events/stream.h"
 #include "link/phy/client.h"
+#include "link/phy/flit_mode_path.h"
 #include "link/phy/flit_path.h"
 #include "link/phy/ltssm.h"
 #include "link/phy/registers.h"
@@ -38,6 +39,8 @@ class Trainer {
   void handle_empty_slot();
 
   // From the port. None of these calls the client.
+  void attach(FlitModePath& path) { flit_mode_ = &path; }
+  void log(Registers::Error error) { registers_.log(error); }
   void request_recovery(std::string_view cause);
   void request(Directive directive);
   void write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask);
@@ -55,12 +58,16 @@ class Trainer {
   /// The latest few, oldest first.
   [[nodiscard]] const std::vector<Setback>& setbacks() const { return setbacks_; }
   [[nodiscard]] std::optional<Instant> last_up() const { return last_up_; }
+  /// When LinkUp last fell, if it has.
+  [[nodiscard]] std::optional<Instant> last_down() const { return last_down_; }
   /// Firmware has turned negotiation off because CXL failed.
   [[nodiscard]] bool fell_back() const { return fell_back_; }
   /// What the client last gave as its reason for Recovery.
   [[nodiscard]] const std::string& recovery_cause() const { return recovery_cause_; }
   [[nodiscard]] FlitSender& sender() { return sender_; }
   [[nodiscard]] FlitReceiver& receiver() { return receiver_; }
+  /// Null if the port does not offer Flit Mode.
+  [[nodiscard]] FlitModePath* flit_mode() { return flit_mode_; }
 
  private:
   /// The last thing that the client heard.
@@ -81,6 +88,7 @@ class Trainer {
   Ltssm ltssm_;
   FlitSender& sender_;
   FlitReceiver& receiver_;
+  FlitModePath* flit_mode_ = nullptr;
   Client& client_;
   sim::Timer timer_;
   Transmit transmit_;
@@ -88,6 +96,7 @@ class Trainer {
   Told told_ = Told::kDown;
   std::optional<Outcome> outcome_;
   std::optional<Instant> last_up_;
+  std::optional<Instant> last_down_;
   std::uint64_t recoveries_ = 0;
   std::string recovery_cause_;
   std::vector<Setback> setbacks_;
