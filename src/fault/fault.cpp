@@ -8,9 +8,10 @@ namespace flitlab::fault {
 namespace {
 
 std::string bit_names(std::uint32_t bits) {
-  if (bits == kRetimerPresent) return "Retimer Present";
-  if (bits == kTwoRetimersPresent) return "Two Retimers Present";
-  return wire::flex::describe(bits);
+  std::string text = bits % kRetimerPresent == 0 ? "" : wire::flex::describe(bits);
+  if ((bits & kRetimerPresent) != 0) text.append(text.empty() ? "" : "+").append("Retimer Present");
+  if ((bits & kTwoRetimersPresent) != 0) text.append(text.empty() ? "" : "+").append("Two Retimers Present");
+  return text;
 }
 
 std::string action(const Fault& fault) {
@@ -24,7 +25,7 @@ std::string action(const Fault& fault) {
       return fmt::format("{} ordered set{} dropped going {} on {}", fault.count, plural, way, lanes);
     case Kind::kKillLane: return lanes + " dies";
     case Kind::kCapRate: return fmt::format("nothing passes above {} GT/s", gigatransfers(fault.rate));
-    case Kind::kWrongEcho: return fmt::format("the echo has {} flipped", bit_names(fault.bits));
+    case Kind::kWrongEcho: return fmt::format("the echo has the enable of {} flipped", bit_names(fault.bits));
     case Kind::kSilence: return fmt::format("nothing is sent {}", way);
     case Kind::kRetimerSetsBit: return fmt::format("a retimer sets {}", bit_names(fault.bits));
     case Kind::kRemove: return "surprise removal";

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "formats/results.h"
 #include "formats/table.h"
 #include "formats/text.h"
@@ -56,8 +58,21 @@ std::string devices(const Results& results) {
   return table.text();
 }
 
+/// The first of each rule at each place.
+void add_violations(const std::vector<Results::Violation>& violations, std::vector<std::string>& lines) {
+  constexpr std::size_t kMostShown = 20;
+  std::set<std::pair<std::string, std::string>> shown;
+  for (const auto& [rule, where, message] : violations) {
+    if (shown.size() < kMostShown && shown.emplace(rule, where).second) {
+      lines.push_back(fmt::format("Violation of {} at {}: {}", rule, where, message));
+    }
+  }
+  if (const std::size_t more = violations.size() - shown.size(); more > 0) {
+    lines.push_back(fmt::format("{} more violation{}, which --json lists", more, more == 1 ? "" : "s"));
+  }
+}
+
 std::string failures(const Results& results) {
-  constexpr std::size_t kMostViolations = 20;
   std::vector<std::string> lines;
   for (const Results::Link& link : results.links) {
     if (!link.outcome) lines.push_back(fmt::format("Link down: {}", link.name));
@@ -70,14 +85,7 @@ std::string failures(const Results& results) {
           fmt::format("Reads with wrong data: {} of {}", grouped(source.data_errors), source.name));
     }
   }
-  for (std::size_t i = 0; i < std::min(results.violations.size(), kMostViolations); ++i) {
-    const auto& [rule, where, message] = results.violations[i];
-    lines.push_back(fmt::format("Violation of {} at {}: {}", rule, where, message));
-  }
-  if (results.violations.size() > kMostViolations) {
-    lines.push_back(
-        fmt::format("{} more violations, which --json lists", results.violations.size() - kMostViolations));
-  }
+  add_violations(results.violations, lines);
   for (const std::string& problem : results.problems) lines.push_back(fmt::format("Problem: {}", problem));
   return paragraph(lines);
 }

@@ -36,10 +36,10 @@ TEST(ResultsJson, HasTheFieldsOfFormatOneInTheOrderOfTheScenario) {
     "format": 1, "ok": false, "finished": true, "elapsed_ns": 1500000.0,
     "links": {
       "up": {"state": "up", "mode": "cxl-vh", "flit": "68b", "rate": 32, "width": 8, "sync_header_bypass": true,
-             "cache": false, "mem": true, "why": ["x8, not x16"],
+             "cache": false, "mem": true, "mld": false, "io_throttle": false, "nop_hint": 0, "why": ["x8, not x16"],
              "crc_errors": 1200, "fec_corrected": 0, "replays": 3, "recoveries": 0},
       "down": {"state": "down", "mode": null, "flit": null, "rate": null, "width": null, "sync_header_bypass": null,
-               "cache": null, "mem": null, "why": [],
+               "cache": null, "mem": null, "mld": null, "io_throttle": null, "nop_hint": null, "why": [],
                "crc_errors": 0, "fec_corrected": 0, "replays": 0, "recoveries": 0}},
     "traffic": {
       "load": {"reads": 2000, "writes": 0, "failed": 5, "data_errors": 0, "read_gb_per_s": 12.5, "write_gb_per_s": 0.0,
@@ -78,6 +78,13 @@ Problem: a queue waits
 
 FAILED after 1.5 ms of simulated time
 )");
+}
+
+TEST(ResultsText, ShowsARuleOnceForEachPlace) {
+  Results results = sample();
+  results.violations = {{"a.rule", "up", "first"}, {"a.rule", "up", "second"}, {"a.rule", "down", "third"}};
+  EXPECT_THAT(to_text(results),
+              HasSubstr("at up: first\nViolation of a.rule at down: third\n1 more violation,"));
 }
 
 TEST(Results, NoNameReachesTheTerminalAsAnEscape) {

@@ -92,7 +92,8 @@ Keys<phy::Offer> offer_keys() {
            "At every rate from 8 GT/s up, from 32 GT/s up only, or never.")
       .add("equalization_time", &C::equalization_time, duration({}, milliseconds{100}),
            "To tune the partner's transmitter.")
-      .add("attempts", &C::attempts, integer(1, 100), "Returns to Detect before the port gives up.")
+      .add("attempts", &C::attempts, integer(1, 100),
+           "Returns to Detect before the port gives up. It tries again if its partner does.")
       .add("negotiate", &C::negotiate, boolean(),
            "A Downstream Port's firmware turns negotiation on, by Modified TS Usage Mode Selected.")
       .add("rcd_hot_add", &C::rcd_hot_add, boolean(),

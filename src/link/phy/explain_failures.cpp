@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 
 #include "link/phy/witness.h"
 
@@ -20,13 +21,23 @@ bool is_symptom(Failure failure) {
   return failure == Failure::kSilence || failure == Failure::kNoAgreement || failure == Failure::kPartnerLeft;
 }
 
+/// A part that is gone, or mute while its partner is not, is the cause of a failure and no witness to it.
+bool is_absent(const Witness& link, const End& end) {
+  const Direction way = &end == &link.dsp() ? Direction::kDown : Direction::kUp;
+  return (way == Direction::kUp && !link.medium.occupied()) ||
+         (link.medium.silenced(way) && !link.medium.silenced(opposite(way)));
+}
+
 /// The first failure since `from`, or the first that is more than a symptom.
 std::optional<Finding> root_failure(const Witness& link, Instant from) {
   std::optional<Finding> best;
-  const auto rank = [](const Trainer::Setback& setback) {
-    return std::pair{is_symptom(setback.transition.failure), setback.at};
+  const auto rank = [&link](const Trainer::Setback& setback) {
+    const Failure failure = setback.transition.failure;
+    const bool outdated = failure == Failure::kNoReceiver && link.medium.occupied();
+    return std::tuple{outdated, is_symptom(failure), setback.at};
   };
   for (const End& end : link.ends) {
+    if (is_absent(link, end)) continue;
     for (const Trainer::Setback& setback : end.trainer.setbacks()) {
       if (setback.transition.failure == Failure::kNone || setback.at < from) continue;
       if (!best || rank(setback) < rank(*best->setback)) best = {&end, &setback};
@@ -52,13 +63,6 @@ std::size_t failures(const End& end, Instant from) {
   }));
 }
 
-std::optional<std::string> fired(const Witness& link, fault::Kind kind) {
-  for (const auto& entry : link.medium.schedule().entries()) {
-    if (entry.fault.kind == kind && entry.fired != kNever) return describe(entry.fault);
-  }
-  return std::nullopt;
-}
-
 /// What lies behind a failure that names its own kind.
 std::optional<std::string> cause_of(const Witness& link, Failure failure) {
   switch (failure) {
@@ -70,23 +74,23 @@ std::optional<std::string> cause_of(const Witness& link, Failure failure) {
     }
     case Failure::kNoProtocol: return cause_of_pcie(link);
     case Failure::kEchoMismatch:
-      if (auto fault = fired(link, fault::Kind::kWrongEcho))
+      if (auto fault = fired(link, {fault::Kind::kWrongEcho}))
         return fmt::format("from {}, {}", link.usp().name, *fault);
-      if (auto fault = fired(link, fault::Kind::kRetimerSetsBit)) {
+      if (auto fault = fired(link, {fault::Kind::kRetimerSetsBit})) {
         return fmt::format("{}, which {} did not offer and does not echo", *fault, link.usp().name);
       }
       return std::nullopt;
-    case Failure::kRetimerMismatch: return fired(link, fault::Kind::kRetimerSetsBit);
+    case Failure::kRetimerMismatch: return fired(link, {fault::Kind::kRetimerSetsBit});
     default: return std::nullopt;
   }
 }
 
 /// What is wrong with the channel itself.
-std::optional<std::string> cause_in_channel(const Witness& link) {
+std::optional<std::string> cause_in_channel(const Witness& link, Failure failure) {
   const Medium& medium = link.medium;
   if (!medium.occupied()) {
     return fmt::format("{} {}", link.usp().name,
-                       fired(link, fault::Kind::kRemove) ? "was removed" : "is not plugged in");
+                       fired(link, {fault::Kind::kRemove}) ? "was removed" : "is not plugged in");
   }
   if (medium.silenced(Direction::kUp)) return fmt::format("{} sends nothing", link.usp().name);
   if (medium.silenced(Direction::kDown)) return fmt::format("{} sends nothing", link.dsp().name);
@@ -101,22 +105,35 @@ std::optional<std::string> cause_in_channel(const Witness& link) {
         "{}, and a link must include lane 0 of each port, or its last lane if it can reverse them",
         dead_lanes(link));
   }
+  if (medium.dead() != 0 && failure == Failure::kNoLanes && dsp_reverses && !usp_reverses) {
+    return fmt::format("{}, so {} takes the upper lanes in reverse, and {} does not support lane reversal",
+                       dead_lanes(link), link.dsp().name, link.usp().name);
+  }
+  if (medium.flight() >= std::chrono::microseconds{500}) {
+    return fmt::format("the channel takes {} each way, which Configuration's 2 ms timeouts do not allow for",
+                       to_string(medium.flight()));
+  }
   if (medium.config().ber > 0)
     return fmt::format("the channel's bit error rate is {:g}", medium.config().ber);
-  for (const fault::Kind kind :
-       {fault::Kind::kCorruptSet, fault::Kind::kDropSet, fault::Kind::kCorruptProtocolId}) {
-    if (auto fault = fired(link, kind)) return fault;
-  }
-  return std::nullopt;
+  using enum fault::Kind;
+  return fired(link, {kCorruptSet, kDropSet, kCorruptProtocolId, kKillLane, kSilence, kCapRate, kRemove});
 }
 
 void add_cause(const Witness& link, const Finding& finding, Sentences& why) {
   auto cause = cause_of(link, finding.setback->transition.failure);
-  if (!cause) cause = cause_in_channel(link);
+  if (!cause) cause = cause_in_channel(link, finding.setback->transition.failure);
   if (cause) why.push_back("the cause: " + *cause);
 }
 
 }  // namespace
+
+std::optional<std::string> fired(const Witness& link, std::initializer_list<fault::Kind> kinds) {
+  for (const auto& entry : link.medium.schedule().entries()) {
+    if (entry.fired != kNever && std::ranges::count(kinds, entry.fault.kind) > 0)
+      return describe(entry.fault);
+  }
+  return std::nullopt;
+}
 
 void explain_failures(const Witness& link, Sentences& why) {
   const End& dsp = link.dsp();
@@ -125,6 +142,9 @@ void explain_failures(const Witness& link, Sentences& why) {
         finding && finding->setback->transition.failure != Failure::kNoReceiver) {
       why.push_back(fmt::format("an earlier attempt failed: {}", tell(*finding)));
       add_cause(link, *finding, why);
+    } else if (const auto reset =
+                   fired(link, {fault::Kind::kRemove, fault::Kind::kHotReset, fault::Kind::kLinkDisable})) {
+      why.push_back("the link is up after a fault: " + *reset);
     }
     return;
   }
@@ -136,7 +156,7 @@ void explain_failures(const Witness& link, Sentences& why) {
   } else if (!finding) {
     why.push_back(fmt::format("down: {} is still in {}", dsp.name, name(state)));
   } else {
-    const std::size_t attempts = std::max(failures(dsp, from), failures(link.usp(), from));
+    const std::size_t attempts = failures(*finding->end, from);
     why.push_back(
         fmt::format("down after {} attempt{}: {}", attempts, attempts == 1 ? "" : "s", tell(*finding)));
     add_cause(link, *finding, why);

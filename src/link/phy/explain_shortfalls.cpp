@@ -122,8 +122,10 @@ void explain_width(const Witness& link, const Outcome& outcome, Sentences& why) 
   }
   if (outcome.width < wired) {
     add(why, fmt::format("x{}, not x{}", outcome.width, wired),
-        link.medium.dead() != 0 ? dead_lanes(link)
-                                : "some lanes gave no valid sets while the link was configured");
+        link.medium.dead() != 0
+            ? dead_lanes(link)
+            : fired(link, {fault::Kind::kKillLane})
+                  .value_or("some lanes gave no valid sets while the link was configured"));
   }
 }
 

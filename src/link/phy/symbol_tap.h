@@ -33,7 +33,7 @@ class SymbolTap {
   };
   using Sink = std::function<void(const Block&)>;
 
-  /// Everything up to `until` is worked out, at about a second for each 10 ms of sets or data.
+  /// Everything up to `until` is worked out, symbol by symbol, which is slow.
   SymbolTap(events::PhyTopics& topics, PortId port, Sink sink, Instant until = kNever);
   SymbolTap(const SymbolTap&) = delete;
   SymbolTap(SymbolTap&&) = delete;

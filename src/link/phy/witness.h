@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +42,8 @@ void explain_failures(const Witness& link, Sentences& why);
 std::string cause_of_pcie(const Witness& link);
 /// Why the link runs no faster than `rate`.
 std::string cause_of_rate(const Witness& link, Rate rate);
+/// The first fault of one of these kinds that has fired.
+std::optional<std::string> fired(const Witness& link, std::initializer_list<fault::Kind> kinds);
 /// "lanes 3 and 9 are dead".
 std::string dead_lanes(const Witness& link);
 

@@ -127,6 +127,38 @@ TEST(Fault, SurpriseRemovalTakesTheLinkDownAndAHotAddBringsItBack) {
   EXPECT_EQ(back.settle().value().mode, Mode::kCxlVh);
 }
 
+TEST(Fault, LinkDisableHoldsTheLinkDownWhileItLasts) {
+  Rig held{with({.kind = Kind::kLinkDisable, .trigger = {.at = 50ms}})};
+  EXPECT_FALSE(held.settle());
+  EXPECT_THAT(held.why(), ElementsAre("down: cpu has Link Disable set"));
+
+  Rig freed{with({.kind = Kind::kLinkDisable, .trigger = {.at = 50ms}, .lasts = 5ms})};
+  EXPECT_TRUE(freed.settle());
+  EXPECT_THAT(freed.why(), ElementsAre(HasSubstr("up after a fault: software sets Link Disable for 5 ms")));
+}
+
+TEST(Fault, ATargetRateSlowsTheLinkThroughRecovery) {
+  Rig rig{with({.kind = Kind::kTargetRate, .trigger = {.at = 50ms}, .rate = Rate::k16})};
+  EXPECT_EQ(rig.settle().value().rate, Rate::k16);
+  EXPECT_THAT(rig.host.calls, ElementsAre("l0", "recovery", "l0"));
+}
+
+TEST(Why, NamesAFaultThatHasPassedOrNeverCame) {
+  Rig passed{with({.kind = Kind::kKillLane, .lasts = 30ms, .lane = 9})};
+  passed.settle();
+  EXPECT_THAT(passed.why(), ElementsAre("x8, not x16: lane 9 dies for 30 ms"));
+
+  Rig spared{with({.kind = Kind::kSilence, .trigger = {.subject = Subject::kModifiedTs2, .nth = 1000}})};
+  spared.settle();
+  EXPECT_THAT(spared.why(), ElementsAre("a fault never fired: nothing is sent upstream"));
+}
+
+TEST(Why, DoesNotBlameAnEmptySlotForWhatCameAfterTheHotAdd) {
+  Rig rig{with({.kind = Kind::kHotAdd, .trigger = {.at = 1s}}, {.channel = {.max_rate = Rate::k5}})};
+  EXPECT_FALSE(rig.settle());
+  EXPECT_THAT(rig.why().at(0), HasSubstr("cannot reach 8 GT/s"));
+}
+
 TEST(HotAdd, OfACxl11DeviceIsRefusedUntilSoftwareAllowsIt) {
   const Board board = with({.kind = Kind::kHotAdd, .trigger = {.at = 1s}}, {.usp = {.vh = false}});
   Rig rig{board};
