@@ -198,43 +198,93 @@ struct GfniInstructions {
   }
 };
 
-/// A byte shuffle multiplies by a constant, a nibble at a time. Each place has a factor of its own, so those
-/// are applied a bit at a time.
-[[gnu::target("avx2")]] Codes256 avx2_kernel(const Flit256& flit, Part256 part) {
+[[gnu::target("avx2"), gnu::always_inline]] inline Codes256 add_places(const Sums& sums,
+                                                                       const SpanTables& span) {
+  const auto& [v0, v1, v2, v3, groups] = sums.vectors;
+  const __m256i pair01 = _mm256_unpacklo_epi8(v0, v1) ^ _mm256_unpackhi_epi8(v0, v1);
+  const __m256i pair23 = _mm256_unpacklo_epi8(v2, v3) ^ _mm256_unpackhi_epi8(v2, v3);
+  __m256i crc = _mm256_unpacklo_epi16(pair01, pair23) ^ _mm256_unpackhi_epi16(pair01, pair23);
+  crc ^= _mm256_srli_si256(crc, 8);
+  crc ^= _mm256_srli_si256(crc, 4);
+
+  __m256i fec = groups ^ _mm256_srli_si256(groups, 6);
+  fec ^= _mm256_srli_si256(fec, 3) ^ _mm256_srli_si256(groups, 12);
+  fec = _mm256_shuffle_epi8(fec, _mm256_setr_epi64x(~std::int64_t{0xFFFFFF} | 0x000201, -1,
+                                                    ~std::int64_t{0xFFFFFF} | 0x000201, -1));
+
+  Codes256 codes{.fec = static_cast<std::uint64_t>(_mm256_extract_epi64(fec, 0)) |
+                        static_cast<std::uint64_t>(_mm256_extract_epi64(fec, 2)) << 24U};
+  const auto low = static_cast<std::uint32_t>(_mm256_extract_epi32(crc, 0));
+  const auto high = static_cast<std::uint32_t>(_mm256_extract_epi32(crc, 4));
+#pragma GCC unroll 8
+  for (unsigned nibble = 0; nibble < 8; ++nibble) {
+    codes ^= span.codes[nibble][(low >> (4 * nibble)) & 15U];
+    codes ^= span.codes[8 + nibble][(high >> (4 * nibble)) & 15U];
+  }
+  return codes;
+}
+
+const Avx2Tables& avx2_tables() {
   static const Avx2Tables kTables = make_avx2_tables();
-  const SpanTables& span = kTables.spans[static_cast<std::size_t>(part)];
+  return kTables;
+}
+
+/// A byte shuffle multiplies by a constant, a nibble at a time.
+[[gnu::target("avx2"), gnu::always_inline]] inline void add_chunk(Sums& sums, __m256i bytes,
+                                                                  const Avx2Tables::Products& products) {
   const __m256i nibble = _mm256_set1_epi8(0x0F);
+  const __m256i low = bytes & nibble;
+  const __m256i high = _mm256_srli_epi16(bytes, 4) & nibble;
+#pragma GCC unroll 5
+  for (std::size_t v = 0; v < kVectors; ++v) {
+    sums.vectors[v] ^=
+        _mm256_shuffle_epi8(load(products.low[v]), low) ^ _mm256_shuffle_epi8(load(products.high[v]), high);
+  }
+}
+
+template <Part256 Part>
+[[gnu::target("avx2")]] Codes256 avx2_kernel(const Flit256& flit) {
+  constexpr CrcSpan kSpan = crc_span(Part);
+  constexpr std::size_t kEnd = kSpan.first + kSpan.size;
+  const Avx2Tables& tables = avx2_tables();
+  const SpanTables& span = tables.spans[static_cast<std::size_t>(Part)];
   Sums sums{};
   bool blank = true;
-  for (std::size_t chunk = span.first_chunk; chunk < span.end_chunk; ++chunk) {
-    const __m256i bytes = load_chunk(flit, chunk) & load(span.masks[chunk]);
-    if (_mm256_testz_si256(bytes, bytes) != 0) continue;
+  // At low load a flit is mostly zeros, which add nothing. Two chunks are tested at once.
+#pragma GCC unroll 9
+  for (std::size_t chunk = kSpan.first / kChunkBytes; kChunkBytes * chunk < kEnd; chunk += 2) {
+    const bool pair = kChunkBytes * (chunk + 1) < kEnd;
+    const __m256i first = load_chunk(flit, chunk) & load(span.masks[chunk]);
+    const __m256i second =
+        pair ? load_chunk(flit, chunk + 1) & load(span.masks[chunk + 1]) : _mm256_setzero_si256();
+    if (_mm256_testz_si256(first | second, first | second) != 0) continue;
     blank = false;
-    const __m256i low = bytes & nibble;
-    const __m256i high = _mm256_srli_epi16(bytes, 4) & nibble;
-    const Avx2Tables::Products& products = kTables.chunks[chunk];
-#pragma GCC unroll 5
-    for (std::size_t v = 0; v < kVectors; ++v) {
-      sums.vectors[v] ^=
-          _mm256_shuffle_epi8(load(products.low[v]), low) ^ _mm256_shuffle_epi8(load(products.high[v]), high);
-    }
+    add_chunk(sums, first, tables.chunks[chunk]);
+    if (pair) add_chunk(sums, second, tables.chunks[chunk + 1]);
   }
   if (blank) return {};
 
+  // Each place has a factor of its own, so those are applied a bit at a time.
   Sums weighted{};
+  __m256i zero = _mm256_setzero_si256();
+  asm("" : "+x"(zero));  // Or GCC makes two instructions of each blend.
 #pragma GCC unroll 5
   for (std::size_t v = 0; v < kVectors; ++v) {
     __m256i bits = sums.vectors[v];
 #pragma GCC unroll 8
-    for (const PerVector& factors : kTables.places) {
-      weighted.vectors[v] ^= _mm256_blendv_epi8(_mm256_setzero_si256(), load(factors[v]), bits);
+    for (const PerVector& factors : tables.places) {
+      weighted.vectors[v] ^= _mm256_blendv_epi8(zero, load(factors[v]), bits);
       bits = _mm256_add_epi8(bits, bits);
     }
   }
-  return finish(weighted, span);
+  return add_places(weighted, span);
 }
 
 }  // namespace
+
+[[gnu::target("avx2")]] Codes256 finish(const Sums& sums, const SpanTables& span) {
+  return add_places(sums, span);
+}
 
 const GfniTables& gfni_tables() {
   static const GfniTables kTables = make_gfni_tables();
@@ -243,7 +293,11 @@ const GfniTables& gfni_tables() {
 
 }  // namespace simd
 
-Codes256 codes_by_avx2(const Flit256& flit, Part256 part) { return simd::avx2_kernel(flit, part); }
+Codes256 codes_by_avx2(const Flit256& flit, Part256 part) {
+  if (part == Part256::kWhole) return simd::avx2_kernel<Part256::kWhole>(flit);
+  return part == Part256::kEvenHalf ? simd::avx2_kernel<Part256::kEvenHalf>(flit)
+                                    : simd::avx2_kernel<Part256::kOddHalf>(flit);
+}
 
 Codes256 codes_by_gfni(const Flit256& flit, Part256 part) {
   return simd::gfni_kernel<simd::GfniInstructions>(flit, part);

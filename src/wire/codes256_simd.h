@@ -67,30 +67,7 @@ struct Sums {
 }
 
 /// Adds up the places of each sum.
-[[gnu::target("avx2")]] inline Codes256 finish(const Sums& sums, const SpanTables& span) {
-  const auto& [v0, v1, v2, v3, groups] = sums.vectors;
-  const __m256i pair01 = _mm256_unpacklo_epi8(v0, v1) ^ _mm256_unpackhi_epi8(v0, v1);
-  const __m256i pair23 = _mm256_unpacklo_epi8(v2, v3) ^ _mm256_unpackhi_epi8(v2, v3);
-  __m256i crc = _mm256_unpacklo_epi16(pair01, pair23) ^ _mm256_unpackhi_epi16(pair01, pair23);
-  crc ^= _mm256_srli_si256(crc, 8);
-  crc ^= _mm256_srli_si256(crc, 4);
-
-  __m256i fec = groups ^ _mm256_srli_si256(groups, 6);
-  fec ^= _mm256_srli_si256(fec, 3) ^ _mm256_srli_si256(groups, 12);
-  fec = _mm256_shuffle_epi8(fec, _mm256_setr_epi64x(~std::int64_t{0xFFFFFF} | 0x000201, -1,
-                                                    ~std::int64_t{0xFFFFFF} | 0x000201, -1));
-
-  Codes256 codes{.fec = static_cast<std::uint64_t>(_mm256_extract_epi64(fec, 0)) |
-                        static_cast<std::uint64_t>(_mm256_extract_epi64(fec, 2)) << 24U};
-  const auto low = static_cast<std::uint32_t>(_mm256_extract_epi32(crc, 0));
-  const auto high = static_cast<std::uint32_t>(_mm256_extract_epi32(crc, 4));
-#pragma GCC unroll 8
-  for (unsigned nibble = 0; nibble < 8; ++nibble) {
-    codes ^= span.codes[nibble][(low >> (4 * nibble)) & 15U];
-    codes ^= span.codes[8 + nibble][(high >> (4 * nibble)) & 15U];
-  }
-  return codes;
-}
+[[gnu::target("avx2")]] Codes256 finish(const Sums& sums, const SpanTables& span);
 
 /// `Gfni` has GF2P8AFFINEQB with no constant as affine(bytes, matrices), and GF2P8MULB as multiply(a, b): the
 /// instructions, or in a test a model of them.

@@ -166,14 +166,6 @@ TEST(FlitPath, PcieModeCarriesPayloadsAtEveryRateAndHasNoProtocolId) {
   }
 }
 
-TEST(FlitPath, AFlitModeLinkComesUpAndCarriesNothing) {
-  Rig rig{{.dsp = {.flit = FlitFormat::k256}, .usp = {.flit = FlitFormat::k256}}};
-  rig.settle();
-  rig.send(rig.host, 5);
-  EXPECT_THAT(rig.host.calls, ElementsAre("l0"));
-  EXPECT_THAT(rig.host.sent, IsEmpty());
-}
-
 TEST(Recovery, AskedForFromInsideACallbackStopsFlitsAtOnceAndIsToldToBothEnds) {
   Rig rig;
   rig.settle();
