@@ -11,13 +11,13 @@ constexpr Field kType{.name = "DLLP Type", .lsb = 24, .width = 8};
 constexpr Field kSequence{.name = "AckNak_Seq_Num", .lsb = 0, .width = 12};
 constexpr Field kFcPacket{.name = "InitFC1, UpdateFC or InitFC2", .lsb = 30, .width = 2};
 constexpr Field kFcType{.name = "P, NP or Cpl", .lsb = 28, .width = 2};
-constexpr Field kShared{.name = "Shared (Flit Mode only)", .lsb = 27, .width = 1};
+constexpr Field kDedicated{.name = "Dedicated (Flit Mode only)", .lsb = 27, .width = 1};
 constexpr Field kVc{.name = "VC ID", .lsb = 24, .width = 3};
 constexpr Field kHeaderCredits{.name = "HdrFC", .lsb = 14, .width = 8};
 constexpr Field kDataCredits{.name = "DataFC", .lsb = 0, .width = 12};
 
 bool is_flow_control(std::uint32_t word) {
-  return kFcPacket.get(word) != 0 && kFcType.get(word) < kFcTypes.size() && kShared.get(word) == 0;
+  return kFcPacket.get(word) != 0 && kFcType.get(word) < kFcTypes.size() && kDedicated.get(word) == 0;
 }
 
 }  // namespace

@@ -27,7 +27,27 @@ inline constexpr Rule kIoMalformedTlp{
     .clause = "PCIe 6.2 §2.2.2, §2.3",
     .text = "A TLP has a defined Fmt and Type, and is as long as its header says."};
 
-inline constexpr std::array kIoRules{&kIoAckSequence, &kIoCreditGrant, &kIoReceiverOverflow,
-                                     &kIoMalformedTlp};
+inline constexpr Rule kIoTlpsPerHalf{.id = "io.tlps-per-half",
+                                     .clause = "PCIe 6.2 §4.2.3.4.1",
+                                     .text = "Each half of a flit holds at most 8 TLPs, whole or in part."};
+
+inline constexpr Rule kIoNopAlignment{
+    .id = "io.nop-alignment",
+    .clause = "PCIe 6.2 §4.2.3.4.1",
+    .text = "NOP TLPs go on to the next 4 DW boundary, or to the end of the flit."};
+
+inline constexpr Rule kIoFlitMarker{
+    .id = "io.flit-marker",
+    .clause = "PCIe 6.2 §4.2.3.4.2",
+    .text = "A Flit_Marker has a defined Flit_Status, and a TLP in its flit to which that applies."};
+
+inline constexpr Rule kIoTranslation{
+    .id = "io.translation",
+    .clause = "PCIe 6.2 §2.2.1.2",
+    .text = "A TLP has the OHC that its type requires, and can be expressed in both Flit and Non-Flit Mode."};
+
+inline constexpr std::array kIoRules{&kIoAckSequence,  &kIoCreditGrant, &kIoReceiverOverflow,
+                                     &kIoMalformedTlp, &kIoTlpsPerHalf, &kIoNopAlignment,
+                                     &kIoFlitMarker,   &kIoTranslation};
 
 }  // namespace flitlab::rules

@@ -8,6 +8,7 @@
 
 #include "base/ids.h"
 #include "base/rules/io.h"
+#include "link/io/timers.h"
 
 namespace flitlab::io {
 namespace {
@@ -19,9 +20,6 @@ using wire::kSequenceNumbers;
 
 /// 24,000 to 31,000 symbol times (§3.6.2.1). Taken at 8 GT/s, the slowest rate of CXL, for every rate.
 constexpr Duration kReplayTimeout = microseconds{25};
-constexpr Duration kInitFcInterval = microseconds{2};     // At most 34 us (§3.4.1).
-constexpr Duration kUpdateFcInterval = microseconds{30};  // §2.6.1.2, as is the next.
-constexpr Duration kUpdateFcTimeout = microseconds{200};
 
 Dllp flow_control(Dllp::Type type, wire::FcType fc_type, Credits credits) {
   return {.type = type, .fc_type = fc_type, .header_credits = credits.headers, .data_credits = credits.data};
@@ -327,7 +325,7 @@ void DataLink::handle_timeout(Instant now) {
   }
   if (due(starvation_deadline(), now)) {
     last_credit_activity_ = now;
-    retrain_request_ = "CXL.io flow-control timeout: no UpdateFC for 200 us";
+    retrain_request_ = kStarved;
   }
 }
 

@@ -17,8 +17,10 @@ class CreditCounter {
  public:
   CreditCounter() = default;
   /// An `initial` of zero is infinite credit.
-  CreditCounter(unsigned bits, unsigned initial)
-      : mask_{(1U << bits) - 1}, limit_{initial}, infinite_{initial == 0} {}
+  CreditCounter(unsigned bits, unsigned initial) : CreditCounter{bits, initial, initial == 0} {}
+  /// Flit Mode tells no credit from infinite credit.
+  CreditCounter(unsigned bits, unsigned initial, bool infinite)
+      : mask_{(1U << bits) - 1}, limit_{initial}, infinite_{infinite} {}
 
   [[nodiscard]] bool covers(unsigned credits) const {
     return infinite_ || ((limit_ - used_ - credits) & mask_) <= (mask_ + 1) / 2;
@@ -45,6 +47,7 @@ class CreditPool {
  public:
   CreditPool() = default;
   explicit CreditPool(Credits initial) : headers_{8, initial.headers}, data_{12, initial.data} {}
+  CreditPool(CreditCounter headers, CreditCounter data) : headers_{headers}, data_{data} {}
 
   [[nodiscard]] bool covers(const wire::Tlp& tlp) const;
   [[nodiscard]] bool infinite() const { return headers_.infinite() && data_.infinite(); }
