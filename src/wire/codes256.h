@@ -61,8 +61,8 @@ Codes256 codes_by_avx2(const Flit256& flit, Part256 part);
 Codes256 codes_by_gfni(const Flit256& flit, Part256 part);
 
 #ifdef __x86_64__
-inline bool has_avx2() { return static_cast<bool>(__builtin_cpu_supports("avx2")); }
-inline bool has_gfni() { return has_avx2() && static_cast<bool>(__builtin_cpu_supports("gfni")); }
+inline bool has_avx2() { return __builtin_cpu_supports("avx2"); }
+inline bool has_gfni() { return has_avx2() && __builtin_cpu_supports("gfni"); }
 
 /// By the fastest means this processor has.
 inline Codes256 codes(const Flit256& flit, Part256 part) {

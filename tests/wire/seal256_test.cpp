@@ -134,10 +134,10 @@ TEST(Seal256, SharedVectorsOfWholeFlits) {
   for (const auto& vector : file["vectors"]["flit_256b"]) {
     Flit256 flit = flit_of(vector["data"]);
     seal(flit, Layout256::kStandard);
-    EXPECT_EQ(hex_of(flit, 242, 8), vector["crc"]);
-    EXPECT_EQ(hex_of(flit, 250, 6), vector["fec"]);
+    EXPECT_EQ(hex_of(flit, 242, 8), vector["crc"].get<std::string>());
+    EXPECT_EQ(hex_of(flit, 250, 6), vector["fec"].get<std::string>());
     invert_crc(flit, Part256::kWhole);
-    EXPECT_EQ(hex_of(flit, 250, 6), vector["fec_if_crc_inverted"]);
+    EXPECT_EQ(hex_of(flit, 250, 6), vector["fec_if_crc_inverted"].get<std::string>());
   }
 }
 
@@ -149,13 +149,13 @@ TEST(Seal256, SharedVectorsOfTheCrcs) {
     flit.bytes[testing::number(vector["byte"])] =
         static_cast<std::uint8_t>(1U << testing::number(vector["bit"]));
     seal(flit, Layout256::kPcie);
-    EXPECT_EQ(hex_of(flit, 242, 8), vector["crc"]);
+    EXPECT_EQ(hex_of(flit, 242, 8), vector["crc"].get<std::string>());
   }
   for (const auto& vector : file["vectors"]["crc6_lopt"]) {
     const bool even = vector["half"] == "even";
     Flit256 flit = flit_of(vector["data"], even ? 0 : 128);
     seal(flit, Layout256::kLatencyOptimized);
-    EXPECT_EQ(hex_of(flit, even ? 122 : 250, 6), vector["r0_to_r5"]);
+    EXPECT_EQ(hex_of(flit, even ? 122 : 250, 6), vector["r0_to_r5"].get<std::string>());
   }
 }
 
@@ -186,7 +186,7 @@ TEST(Seal256, SharedVectorsOfAlmps) {
     put_almp(flit, word);
     write_header(flit, Layout256::kStandard, header);
     seal(flit, Layout256::kStandard);
-    EXPECT_EQ(to_hex(flit.bytes), vector["flit"]);
+    EXPECT_EQ(to_hex(flit.bytes), vector["flit"].get<std::string>());
     EXPECT_EQ(read_header(flit, Layout256::kStandard), header);
     EXPECT_EQ(almp_word(flit), word);
   }

@@ -130,10 +130,11 @@ Header256 FlitRetry::send_payload(wire::Flit256& flit, Protocol type, bool dllp_
   if (keep) {
     last_sent_ = number;
     note_number_sent(number, now);
+    // The copy comes first: a wide load would have to wait for the header's narrow stores.
+    buffer_.push(flit);
+    write_header(buffer_.back(), layout_, {.type = type, .dllp_type = dllp_type});
   }
-  const Header256 header = stamp(flit, type, dllp_type, number);
-  if (keep) buffer_.push(flit);
-  return header;
+  return stamp(flit, type, dllp_type, number);
 }
 
 Header256 FlitRetry::send_nop(wire::Flit256& flit, bool dllp_type) {

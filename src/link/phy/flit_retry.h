@@ -29,7 +29,7 @@ class FlitRetry {
     kHandshakeTimeout,  ///< Go to Recovery.
   };
   struct Received {
-    Acknowledger::Verdict verdict;
+    Acknowledger::Verdict verdict{};
     bool bad_acknowledgement = false;  ///< It names no flit that is outstanding, and was ignored.
   };
 

@@ -74,6 +74,20 @@ TEST(FlitModeErrors, ALinkThatFallsSilentAfterEveryFlitHasDeliveredIt) {
   }
 }
 
+TEST(FlitModeErrors, AnEvenHalfThatWasUsedAndThenFailsAfterTheFecIsLogged) {
+  constexpr std::uint32_t kEvenHalfFailed = 1U << (16 + 7);
+  for (const unsigned length : {8U, 40U}) {  // Only the longer makes the FEC mend the wrong byte.
+    Board board = board256(kOptimized);
+    board.channel.burst_rate = 1e-6;
+    board.channel.burst_length = length;
+    Rig256 rig{board};
+    rig.host.send(20'000);
+    rig.settle();
+    rig.expect_all_delivered();
+    EXPECT_EQ((rig.usp.read(regs::PortRegister::kFlexBusControlStatus) & kEvenHalfFailed) != 0, length == 40);
+  }
+}
+
 /// Random traffic both ways, with a Recovery, a stay in L1 or a change of width after each burst.
 void stir(Rig256& rig, Random& random) {
   rig.host.send(random.below(120));
@@ -127,6 +141,8 @@ TEST(FlitModeErrors, RecoveriesAndL1LoseAndDuplicateNothing) {
 TEST(FlitModeErrors, AChannelThatPassesNoFlitFailsTheHandshakeUntilThePortsGiveUp) {
   Board board = board256(kStandard);
   board.channel.burst_rate = 1e-2;
+  board.dsp.rate = Rate::k32;
+  board.dsp.attempts = board.usp.attempts = 1;
   const Rig256 rig{board};
   EXPECT_FALSE(rig.dsp.in_l0());
   EXPECT_GT(rig.dsp.recoveries(), 0U);

@@ -42,7 +42,7 @@ TEST(FlitMode, FlitsBetweenSkpsAreThoseOfTable4_21) {
         Row{Rate::k8, 1, false, 23, 260ns, 16'250 * kPs}}) {
     Rig256 rig{board256(
         {.rate = row.rate, .width = row.width, .flit = FlitFormat::k256, .sync_header_bypass = row.bypass})};
-    rig.host.send(3 * row.flits);
+    rig.host.send(std::uint64_t{3} * row.flits);
     rig.settle();
     rig.expect_all_delivered();
     std::vector<std::size_t> skps;

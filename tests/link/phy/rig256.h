@@ -15,11 +15,11 @@ class Streamer final : public Client {
  public:
   struct Arrival {
     Instant at;
-    wire::Part256 part;
+    wire::Part256 part{};
   };
   struct Resize {
     Instant at;
-    unsigned width;
+    unsigned width = 0;
   };
 
   explicit Streamer(const sim::Scheduler& scheduler) : scheduler_{scheduler} {}
