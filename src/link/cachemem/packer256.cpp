@@ -10,6 +10,8 @@ using wire::SlotKind;
 /// The standard asks for fairness and leaves the means open. Ours: of the classes that can fill a slot, the
 /// one that has waited longest goes. One that cannot fill it joins them once passed over this many times.
 constexpr unsigned kPatience = 6;
+/// A class that suits the slot counts as having waited this much longer.
+constexpr unsigned kHeadStart = 3;
 
 constexpr std::size_t kLineChunks = kLineBytes / wire::kChunkBytes;
 constexpr std::size_t kFirstSlotOfGroupD = 12;
@@ -72,7 +74,8 @@ void Packer256::pack_headers(wire::Flit256& flit, std::size_t slot, SlotKind kin
     const Fill fill = fill_of(slot, kind, type);
     if (fill.messages == 0) continue;
     const unsigned waited = ++passed_over_[type];
-    const unsigned claim = waited + (fill.messages == fill.places || waited > kPatience ? kPatience : 0);
+    const bool full = fill.messages == fill.places || waited > kPatience;
+    const unsigned claim = waited + (full ? kPatience + (suits(kind, type) ? kHeadStart : 0) : 0);
     if (claim <= best_claim) continue;
     best_claim = claim;
     chosen = type;
@@ -107,6 +110,15 @@ Packer256::Fill Packer256::fill_of(std::size_t slot, SlotKind kind, std::size_t 
   const auto room = static_cast<std::size_t>(rates_.room(slot, type));
   return {.messages = static_cast<unsigned>(std::min({sendable(type), room, std::size_t{places}})),
           .places = places};
+}
+
+/// In a latency-optimized flit, a G slot of data headers bars their class from the next H or HS slot. So they
+/// take those slots in time to keep the G slots in data, and leave G slots to other messages.
+bool Packer256::suits(SlotKind kind, std::size_t type) const {
+  if (layout_ != wire::Layout256::kLatencyOptimized) return false;
+  if (kind == SlotKind::kG) return !wire::carries_data(type);
+  const std::size_t g_slots_that_follow = kind == SlotKind::kH ? 7 : 6;
+  return wire::carries_data(type) && chunks_.size() < g_slots_that_follow;
 }
 
 /// A full G slot of data headers in group D uses up group DA, and so bars their class from the next H slot.

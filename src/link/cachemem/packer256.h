@@ -67,6 +67,7 @@ class Packer256 {
 
   void pack_headers(wire::Flit256& flit, std::size_t slot, wire::SlotKind kind);
   [[nodiscard]] Fill fill_of(std::size_t slot, wire::SlotKind kind, std::size_t type) const;
+  [[nodiscard]] bool suits(wire::SlotKind kind, std::size_t type) const;
   [[nodiscard]] bool would_waste_next_h_slot(std::size_t type, unsigned headers) const;
   Uint128 take_header(std::size_t slot, std::size_t type);
 
