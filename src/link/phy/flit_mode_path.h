@@ -96,6 +96,7 @@ class FlitModePath {
   void launch(const wire::Header256& header, bool is_io, Client::Spoil spoil);
   void acknowledge();
   bool send_bare_ack();
+  [[nodiscard]] Duration bare_ack_time() const;
   [[nodiscard]] BareAck* bare_ack_here();
   [[nodiscard]] bool at_rest() const { return told_ != 0 && nops_owed_ == 0 && retry_.at_rest(); }
 

@@ -119,13 +119,17 @@ bool FlitModePath::send_bare_ack() {
   } else if (undisturbed_ > 0) {
     --undisturbed_;
     const Instant start = grid_.next() + journey_;
-    const Duration fec = layout_ == Layout256::kLatencyOptimized ? Duration{} : partner_->offer_.fec_latency;
-    partner_->bare_acks_.push({start, start + grid_.period() + fec, number});
+    partner_->bare_acks_.push({start, start + bare_ack_time(), number});
   } else {
     return false;
   }
   told_ = number;
   return true;
+}
+
+Duration FlitModePath::bare_ack_time() const {
+  return grid_.period() +
+         (layout_ == Layout256::kLatencyOptimized ? Duration{} : partner_->offer_.fec_latency);
 }
 
 FlitModePath::BareAck* FlitModePath::bare_ack_here() {

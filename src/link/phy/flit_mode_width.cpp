@@ -52,6 +52,7 @@ void FlitModePath::change_width() {
     switch_at_ = kNever;
     width_ = target_width_;
     grid_ = {outcome_.rate, framing_, width_, now + grid_.skp_length()};
+    if (BareAck* ack = bare_ack_here()) ack->due = ack->start + bare_ack_time();
     show_partner(true);
   }
   if (resized()) {

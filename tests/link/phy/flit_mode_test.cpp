@@ -294,6 +294,24 @@ TEST(L0p, AWiderWidthWaitsForTheIdleLanesToTrain) {
   EXPECT_EQ(rig.usp.active_width(), 8U);
 }
 
+TEST(L0p, AnAckThatWaitsForTheSkpGoesAtTheNewWidthAndIsNotOvertaken) {
+  // The device gets flits as fast as one lane brings them, and begins to send as soon as it has all lanes.
+  Board board = board256(kStandard);
+  for (int delay = 1; delay <= 32; ++delay) {
+    board.channel.delay = 3ns * delay;
+    Rig256 rig{board};
+    rig.dsp.request_width(1);
+    rig.settle();
+    rig.host.send(400);
+    rig.dsp.request_width(16);
+    while (rig.usp.active_width() != 16) ASSERT_TRUE(rig.scheduler.step());
+    rig.run_for(6ns);
+    rig.device.send(40);
+    rig.settle();
+    rig.expect_all_delivered();
+  }
+}
+
 TEST(L0p, EndsThatDisagreeGoToRecoveryWhichRestoresTheFullWidth) {
   Rig256 rig{board256(kStandard)};
   rig.dsp.request_width(8);
