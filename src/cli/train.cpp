@@ -24,6 +24,7 @@ Expected<Exit> train(const TrainOptions& options, const fabric::Description& des
   fabric::LadderRecorder recorder{description};
   if (options.ladder) {
     record_training(simulation.events(), recorder);
+    record_arbmux(simulation.events(), recorder);
     record_faults_and_violations(simulation.events(), recorder);
   }
   std::optional<fabric::SymbolWindow> tap;

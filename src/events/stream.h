@@ -5,6 +5,7 @@
 #include "base/ids.h"
 #include "base/rule.h"
 #include "base/time.h"
+#include "events/arbmux.h"
 #include "events/phy.h"
 #include "events/topic.h"
 
@@ -22,6 +23,7 @@ struct Violation {
 struct Stream {
   Topic<Violation> violations;
   PhyTopics phy;
+  ArbMuxTopics arbmux;
 };
 
 }  // namespace flitlab::events

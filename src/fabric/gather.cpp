@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "fabric/topology.h"
 #include "fabric/unmodelled.h"
 #include "link/phy/explain.h"
@@ -22,6 +24,14 @@ double gb_per_s(std::uint64_t lines, Duration span) {
   return span == Duration{} ? 0 : static_cast<double>(lines) * kLineBytes / nanoseconds(span);
 }
 
+power::Usage of_both_ends(power::Usage dsp, const power::Usage& usp) {
+  dsp.joules += usp.joules;
+  dsp.waits += usp.waits;
+  dsp.total_wait += usp.total_wait;
+  dsp.longest_wait = std::max(dsp.longest_wait, usp.longest_wait);
+  return dsp;
+}
+
 }  // namespace
 
 Results::Link gather_link(const System& system, std::size_t link) {
@@ -33,8 +43,12 @@ Results::Link gather_link(const System& system, std::size_t link) {
                        .outcome = dsp->up() && usp->up() ? dsp->phy().outcome() : std::nullopt,
                        .why = explain(*channel, dsp_name, usp_name),
                        .crc_errors = dsp->counters().crc_errors + usp->counters().crc_errors,
+                       .fec_corrected = dsp->phy().counters().fec_corrected + usp->phy().counters().fec_corrected,
                        .replays = dsp->counters().replays + usp->counters().replays,
-                       .recoveries = dsp->phy().recoveries()};
+                       .recoveries = dsp->phy().recoveries(),
+                       .flits_256b = dsp->phy().counters().flits_received + usp->phy().counters().flits_received,
+                       .unexpected_almps = dsp->driver().unexpected_almps() + usp->driver().unexpected_almps(),
+                       .power = of_both_ends(dsp->usage(), usp->usage())};
   for (const auto& [name, failure] : {std::pair{dsp_name, dsp->failure()}, std::pair{usp_name, usp->failure()}}) {
     if (!failure.empty()) result.why.push_back(fmt::format("down: {} {}", name, failure));
   }
@@ -86,6 +100,18 @@ std::vector<std::string> failed_regions(const System& system) {
     if (plan) continue;
     sentences.push_back(fmt::format("region {} could not be set up: {}", region.name,
                                     unmodelled_link(system, region).value_or(plan.error().cause)));
+  }
+  return sentences;
+}
+
+std::vector<std::string> viral_links(const System& system) {
+  std::vector<std::string> sentences;
+  for (std::size_t i = 0; i < system.links.size(); ++i) {
+    const Description::Link& link = system.description.links[i];
+    for (const auto& [receiver, sender] : {std::pair{system.links[i].dsp, &link.usp}, {system.links[i].usp, &link.dsp}}) {
+      if (!receiver->heard_viral()) continue;
+      sentences.push_back(fmt::format("{} signalled viral on link {}", name_of(system.description, *sender), link.name));
+    }
   }
   return sentences;
 }

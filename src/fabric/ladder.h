@@ -24,6 +24,7 @@ struct Ladder {
     kFault,
     kViolation,
     kRepeat,  ///< The steps above come `count` times more.
+    kRemark,  ///< Anything else that a port did or decided.
   };
   struct Step {
     Instant at;

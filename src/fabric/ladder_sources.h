@@ -9,6 +9,10 @@ namespace flitlab::fabric {
 
 /// LTSSM states, what each port sends, and what a retimer or a fault makes of it.
 void record_training(events::Stream& events, LadderRecorder& recorder);
+/// Only the LTSSM states that an ARB/MUX can tell apart: L0, and the first of each stay outside it.
+void record_link_states(events::Stream& events, LadderRecorder& recorder);
+/// ALMPs, vLSM states, snapshots, and the table row behind each step.
+void record_arbmux(events::Stream& events, LadderRecorder& recorder);
 void record_faults_and_violations(events::Stream& events, LadderRecorder& recorder);
 
 }  // namespace flitlab::fabric

@@ -7,6 +7,7 @@
 
 #include "base/time.h"
 #include "link/phy/config.h"
+#include "link/power/usage.h"
 
 namespace flitlab::fabric {
 
@@ -21,6 +22,11 @@ struct Results {
     std::uint64_t fec_corrected = 0;
     std::uint64_t replays = 0;
     std::uint64_t recoveries = 0;  ///< Since the link first came up.
+    std::uint64_t flits_256b = 0;  ///< Received, and so checked by FEC and CRC.
+    std::uint64_t unexpected_almps = 0;
+    /// Since the traffic started, or else since the link came up. Energy and waits add both ends, and the rest
+    /// is as the Downstream Port saw it.
+    power::Usage power;
   };
 
   /// In nanoseconds.

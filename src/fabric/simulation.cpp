@@ -84,6 +84,13 @@ void Simulation::next_phase() {
   phase_ = phase_ == last_ ? Phase::kDone : static_cast<Phase>(raw(phase_) + 1);
   awaited_ = 0;
   idle_events_ = 0;
+  if (phase_ == Phase::kTraffic) {
+    for (const System::Link& link : system_->links) {
+      link.dsp->restart_usage();
+      link.usp->restart_usage();
+      link.channel->handle_traffic_start();
+    }
+  }
   for (const auto& host : system_->hosts) {
     if (phase_ == Phase::kEnumeration) host->start_enumeration();
     if (phase_ == Phase::kTraffic) host->start_traffic();
@@ -128,6 +135,7 @@ Results Simulation::results() const {
     }
     for (std::size_t i = 0; i < system.devices.size(); ++i) results.devices.push_back(gather_device(system, i));
   }
+  std::ranges::move(viral_links(system), std::back_inserter(results.problems));
   results.problems.insert(results.problems.end(), stall_.begin(), stall_.end());
   if (violation_count_ > kMaxViolations) {
     results.problems.push_back(fmt::format("Only the first {} of {} violations are listed.", kMaxViolations, violation_count_));

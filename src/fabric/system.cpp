@@ -10,12 +10,19 @@ namespace {
 
 using Kind = Description::Kind;
 
+Duration round_trip(const Description::Link& link) {
+  Duration flight = link.channel.delay;
+  for (const phy::RetimerConfig& retimer : link.channel.retimers) flight += retimer.latency;
+  return 2 * flight + link.dsp.config.delay() + link.usp.config.delay();
+}
+
 link::PortSpec port_spec(const Description::Link& link, std::size_t index, bool downstream) {
   const Description::End& end = downstream ? link.dsp : link.usp;
   link::PortSpec spec{.id = static_cast<PortId>(2 * index + (downstream ? 0 : 1)),
                       .number = end.port,
                       .offer = end.offer,
-                      .config = end.config};
+                      .config = end.config,
+                      .round_trip = round_trip(link)};
   if (end.kind == Kind::kSwitch) {
     spec.role = downstream ? phy::Role::kSwitchDownstream : phy::Role::kSwitchUpstream;
   } else {

@@ -14,11 +14,29 @@ std::string bit_names(std::uint32_t bits) {
   return text;
 }
 
+std::string request(const Fault& fault) {
+  constexpr auto kPorts = std::to_array<std::string_view>({"both ports", "the Downstream Port", "the Upstream Port"});
+  const std::string what = fault.state        ? std::string{name(*fault.state)}
+                           : fault.width == 0 ? "any width"
+                                              : fmt::format("x{}{}", fault.width, fault.priority ? ", with priority" : "");
+  return fmt::format("in {}, {} for {}", kPorts[raw(fault.port)],
+                     fault.layer ? fmt::format("the {} link layer asks", name(*fault.layer)) : "the link layers ask", what);
+}
+
 std::string action(const Fault& fault) {
   const std::string_view way = fault.way == Direction::kDown ? "downstream" : "upstream";
   const std::string_view plural = fault.count == 1 ? "" : "s";
   const std::string lanes = fault.lane ? fmt::format("lane {}", *fault.lane) : "every lane";
+  const std::string almps = fmt::format("{} ALMP{}{} going {}", fault.count, plural,
+                                        fault.trigger.only ? ", " + wire::describe_almp(*fault.trigger.only) + "," : "", way);
   switch (fault.kind) {
+    case Kind::kDropAlmp: return almps + " dropped";
+    case Kind::kCorruptAlmp: return almps + " corrupted";
+    case Kind::kDelayAlmp: return fmt::format("{} delayed by {}", almps, to_string(fault.delay));
+    case Kind::kInsertAlmp: return fmt::format("{} inserted going {}", wire::describe_almp(fault.almp), way);
+    case Kind::kViral: return fmt::format("viral is signalled {}", way);
+    case Kind::kLatePoison: return fmt::format("the next data going {} is poisoned late", way);
+    case Kind::kRequest: return request(fault);
     case Kind::kCorruptSet:
       return fmt::format("{} ordered set{} corrupted going {} on {}", fault.count, plural, way, lanes);
     case Kind::kDropSet:

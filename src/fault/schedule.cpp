@@ -7,13 +7,11 @@
 namespace flitlab::fault {
 namespace {
 
-Instant start(const Schedule::Entry& entry) { return Instant{} + entry.fault.trigger.at; }
-
 bool counts(const Schedule::Entry& entry, Subject subject, Direction way, Instant now) {
   const std::optional<Subject> wanted = entry.fault.trigger.subject;
   const bool matches = wanted == subject || (wanted == Subject::kTs1 && subject == Subject::kModifiedTs1) ||
                        (wanted == Subject::kTs2 && subject == Subject::kModifiedTs2);
-  return matches && entry.to_pass > 0 && entry.fault.way == way && start(entry) <= now;
+  return matches && entry.to_pass > 0 && entry.fault.way == way && entry.start <= now;
 }
 
 }  // namespace
@@ -21,7 +19,8 @@ bool counts(const Schedule::Entry& entry, Subject subject, Direction way, Instan
 Schedule::Schedule(const Plan& plan) {
   for (const Fault& fault : plan) {
     ensure(fault.trigger.nth > 0, "a trigger counts from 1");
-    entries_.push_back({fault, fault.trigger.subject ? fault.trigger.nth : 0});
+    entries_.push_back({fault, fault.trigger.subject ? fault.trigger.nth : 0,
+                        fault.trigger.after_traffic_starts ? kNever : Instant{} + fault.trigger.at});
   }
 }
 
@@ -41,9 +40,21 @@ void Schedule::handle_passed(Subject subject, Direction way, std::uint64_t count
   }
 }
 
+void Schedule::handle_almp(std::uint32_t word, Direction way, Instant now) {
+  for (Entry& entry : entries_) {
+    if (counts(entry, Subject::kAlmp, way, now) && entry.fault.trigger.matches(word)) --entry.to_pass;
+  }
+}
+
+void Schedule::handle_traffic_start(Instant now) {
+  for (Entry& entry : entries_) {
+    if (entry.fault.trigger.after_traffic_starts) entry.start = now + entry.fault.trigger.at;
+  }
+}
+
 std::optional<Fault> Schedule::poll_fired(Instant now) {
   for (Entry& entry : entries_) {
-    if (entry.fired == kNever && entry.to_pass == 0 && start(entry) <= now) {
+    if (entry.fired == kNever && entry.to_pass == 0 && entry.start <= now) {
       entry.fired = now;
       return entry.fault;
     }
@@ -54,7 +65,7 @@ std::optional<Fault> Schedule::poll_fired(Instant now) {
 Instant Schedule::poll_timeout(Instant now) const {
   Instant next = kNever;
   for (const Entry& entry : entries_) {
-    const Instant due = entry.fired == kNever ? start(entry)
+    const Instant due = entry.fired == kNever ? entry.start
                         : entry.fault.lasts   ? entry.fired + *entry.fault.lasts
                                               : kNever;
     if (due > now) next = std::min(next, due);

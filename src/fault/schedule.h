@@ -20,6 +20,7 @@ class Schedule {
   struct Entry {
     Fault fault;
     std::uint64_t to_pass = 0;  ///< Subjects still to come, the one that fires it included.
+    Instant start;              ///< When it fires, or begins to count.
     Instant fired = kNever;
 
     /// Fired, and not yet over.
@@ -34,6 +35,8 @@ class Schedule {
   [[nodiscard]] std::uint64_t allowance(Subject subject, Direction way, Instant now) const;
   /// `count` more have begun, the last of them at `now`. At most the allowance and one.
   void handle_passed(Subject subject, Direction way, std::uint64_t count, Instant now);
+  void handle_almp(std::uint32_t word, Direction way, Instant now);
+  void handle_traffic_start(Instant now);
 
   /// Each fault once, when it is due.
   [[nodiscard]] std::optional<Fault> poll_fired(Instant now);

@@ -46,6 +46,8 @@ constexpr auto kTimes = std::to_array<Unit>({{"fs", 1},
                                              {"\u03BCs", 1e9},
                                              {"ms", 1e12},
                                              {"s", 1e15}});
+constexpr auto kPowers =
+    std::to_array<Unit>({{"uw", 1e-6}, {"\u00B5w", 1e-6}, {"\u03BCw", 1e-6}, {"mw", 1e-3}, {"w", 1}});
 constexpr auto kTransfers = std::to_array<Unit>({{"gt/s", 1}});
 constexpr auto kBare = std::to_array<Unit>({{"", 1}});
 
@@ -92,6 +94,8 @@ std::optional<double> parse_bytes_per_second(std::string_view text) {
 }
 
 std::optional<double> parse_femtoseconds(std::string_view text) { return parse(text, kTimes); }
+
+std::optional<double> parse_watts(std::string_view text) { return parse(text, kPowers); }
 
 std::optional<double> parse_gigatransfers(std::string_view text) { return parse(text, kTransfers); }
 

@@ -18,6 +18,8 @@ std::optional<double> parse_bytes(std::string_view text);
 std::optional<double> parse_bytes_per_second(std::string_view text);
 /// "80ns", "1.5 us", "1.5µs".
 std::optional<double> parse_femtoseconds(std::string_view text);
+/// "125mW", "1.5 W".
+std::optional<double> parse_watts(std::string_view text);
 /// "32GT/s".
 std::optional<double> parse_gigatransfers(std::string_view text);
 /// "x16".

@@ -18,6 +18,27 @@ Json number(double value) { return std::trunc(value) == value ? Json(std::llroun
 Json rate_json(phy::Rate rate) { return number(phy::gigatransfers(rate)); }
 double time_json(Instant at) { return rounded(nanoseconds(at.time_since_epoch())); }
 
+double duration_json(Duration span) { return rounded(nanoseconds(span)); }
+
+Json json_of(const power::Usage& usage) {
+  Json residency;
+  for (std::size_t i = 0; i < usage.residency.size(); ++i) {
+    residency[std::string{power::kWireStateNames[i]}] = duration_json(usage.residency[i]);
+  }
+  const auto vlsm = [](const power::Usage::Vlsm& of) {
+    return Json{{"asleep_ns", duration_json(of.asleep)}, {"wakes", of.wakes}};
+  };
+  return {{"state", power::kWireStateNames[raw(usage.state)]},
+          {"residency_ns", residency},
+          {"wakes", usage.wakes},
+          {"io", vlsm(usage.vlsms[0])},
+          {"cachemem", vlsm(usage.vlsms[1])},
+          {"added_latency_ns",
+           {{"count", usage.waits}, {"mean", duration_json(usage.mean_wait())}, {"max", duration_json(usage.longest_wait)}}},
+          {"energy_uj", rounded(usage.joules * 1e6)},
+          {"mean_w", rounded(usage.mean_watts())}};
+}
+
 Json json_of(const Results::Link& link) {
   const phy::Outcome outcome = link.outcome.value_or(phy::Outcome{});
   const auto if_up = [&](const Json& value) { return link.outcome ? value : Json{}; };
@@ -38,6 +59,9 @@ Json json_of(const Results::Link& link) {
       {"fec_corrected", link.fec_corrected},
       {"replays", link.replays},
       {"recoveries", link.recoveries},
+      {"flits_256b", link.flits_256b},
+      {"unexpected_almps", link.unexpected_almps},
+      {"power", json_of(link.power)},
   };
 }
 
@@ -66,7 +90,7 @@ Json json_of(const Results::Device& device) { return {{"reads", device.reads}, {
 
 Json json_of(const fabric::Ladder::Step& step) {
   constexpr std::array kSides{"dsp", "usp", "between"};
-  constexpr std::array kKinds{"state", "send", "receive", "fault", "violation", "repeat"};
+  constexpr std::array kKinds{"state", "send", "receive", "fault", "violation", "repeat", "remark"};
   Json entry{{"at_ns", time_json(step.at)},
              {"side", kSides[raw(step.side)]},
              {"kind", kKinds[raw(step.kind)]},

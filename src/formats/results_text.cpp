@@ -35,6 +35,34 @@ std::string links(const Results& results) {
   return table.text() + paragraph(reasons);
 }
 
+/// A table that most runs have no use for stays out of them.
+std::string error_correction(const Results& results) {
+  Table table{{"Link", "256B flits", "Corrected by FEC", "Uncorrectable"}, 1};
+  for (const Results::Link& link : results.links) {
+    if (link.flits_256b == 0 || link.fec_corrected + link.crc_errors == 0) continue;
+    table.add({link.name, grouped(link.flits_256b), grouped(link.fec_corrected), grouped(link.crc_errors)});
+  }
+  return table.text();
+}
+
+std::string power_usage(const Results& results) {
+  using enum power::WireState;
+  Table table{{"Power", "L0", "L0p", "Recovery", "L1", "L2", "Wakes", "Waits", "Mean ns", "Max", "Energy uJ", "Mean W"}, 1};
+  for (const Results::Link& link : results.links) {
+    const power::Usage& usage = link.power;
+    const Duration saving = usage.residency[raw(kL0p)] + usage.vlsms[0].asleep + usage.vlsms[1].asleep;
+    if (saving == Duration{} && usage.waits == 0) continue;
+    const auto share = [&](power::WireState state) {
+      return fmt::format("{:.1f}%", 100 * nanoseconds(usage.residency[raw(state)]) / nanoseconds(usage.span()));
+    };
+    table.add({link.name, share(kL0), share(kL0p), share(kRecovery), share(kL1), share(kL2), grouped(usage.wakes),
+               grouped(usage.waits), fmt::format("{:.1f}", nanoseconds(usage.mean_wait())),
+               fmt::format("{:.1f}", nanoseconds(usage.longest_wait)), fmt::format("{:.1f}", usage.joules * 1e6),
+               fmt::format("{:.3f}", usage.mean_watts())});
+  }
+  return table.text();
+}
+
 std::string traffic(const Results& results) {
   Table table{{"Traffic", "", "Completed", "GB/s", "Mean ns", "p50", "p99", "p99.9", "Max"}, 2};
   for (const Results::Traffic& source : results.traffic) {
@@ -102,7 +130,7 @@ std::string to_text(const Results& results, const Traces& traces) {
   std::string text;
   for (const fabric::Ladder& ladder : traces.ladders) text += to_text(ladder);
   if (traces.symbols) text += to_text(*traces.symbols);
-  return text + links(results) + traffic(results) + devices(results) + failures(results) + verdict(results);
+  return text + links(results) + error_correction(results) + power_usage(results) + traffic(results) + devices(results) + failures(results) + verdict(results);
 }
 
 }  // namespace flitlab::formats

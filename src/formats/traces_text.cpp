@@ -43,6 +43,7 @@ std::string sentence(const Ladder::Step& step) {
     case Ladder::Kind::kReceive: return fmt::format("arrives as {}{}{}", step.name, fields, note);
     case Ladder::Kind::kFault: return fmt::format("*** fault: {}{}", step.name, note);
     case Ladder::Kind::kViolation: return fmt::format("!!! {}{}{}", step.name, note.empty() ? "" : ":", note);
+    case Ladder::Kind::kRemark: return fmt::format("({}{}{})", step.name, note.empty() ? "" : ":", note);
     case Ladder::Kind::kRepeat:
       return fmt::format("... {} come {} more,{}", step.name,
                          step.count == 1 ? "once" : grouped(step.count) + " times", note);

@@ -132,6 +132,9 @@ Task<> Enumerator::scan_port(Function port, Path parent) {
   if (port.dvsecs.contains(cxl::Dvsec::kFlexBus)) {
     flex_bus_status = co_await bus_.read(port.dvsecs.at(cxl::Dvsec::kFlexBus) + cxl::kFlexBusControlStatus);
   }
+  // In Flit Mode a CXL link is always VH, and that bit stays clear (CXL 3.1 Tables 6-11 and 6-13).
+  const std::uint32_t link_status2 = co_await bus_.read(*port.express + pci::kLinkControlStatus2);
+  flex_bus_status |= cxl::kVhEnabled.of(pci::kFlitModeStatus.get(link_status2));
 
   const auto bridge = co_await open(port.header);
   if (!bridge) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "base/rules/cachemem.h"
@@ -28,11 +29,25 @@ struct Requester::Source {
 
   void on_due() { requester.issue(*this); }
 
+  /// Finds when the request after this one is due.
+  void pace() {
+    next_due = later(next_due, spacing);
+    const TrafficConfig& config = workload.config;
+    if (++made_in_burst != config.burst) return;
+    made_in_burst = 0;
+    const auto jitter = jitter_random.below(static_cast<std::uint64_t>(config.burst_jitter.count()) + 1);
+    burst_began = later(burst_began, config.burst_period + Duration{jitter});
+    next_due = std::max(next_due, burst_began);
+  }
+
   Requester& requester;
   Workload workload;
   std::optional<TrafficSource> accesses;
   Duration spacing;
   Instant next_due;  // A source that `outstanding` has held back catches up.
+  Instant burst_began;
+  std::uint64_t made_in_burst = 0;
+  Random jitter_random = workload.random.fork("bursts");
   unsigned outstanding = 0;
   TrafficStats stats;
   sim::Timer timer;
@@ -56,7 +71,8 @@ void Requester::start() {
     const Expected<RegionPlan>& region = root_complex_.region(workload.region);
     if (!region) continue;
     source->accesses.emplace(workload.config, region->sets, workload.random);
-    source->next_due = source->stats.first_request = source->stats.last_completion = source->timer.now();
+    source->next_due = source->burst_began = source->timer.now();
+    source->stats.first_request = source->stats.last_completion = source->timer.now();
     unanswered_ += workload.config.requests;
     issue(*source);
   }
@@ -69,7 +85,7 @@ void Requester::issue(Source& source) {
       source.timer.set_no_later_than(source.next_due);
       break;
     }
-    source.next_due = later(source.next_due, source.spacing);
+    source.pace();
     ++source.outstanding;
     const std::uint16_t tag = free_tags_.back();
     free_tags_.pop_back();

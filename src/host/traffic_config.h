@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/time.h"
+
 namespace flitlab::host {
 
 enum class Pattern : std::uint8_t { kRandom, kSequential };
@@ -19,6 +21,9 @@ struct TrafficConfig {
   /// Bytes, spread evenly over the interleave sets: at least a line for each. None: the whole region.
   std::optional<std::uint64_t> footprint;
   std::optional<double> offered;  ///< Bytes a second. None: as fast as `outstanding` allows.
+  std::optional<std::uint64_t> burst;  ///< Requests in each burst. None: they never pause.
+  Duration burst_period = std::chrono::microseconds{100};  ///< From the start of one burst to that of the next.
+  Duration burst_jitter{};  ///< Each period is longer by a random time up to this.
 };
 
 }  // namespace flitlab::host

@@ -1,20 +1,14 @@
-#include "link/port.h"
+// The state of a port's layers, as it follows the LTSSM and the vLSMs.
 
-#include <fmt/core.h>
+#include "link/port.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "base/rules/arbmux.h"
-#include "base/rules/cachemem.h"
-
 namespace flitlab::link {
 namespace {
 
-using regs::PortRegister;
-
-constexpr Field kDataLinkLayerLinkActive{"Data Link Layer Link Active", 16 + 13, 1};
-constexpr Field kWeight{"Weighted Round Robin Arbitration Weight", 4, 4};
+using wire::VlsmId;
 
 /// A protocol that is not enabled gets no credits.
 cachemem::Settings with_protocols(cachemem::Settings settings, bool cache, bool mem) {
@@ -25,15 +19,23 @@ cachemem::Settings with_protocols(cachemem::Settings settings, bool cache, bool 
 }
 
 cachemem::Settings reset_values(const PortSpec& spec) {
+  // TIMEOUT must outlast a round trip (CXL 2.0 §4.2.8.5.2), and no 68B flit is shorter than a nanosecond.
+  const auto two_round_trips = static_cast<unsigned>(2 * nanoseconds(spec.round_trip));
+  const unsigned timeout = std::max(cachemem::LocalRetry::Limits{}.timeout, two_round_trips);
   cachemem::Settings settings{.llr_wrap_value = spec.config.retry_buffer - 1,
                               .interconnect_version = spec.offer.vh ? 2U : 1U,
-                              .retry = {.timeout = spec.config.retry_timeout}};
+                              .retry = {.timeout = spec.config.retry_timeout.value_or(timeout)}};
   settings.buffers.fill(spec.config.credits);
   return with_protocols(settings, spec.offer.cache, spec.offer.mem);
 }
 
-void write_weight(unsigned& weight, std::uint32_t value, std::uint32_t mask) {
-  weight = static_cast<unsigned>(kWeight.get((kWeight.of(weight) & ~mask) | (value & mask)));
+bool has_flit(const io::DataLink& io) { return io.has_payload(); }
+bool has_flit(const io::DataLink256& io) { return io.has_flit(); }
+
+wire::Layout256 layout_of(const phy::Outcome& outcome) {
+  if (outcome.mode == phy::Mode::kPcie) return wire::Layout256::kPcie;
+  return outcome.flit == phy::FlitFormat::k256LatencyOptimized ? wire::Layout256::kLatencyOptimized
+                                                               : wire::Layout256::kStandard;
 }
 
 }  // namespace
@@ -45,236 +47,157 @@ Port::Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t 
       id_{spec.id},
       number_{spec.number},
       way_{phy::is_downstream(spec.role) ? Direction::kDown : Direction::kUp},
-      arbiter_{.io_weight = spec.config.io_weight, .cachemem_weight = spec.config.cachemem_weight},
+      io_config_{.round_trip = spec.round_trip},
       cachemem_registers_{reset_values(spec)},
-      cachemem_{way_, cachemem_registers_.settings()},
+      layers68_{io::DataLink{io_config_}, {way_, cachemem_registers_.settings()}},
       flush_timer_{context.scheduler, this, sim::calls<&Port::wake>},
-      io_timer_{context.scheduler, this, sim::calls<&Port::on_io_timeout>},
-      phy_{context.scheduler, context.events, spec.id, spec.role, spec.number, spec.offer, spec.config.latency, *this} {}
+      slow_timer_{context.scheduler, this, sim::calls<&Port::on_slow_timer>},
+      phy_{context.scheduler, context.events, spec.id, spec.role, spec.number, spec.offer, spec.config.delay(), *this},
+      driver_{context.scheduler, context.events, spec.id, way_, spec.config, spec.round_trip, phy_, *this} {}
 
-// The link's state.
+void Port::on_state(events::LtssmState state) { driver_.handle_ltssm(state); }
 
 void Port::on_l0(const phy::Outcome& outcome) {
   if (!outcome_) start_layers(outcome);
   outcome_ = outcome;
-  follow_vlsms();
+  asleep_ = false;
+  driver_.handle_l0(outcome);
+  follow_arbmux();
   wake();
 }
 
 void Port::start_layers(const phy::Outcome& outcome) {
-  if (outcome.mode == phy::Mode::kPcie || outcome.flit != phy::FlitFormat::k68) return;
-  arbmux_.emplace(way_, outcome.cache || outcome.mem);
-  cachemem_ = {way_, with_protocols(cachemem_registers_.settings(), outcome.cache, outcome.mem)};
-  cachemem_.set_stalls(cachemem_registers_.stalls());
+  const cachemem::Settings settings = with_protocols(cachemem_registers_.settings(), outcome.cache, outcome.mem);
+  layers68_.cachemem = {way_, settings};
+  if (outcome.flit != phy::FlitFormat::k68) {
+    const wire::Layout256 layout = layout_of(outcome);
+    const wire::Layout256 slots = layout == wire::Layout256::kPcie ? wire::Layout256::kStandard : layout;
+    layers256_ = std::make_unique<Layers256>(Layers256{io::DataLink256{io_config_, layout}, {way_, slots, settings}});
+  }
+  with_layers([this](auto& layers) { layers.cachemem.set_stalls(cachemem_registers_.stalls()); });
 }
 
 void Port::on_recovery() {
-  if (arbmux_) arbmux_->handle_recovery();
-  follow_vlsms();
+  asleep_ = false;
+  driver_.handle_recovery();
+  follow_arbmux();
+}
+
+void Port::on_sleep() {
+  asleep_ = true;
+  driver_.handle_sleep();
+  follow_arbmux();
 }
 
 void Port::on_link_down() {
   outcome_.reset();
-  arbmux_.reset();
-  follow_vlsms();
-  io_.handle_link_down();
-  io_started_ = false;
-  follow_io();
-  earlier_.crc_errors += cachemem_.counters().crc_errors;
-  earlier_.replays += cachemem_.counters().replays;
-  cachemem_ = {way_, cachemem_registers_.settings()};
+  asleep_ = io_started_ = io_running_ = cachemem_running_ = false;
+  layers256_.reset();
+  layers68_.io.handle_link_down();
+  earlier_.crc_errors += layers68_.cachemem.counters().crc_errors;
+  earlier_.replays += layers68_.cachemem.counters().replays;
+  layers68_.cachemem = {way_, cachemem_registers_.settings()};
+  follow_arbmux();
   owner_.on_link_down(index_);
 }
 
-/// Opens and closes the link layers as their vLSMs enter and leave Active.
-void Port::follow_vlsms() {
-  const bool carries_flits = phy_.in_l0() && outcome_ && outcome_->flit == phy::FlitFormat::k68;
-  has_almp_ = carries_flits && arbmux_ && arbmux_->has_almp();
+void Port::on_width(unsigned width) {
+  driver_.handle_width(width);
+  follow_arbmux();
+  wake();
+}
 
-  const bool io_open = carries_flits && (!arbmux_ || arbmux_->io().active());
-  if (std::exchange(io_open_, io_open) != io_open) {
-    if (!io_open) {
-      io_.handle_retrain(now());
-    } else if (std::exchange(io_started_, true)) {
-      io_.handle_resume(now());
-    } else {
-      io_.handle_link_up(now());
-    }
-    follow_io();
+void Port::on_fault(const fault::Fault& fault) {
+  if (fault.kind == fault::Kind::kViral || fault.kind == fault::Kind::kLatePoison) {
+    in_band_errors_.push_back(fault.kind);
+  } else {
+    driver_.handle_fault(fault);
   }
+  slow_timer_.set(now());
+}
 
-  // Nothing runs while CXL.io is down (CXL 3.1 §5.1.2.1), but its vLSM may be the slower to synchronize.
-  const bool cachemem_open = carries_flits && arbmux_ && arbmux_->cachemem().active() && io_started_;
-  if (std::exchange(cachemem_open_, cachemem_open) != cachemem_open) {
-    if (cachemem_open) {
-      cachemem_.handle_resume();
-      follow_retry();
-    } else {
-      cachemem_.handle_retrain();
-    }
+void Port::send_in_band_errors() {
+  for (const fault::Kind error : std::exchange(in_band_errors_, {})) {
+    if (!layers256_) continue;
+    cachemem::LinkLayer256& cachemem = layers256_->cachemem;
+    error == fault::Kind::kViral ? cachemem.send_viral() : cachemem.send_late_poison(/*offset=*/0);
+    cachemem.stop_next_flit();
   }
+}
+
+void Port::on_slow_timer() {
+  with_layers([this](auto& layers) { layers.io.handle_timeout(now()); });
+  send_in_band_errors();
+  driver_.handle_timeout();
+  follow_arbmux();
+  wake();
+}
+
+bool Port::busy(VlsmId layer) const {
+  if (layer == VlsmId::kCacheMem && !layers256_ && !layers68_.cachemem.local_retry().normal()) return true;
+  return with_layers([&](const auto& layers) {
+    if (layer == VlsmId::kIo) return !layers.io.active() || has_flit(layers.io) || layers.io.poll_timeout();
+    for (std::size_t type = 0; type < wire::kCreditClasses; ++type) {
+      if (layers.cachemem.packer().queued(type) > 0) return true;
+    }
+    return !layers.cachemem.initialized() || layers.cachemem.has_flit(now()) || layers.cachemem.poll_timeout() != kNever;
+  });
+}
+
+/// Starts, holds, opens and closes the link layers as their vLSMs move.
+void Port::follow_arbmux() {
+  const arbmux::ArbMux* arbmux = driver_.arbmux();
+  const bool flows = outcome_ && phy_.in_l0();
+  has_almp_ = flows && driver_.has_almp();
+  io_open_ = flows && carries_traffic() && (!arbmux || arbmux->vlsm(VlsmId::kIo).may_transmit());
+  if (io_open_ && !std::exchange(io_started_, true)) {
+    with_layers([this](auto& layers) { layers.io.handle_link_up(now()); });
+    io_running_ = true;
+  }
+  // Nothing runs while CXL.io is down (CXL 3.1 §5.1.2.1), but its vLSM may sleep or be the slower to synchronize.
+  cachemem_open_ = flows && io_started_ && arbmux && arbmux->vlsm(VlsmId::kCacheMem).may_transmit();
+
+  const bool io_running = io_open_ || (io_running_ && keeps_running(VlsmId::kIo));
+  if (std::exchange(io_running_, io_running) != io_running) {
+    with_layers([&](auto& layers) { io_running ? layers.io.handle_resume(now()) : layers.io.handle_retrain(now()); });
+  }
+  // In 68B mode, each Retrain ends in a retry (CXL 2.0 §4.2.8.6).
+  const bool running = cachemem_open_ || (cachemem_running_ && keeps_running(VlsmId::kCacheMem));
+  if (std::exchange(cachemem_running_, running) != running && !layers256_) {
+    running ? layers68_.cachemem.handle_resume() : layers68_.cachemem.handle_retrain();
+    follow_retry();
+  }
+  follow_io();
+}
+
+/// A layer that sleeps, or is going to, sees nothing of the wire until it wakes through Retrain.
+bool Port::keeps_running(VlsmId layer) const {
+  if (driver_.arbmux() == nullptr) return false;
+  const arbmux::State state = driver_.arbmux()->vlsm(layer).state();
+  return is_pm(state) || (phy_.in_l0() && state != arbmux::State::kRetrain);
 }
 
 void Port::follow_io() {
-  while (const auto broken = io_.poll_violation()) violation(*broken->rule, broken->detail);
-  if (const auto cause = io_.poll_retrain_request()) phy_.request_recovery(*cause);
-  has_io_flit_ = io_open_ && io_.has_payload();
-  io_timer_.set(std::max(now(), io_.poll_timeout().value_or(kNever)));
+  const Instant deadline = with_layers([this](auto& layers) {
+    while (const auto broken = layers.io.poll_violation()) violation(*broken->rule, broken->detail);
+    if (const auto cause = layers.io.poll_retrain_request()) phy_.request_recovery(*cause);
+    has_io_flit_ = io_open_ && has_flit(layers.io);
+    return layers.io.poll_timeout().value_or(kNever);
+  });
+  slow_timer_.set(std::max(now(), in_band_errors_.empty() ? std::min(deadline, driver_.poll_timeout()) : now()));
 }
 
 void Port::follow_retry() {
-  if (cachemem_.poll_retrain_request()) [[unlikely]] {
+  if (layers68_.cachemem.poll_retrain_request()) [[unlikely]] {
     phy_.request_recovery("CXL.cachemem reached MAX_NUM_RETRY");
   }
 }
 
-// Receiving.
-
-void Port::on_flit(wire::Protocol protocol, const wire::Flit68& flit) {
-  if (protocol == wire::Protocol::kCacheMem && cachemem_open_) [[likely]] {
-    receive_cachemem(flit);
-  } else if (protocol == wire::Protocol::kIo && io_open_) {
-    receive_io(flit);
-  } else if (protocol == wire::Protocol::kAlmp && arbmux_) {
-    receive_almp(flit);
-  } else if (protocol != wire::Protocol::kNull) {
-    violation(rules::kFlitBeforeActive, protocol == wire::Protocol::kIo ? "a CXL.io flit" : "a CXL.cachemem flit");
-  }
-  wake();
-}
-
-void Port::receive_almp(const wire::Flit68& flit) {
-  if (const auto fault = arbmux_->handle_almp(flit)) {
-    phy_.request_recovery(fault->cause);
-    if (fault->rule != nullptr) violation(*fault->rule, fault->cause);
-  }
-  follow_vlsms();
-}
-
-void Port::receive_io(const wire::Flit68& flit) {
-  io_.handle_payload(now(), flit.payload);
-  while (const auto tlp = io_.receive()) owner_.on_tlp(index_, *tlp);
-  follow_io();
-}
-
-void Port::receive_cachemem(const wire::Flit68& flit) {
-  cachemem_.handle_flit(flit, now());
-  if (const Rule* broken = cachemem_.poll_violation()) [[unlikely]] {
-    violation(*broken, {});
-  }
-  for (Ring<wire::Message>& messages = cachemem_.received(); !messages.empty(); messages.pop()) {
-    owner_.on_message(index_, messages.front());
-  }
-  follow_retry();
-}
-
-// Transmitting.
-
 void Port::send(wire::Tlp tlp) {
-  io_.send(std::move(tlp));
+  with_layers([&](auto& layers) { layers.io.send(std::move(tlp)); });
+  note_traffic(VlsmId::kIo, /*sent=*/true);
   follow_io();
   wake();
-}
-
-void Port::on_io_timeout() {
-  io_.handle_timeout(now());
-  follow_io();
-  wake();
-}
-
-phy::Client::Polled Port::poll_flit(wire::Flit68& flit) {
-  using enum wire::Protocol;
-  const wire::Protocol protocol = has_almp_ ? kAlmp : arbiter_.pick(has_io_flit_, has_cachemem_flit());
-  if (protocol == kCacheMem) [[likely]] {
-    cachemem_.poll_flit(now(), flit);
-    follow_retry();
-    if (std::exchange(room_awaited_, false)) owner_.on_room(index_);
-  } else if (protocol == kIo) {
-    io_.poll_payload(now(), flit.payload);
-    flit.crc = {};
-    follow_io();
-  } else if (protocol == kAlmp) {
-    flit = arbmux_->poll_almp();
-    follow_vlsms();
-  }
-  return {protocol, look_for_flit()};
-}
-
-// Registers.
-
-std::uint32_t Port::read(PortRegister which) const {
-  if (cachemem::Registers::holds(which)) return cachemem_registers_.read(which, cachemem_);
-  switch (which) {
-    case PortRegister::kIoWeight: return kWeight.of(arbiter_.io_weight);
-    case PortRegister::kCacheMemWeight: return kWeight.of(arbiter_.cachemem_weight);
-    case PortRegister::kLinkControlStatus:
-      return phy_.read(which) | kDataLinkLayerLinkActive.of(way_ == Direction::kDown && io_.active() ? 1 : 0);
-    default: return phy_.read(which);
-  }
-}
-
-void Port::write(PortRegister which, std::uint32_t value, std::uint32_t mask) {
-  if (cachemem::Registers::holds(which)) {
-    cachemem_registers_.write(which, value, mask, cachemem_);
-    cachemem_.set_stalls(cachemem_registers_.stalls());
-    wake();
-  } else if (which == PortRegister::kIoWeight) {
-    write_weight(arbiter_.io_weight, value, mask);
-  } else if (which == PortRegister::kCacheMemWeight) {
-    write_weight(arbiter_.cachemem_weight, value, mask);
-  } else {
-    phy_.write(which, value, mask);
-  }
-}
-
-// Telling what happened.
-
-void Port::violation(const Rule& rule, std::string_view detail) const {
-  events_.violations.emit([&] { return events::Violation{now(), id_, &rule, std::string{detail}}; });
-}
-
-void Port::refuse(const wire::Message& message) {
-  violation(rules::kUnsupportedMessage, fmt::format("{} {}", name(message.channel), opcode_name(message)));
-  release(message.channel);
-}
-
-bool Port::settled() const {
-  if (!phy_.settled()) return false;
-  if (!outcome_ || outcome_->flit != phy::FlitFormat::k68) return true;
-  if (cachemem_.local_retry().state() == cachemem::LocalRetry::State::kAbort) return true;
-  const bool has_cachemem = outcome_->cache || outcome_->mem;
-  return io_open_ && io_.active() && (!has_cachemem || (cachemem_open_ && cachemem_.initialized()));
-}
-
-bool Port::up() const { return outcome_ && phy_.in_l0() && failure().empty(); }
-
-std::string Port::failure() const {
-  if (!arbmux_) return {};
-  const cachemem::LocalRetry& retry = cachemem_.local_retry();
-  if (retry.state() == cachemem::LocalRetry::State::kAbort) {
-    return fmt::format("gave up on CXL.cachemem (RETRY_ABORT): {} retrainings, each with {} retries, brought no good flit",
-                       retry.num_phy_reinit(), retry.num_retry());
-  }
-  if (arbmux_->active()) return {};
-  return fmt::format("has its CXL.io vLSM in {} and its CXL.cachemem vLSM in {}", name(arbmux_->io().state()),
-                     name(arbmux_->cachemem().state()));
-}
-
-std::vector<std::string> Port::waiting_for() const {
-  std::vector<std::string> waits;
-  if (std::string io = io_.waiting_for(); !io.empty()) waits.push_back(std::move(io));
-  for (std::size_t type = 0; type < wire::kCreditClasses; ++type) {
-    const std::size_t queued = cachemem_.packer().queued(type);
-    if (queued == 0) continue;
-    waits.push_back(fmt::format("its {} queue ({} messages) waits for {}", name(wire::channel_of(way_, type)), queued,
-                                cachemem_open_ ? cachemem_.waiting_for(type) : "the link to come up"));
-  }
-  return waits;
-}
-
-Port::Counters Port::counters() const {
-  return {.crc_errors = earlier_.crc_errors + cachemem_.counters().crc_errors + io_.counters().crc_errors,
-          .replays = earlier_.replays + cachemem_.counters().replays + io_.counters().replays};
 }
 
 }  // namespace flitlab::link

@@ -2,17 +2,20 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "events/stream.h"
-#include "link/arbmux/arbiter.h"
-#include "link/arbmux/arbmux.h"
+#include "link/arbmux/driver.h"
 #include "link/cachemem/link_layer.h"
+#include "link/cachemem/link_layer256.h"
 #include "link/cachemem/registers.h"
 #include "link/config.h"
 #include "link/io/data_link.h"
+#include "link/io/data_link256.h"
 #include "link/phy/client.h"
 #include "link/phy/phy.h"
 #include "link/port_owner.h"
@@ -33,10 +36,31 @@ struct PortSpec {
   unsigned number = 0;
   phy::Offer offer;
   Config config;
+  Duration round_trip{};  ///< Through the channel and both ports. Timers that wait for the partner allow for it.
 };
 
 /// One end of a link. It stacks the two link layers on the ARB/MUX and the physical layer, and gives them time.
-class Port final : public regs::PortRegisters, private phy::Client {
+class Port final : public regs::PortRegisters, private phy::Client, private arbmux::Driver::Layers {
+  /// The link layers of each flit mode.
+  struct Layers68 {
+    io::DataLink io;
+    cachemem::LinkLayer cachemem;
+  };
+  struct Layers256 {
+    io::DataLink256 io;
+    cachemem::LinkLayer256 cachemem;
+  };
+
+  /// Calls `act` with the layers in use.
+  template <typename Act>
+  decltype(auto) with_layers(const Act& act) {
+    return layers256_ ? act(*layers256_) : act(layers68_);
+  }
+  template <typename Act>
+  decltype(auto) with_layers(const Act& act) const {
+    return layers256_ ? act(std::as_const(*layers256_)) : act(layers68_);
+  }
+
  public:
   struct Counters {
     std::uint64_t crc_errors = 0;
@@ -48,15 +72,18 @@ class Port final : public regs::PortRegisters, private phy::Client {
 
   /// Queues a message until the partner has a buffer for it.
   void send(const wire::Message& message) {
-    cachemem_.send(message);
+    with_layers([&](auto& layers) { layers.cachemem.send(message); });
+    note_traffic(wire::VlsmId::kCacheMem, /*sent=*/true);
     wake();
   }
   /// Frees the receive buffer of a message that PortOwner::on_message was given, which returns its credit.
   void release(wire::Channel channel) {
-    cachemem_.release(channel, now());
+    with_layers([&](auto& layers) { layers.cachemem.release(channel, now()); });
     wake();
   }
-  [[nodiscard]] std::size_t queued(wire::Channel channel) const { return cachemem_.packer().queued(credit_class(channel)); }
+  [[nodiscard]] std::size_t queued(wire::Channel channel) const {
+    return with_layers([&](const auto& layers) { return layers.cachemem.packer().queued(credit_class(channel)); });
+  }
   /// Has PortOwner::on_room called after the next CXL.cachemem flit.
   void await_room() { room_awaited_ = true; }
 
@@ -64,56 +91,83 @@ class Port final : public regs::PortRegisters, private phy::Client {
 
   /// Reports that the partner broke a rule.
   void violation(const Rule& rule, std::string_view detail) const;
-
   /// Frees the buffer of a message that the owner has no use for, and reports it.
   void refuse(const wire::Message& message);
 
   /// Every layer has finished coming up, or has given up.
   [[nodiscard]] bool settled() const;
-  /// In L0 and, in CXL mode, with its vLSMs Active.
+  /// In L0 or a power state and, in CXL mode, with its vLSMs Active or in one too.
   [[nodiscard]] bool up() const;
   /// Why a layer above the physical one keeps the link from being up. Empty if none does.
   [[nodiscard]] std::string failure() const;
   /// Each queue that cannot move, and what it waits for.
   [[nodiscard]] std::vector<std::string> waiting_for() const;
   [[nodiscard]] Counters counters() const;
+  /// The partner has signalled viral.
+  [[nodiscard]] bool heard_viral() const { return heard_viral_; }
+  [[nodiscard]] power::Usage usage() const { return driver_.meter().read(now()); }
+  void restart_usage() { driver_.meter().restart(now()); }
 
   [[nodiscard]] PortId id() const { return id_; }
   [[nodiscard]] unsigned number() const { return number_; }
   [[nodiscard]] phy::Phy& phy() { return phy_; }
   [[nodiscard]] const phy::Phy& phy() const { return phy_; }
-  [[nodiscard]] const cachemem::LinkLayer& cachemem() const { return cachemem_; }
+  [[nodiscard]] const arbmux::Driver& driver() const { return driver_; }
 
   [[nodiscard]] std::uint32_t read(regs::PortRegister which) const override;
   void write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask) override;
 
  private:
-  void on_l0(const phy::Outcome& outcome) override;
-  void on_recovery() override;
-  void on_link_down() override;
-  void on_flit(wire::Protocol protocol, const wire::Flit68& flit) override;
-  Polled poll_flit(wire::Flit68& flit) override;
-
   [[nodiscard]] Instant now() const { return flush_timer_.now(); }
-  [[nodiscard]] bool has_cachemem_flit() const { return cachemem_open_ && cachemem_.has_flit(now()); }
+  void note_traffic(wire::VlsmId layer, bool sent) {
+    if (driver_.watchful()) [[unlikely]] {
+      driver_.note_traffic(layer, sent);
+    }
+  }
   /// Whether there is a flit to send. If not, the flush timer may yet make one.
-  bool look_for_flit() {
-    if (has_almp_ || has_io_flit_ || has_cachemem_flit()) return true;
-    if (cachemem_.poll_timeout() > now()) flush_timer_.set_no_later_than(cachemem_.poll_timeout());
+  template <typename CacheMem>
+  bool look_for_flit(const CacheMem& cachemem) {
+    if (has_almp_ || has_io_flit_ || (cachemem_open_ && cachemem.has_flit(now()))) return true;
+    if (cachemem.poll_timeout() > now()) flush_timer_.set_no_later_than(cachemem.poll_timeout());
     return false;
   }
+  /// After anything that may have given a link layer work.
   void wake() {
-    if (look_for_flit()) phy_.request_transmit();
+    if (driver_.watchful() && driver_.must_wake()) [[unlikely]] {
+      slow_timer_.set(now());
+    }
+    if (with_layers([this](const auto& layers) { return look_for_flit(layers.cachemem); })) phy_.request_transmit();
   }
 
+  // port.cpp
+  void on_state(events::LtssmState state) override;
+  void on_l0(const phy::Outcome& outcome) override;
+  void on_recovery() override;
+  void on_sleep() override;
+  void on_link_down() override;
+  void on_width(unsigned width) override;
+  void on_fault(const fault::Fault& fault) override;
+  void send_in_band_errors();
+  void on_slow_timer();
+  [[nodiscard]] bool busy(wire::VlsmId layer) const override;
+  [[nodiscard]] bool carries_traffic() const { return outcome_ && outcome_->flit != phy::FlitFormat::kPbr; }
   void start_layers(const phy::Outcome& outcome);
-  void follow_vlsms();
+  void follow_arbmux();
+  [[nodiscard]] bool keeps_running(wire::VlsmId layer) const;
   void follow_io();
   void follow_retry();
-  void receive_almp(const wire::Flit68& flit);
-  void receive_io(const wire::Flit68& flit);
-  void receive_cachemem(const wire::Flit68& flit);
-  void on_io_timeout();
+
+  // port_flits.cpp
+  void on_flit(wire::Protocol protocol, const wire::Flit68& flit) override;
+  Polled poll_flit(wire::Flit68& flit) override;
+  void on_flit256(wire::Protocol protocol, const wire::Flit256& flit, wire::Part256 part) override;
+  Polled256 poll_flit256(wire::Flit256& flit, Allowed allowed) override;
+  bool check_receiver(wire::VlsmId layer) const;  // NOLINT(modernize-use-nodiscard)
+  template <typename CacheMem>
+  void deliver_messages(CacheMem& cachemem);
+  template <typename Io>
+  void deliver_tlps(Io& io);
+  void offer_room();
 
   events::Stream& events_;
   PortOwner& owner_;
@@ -123,24 +177,29 @@ class Port final : public regs::PortRegisters, private phy::Client {
   Direction way_;
 
   // What the layers last said, so that a flit need not ask them all.
-  bool io_open_ = false;  // Its flits may flow.
+  bool io_open_ = false;  // It may transmit.
   bool cachemem_open_ = false;
+  bool io_running_ = false;  // It has started, and is not held by Retrain.
+  bool cachemem_running_ = false;
+  bool io_started_ = false;
   bool has_almp_ = false;
   bool has_io_flit_ = false;
   bool room_awaited_ = false;
+  bool asleep_ = false;
+  bool heard_viral_ = false;
 
-  std::optional<phy::Outcome> outcome_;    // While LinkUp is 1.
-  std::optional<arbmux::ArbMux> arbmux_;  // Bypassed in PCIe mode.
-  arbmux::Arbiter arbiter_;
-  bool io_started_ = false;
-  io::DataLink io_;
+  std::optional<phy::Outcome> outcome_;  // While LinkUp is 1.
+  io::Config io_config_;
   cachemem::Registers cachemem_registers_;
-  cachemem::LinkLayer cachemem_;
-  Counters earlier_;  // Of CXL.cachemem, before the link last went down.
+  std::unique_ptr<Layers256> layers256_;  // While the link is up in Flit Mode.
+  Layers68 layers68_;
+  std::vector<fault::Kind> in_band_errors_;  // To be sent.
+  Counters earlier_;  // Of 68B CXL.cachemem, before the link last went down.
 
   sim::Timer flush_timer_;
-  sim::Timer io_timer_;
+  sim::Timer slow_timer_;  // For CXL.io and the ARB/MUX.
   phy::Phy phy_;
+  arbmux::Driver driver_;
 };
 
 }  // namespace flitlab::link

@@ -42,6 +42,9 @@ void declare_link(RegisterFile& space) {
     space.declare({.offset = kLink + 4 * dword, .live = live});
   }
   const Structure arb_mux{space, place::kComponentRegisters + cxl::kArbMuxRange};
+  arb_mux.add({.offset = 0x00, .live = kPmTimeoutControl});
+  arb_mux.add({.offset = 0x04, .live = kArbMuxErrorStatus});
+  arb_mux.add({.offset = 0x08, .live = kArbMuxErrorMask});
   arb_mux.add({.offset = 0x180, .live = kIoWeight});
   arb_mux.add({.offset = 0x1C0, .live = kCacheMemWeight});
 }

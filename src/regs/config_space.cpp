@@ -85,7 +85,7 @@ void declare_capabilities(RegisterFile& space, Role role) {
   express.add({.offset = pci::kLinkControlStatus, .live = kLinkControlStatus});
   if (role == Role::kRootPort) express.add({.offset = 0x1C, .writable = 0xF});  // Root Control.
   express.add({.offset = 0x2C, .live = kLinkCapabilities2});
-  express.add({.offset = 0x30, .live = kLinkControlStatus2});
+  express.add({.offset = pci::kLinkControlStatus2, .live = kLinkControlStatus2});
 
   const Structure power{space, place::kPowerManagement};
   power.add({0x00, pci::kCapabilityId.of(pci::kPowerManagementId) | kVersion.of(3)});

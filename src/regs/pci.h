@@ -62,6 +62,8 @@ inline constexpr unsigned kLinkCapabilities = 0x0C;
 inline constexpr Field kPortNumber{"Port Number", 24, 8};
 inline constexpr unsigned kLinkControlStatus = 0x10;
 inline constexpr Field kLinkActive{"Data Link Layer Link Active", 29, 1};
+inline constexpr unsigned kLinkControlStatus2 = 0x30;
+inline constexpr Field kFlitModeStatus{"Flit Mode Status", 26, 1};
 
 // The list of extended capabilities.
 inline constexpr unsigned kFirstExtended = 0x100;

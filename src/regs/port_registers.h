@@ -40,7 +40,10 @@ enum class PortRegister : std::uint8_t {
   kAckTimerControlLow,
   kAckTimerControlHigh,
   kDefeatureLow,  ///< 30h.
-  // ARB/MUX registers (CXL 2.0 §8.2.6).
+  // ARB/MUX registers (CXL 3.1 §8.2.5).
+  kPmTimeoutControl,
+  kArbMuxErrorStatus,
+  kArbMuxErrorMask,
   kIoWeight,        ///< 180h.
   kCacheMemWeight,  ///< 1C0h.
 };

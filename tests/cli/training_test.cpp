@@ -30,8 +30,8 @@ std::string summary(const json& link) {
 struct Example {
   std::string name;
   std::string outcome;
-  Arguments why;             ///< A part of each sentence.
-  std::string setting = {};  ///< The one that the example suggests.
+  Arguments why;        ///< A part of each sentence.
+  std::string setting;  ///< The one that the example suggests.
 };
 
 std::vector<Example> examples() {
@@ -123,8 +123,9 @@ TEST(Ladder, HasStatesWithCausesAndSetsWithCountsAndFields) {
   EXPECT_EQ(first_step(ladder, "dsp", "receive", "Modified TS1").at("fields").at("flex"),
             "pcie+io+mem+vh68+sync_bypass+retimer1");
   EXPECT_EQ(first_step(ladder, "dsp", "send", "Modified TS2").at("fields").at("flex"), "io+mem+vh68");
-  EXPECT_TRUE(std::is_sorted(ladder.begin(), ladder.end(),
-                             [](const json& a, const json& b) { return a.at("at_ns") < b.at("at_ns"); }));
+  std::vector<double> times;
+  for (const json& step : ladder) times.push_back(step.at("at_ns").get<double>());
+  EXPECT_TRUE(std::ranges::is_sorted(times));
 }
 
 TEST(Ladder, PutsEachEndOnItsSideAndFoldsAttemptsThatRepeat) {
@@ -205,11 +206,6 @@ TEST(Run, SaysOnceThatAPbrLinkCarriesNoTraffic) {
   EXPECT_THAT(results.at("links").at("slot").at("why").get<Arguments>(),
               ElementsAre(HasSubstr("no routed traffic yet")));
   EXPECT_THAT(results.at("problems").get<Arguments>(), ElementsAre(HasSubstr("behind the PBR link slot")));
-}
-
-TEST(Run, SaysOnceThatAFlitModeLinkCarriesNoTraffic) {
-  EXPECT_THAT(run_direct({"link.slot.flit=256b"}).at("problems").get<Arguments>(),
-              ElementsAre(HasSubstr("256B flits carry no traffic yet")));
 }
 
 }  // namespace

@@ -32,6 +32,30 @@ TEST(Almp, ReservedEncodingsAreRefused) {
   EXPECT_FALSE(decode_almp(0x03810800)) << "vLSM";
 }
 
+TEST(Almp, SomeStatesAreOnlyAskedForAndSomeOnlyReported) {
+  EXPECT_FALSE(decode_almp(0x01800800)) << "Request{Reset}";
+  EXPECT_FALSE(decode_almp(0x01030800)) << "Status{DAPM}";
+}
+
+TEST(Almp, L0pWidthsAndNak) {
+  EXPECT_EQ(encode(L0pAlmp{.request = true, .priority = true, .width = 4}), 0x24C00100);
+  EXPECT_EQ(describe_almp(0x84000100), "L0p NAK");
+  EXPECT_FALSE(decode_l0p_almp(0x84800100)) << "a request cannot be a NAK";
+}
+
+TEST(Almp, SharedL0pVectors) {
+  LOAD_SHARED_VECTORS(file, "link.json");
+  ASSERT_FALSE(file["vectors"]["almp_l0p"].empty());
+  for (const auto& vector : file["vectors"]["almp_l0p"]) {
+    const auto word = load<std::uint32_t>(testing::from_hex(vector["almp"].get<std::string>()));
+    const L0pAlmp almp = decode_l0p_almp(word).value();
+    EXPECT_EQ(almp.request, vector["kind"] == "request");
+    EXPECT_EQ(almp.priority, vector["priority"] == 1);
+    EXPECT_EQ(almp.width == L0pAlmp::kNak ? "NAK" : "x" + std::to_string(almp.width), vector["width"]);
+    EXPECT_EQ(encode(almp), word);
+  }
+}
+
 TEST(Almp, SharedVectors) {
   LOAD_SHARED_VECTORS(file, "link.json");
   ASSERT_FALSE(file["vectors"]["almp_vlsm"].empty());

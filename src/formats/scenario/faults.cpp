@@ -17,7 +17,7 @@ using Link = fabric::Description::Link;
 struct KindDoc {
   FaultKind kind;
   std::string_view needs;                 ///< A key that it cannot do without.
-  std::array<std::string_view, 3> takes;  ///< Further keys, beside those of every kind.
+  std::array<std::string_view, 5> takes;  ///< Further keys, beside those of every kind.
   std::string_view about;
 
   [[nodiscard]] std::string_view name() const { return fault::kKindNames[raw(kind)]; }
@@ -60,10 +60,23 @@ constexpr auto kKinds = std::to_array<KindDoc>({
      {"lasts"},
      "Software sets Link Disable, and clears it when `lasts` is over."},
     {FaultKind::kTargetRate, "rate", {}, "Software writes Target Link Speed, and sets Retrain Link."},
+    {FaultKind::kDropAlmp, "", {"way", "count", "only"}, "ALMPs are not sent."},
+    {FaultKind::kCorruptAlmp,
+     "",
+     {"way", "count", "only", "mask"},
+     "ALMPs have bits flipped: in one of the four copies of a 68B flit, or under the CRC of a 256B flit."},
+    {FaultKind::kDelayAlmp, "delay", {"way", "count", "only"}, "ALMPs are sent late, and others may overtake them."},
+    {FaultKind::kInsertAlmp, "almp", {"way"}, "A port sends an ALMP that its ARB/MUX knows nothing of."},
+    {FaultKind::kRequest,
+     "",
+     {"port", "layer", "state", "width", "priority"},
+     "A link layer asks its ARB/MUX for a `state`, or for an L0p `width`."},
+    {FaultKind::kViral, "", {"way"}, "256B: a port signals viral, and spoils the flit that is on its way out."},
+    {FaultKind::kLatePoison, "", {"way"}, "256B: a port poisons the data message under way, or the next."},
 });
 static_assert(kKinds.size() == fault::kKindNames.size());
 
-constexpr std::array<std::string_view, 5> kCommonKeys{"kind", "link", "at", "on", "nth"};
+constexpr std::array<std::string_view, 6> kCommonKeys{"kind", "link", "at", "from", "on", "nth"};
 constexpr std::uint32_t kPresenceBits = fault::kRetimerPresent | fault::kTwoRetimersPresent;
 constexpr std::int64_t kMaxCount = 1'000'000'000'000;
 constexpr std::chrono::seconds kMaxTime{100};
@@ -100,15 +113,43 @@ Type<std::uint32_t> training_bits() {
   return {bit.values + ", or a list of them", read, [](std::uint32_t) { return "none"; }};
 }
 
+/// As a ladder prints it, or as the number whose lowest byte is byte 0.
+Type<std::uint32_t> almp() {
+  const auto read = [](const Node& node, std::uint32_t& word) -> Expected<> {
+    const std::string* text = node.as<std::string>();
+    if (text == nullptr) return integer<std::uint32_t>(0, 0xFFFF'FFFF).read(node, word);
+    std::vector<std::string> names;
+    for (const std::uint32_t known : wire::all_almps()) {
+      word = known;
+      if (names.emplace_back(wire::describe_almp(known)) == *text) return {};
+    }
+    return node.refuse("no ALMP is called {}; {}", node.describe(), suggestion(*text, names));
+  };
+  return {R"(an ALMP, as in "io Request{Active}", "cachemem Status{L1.0}", "L0p Request{x4}" or 0x01810800)", read,
+          [](std::uint32_t word) { return wire::describe_almp(word); }};
+}
+
+Type<wire::VlsmState> requested_state() {
+  using enum wire::VlsmState;
+  std::vector<std::pair<std::string_view, wire::VlsmState>> states;
+  for (const auto state : {kActive, kL1_0, kL1_1, kL1_2, kL1_3, kDapm, kL2, kRetrain, kLinkReset, kLinkDisable, kLinkError}) {
+    states.emplace_back(name(state), state);
+  }
+  return choice(states);
+}
+
 Keys<fault::Trigger> trigger_keys() {
   using C = fault::Trigger;
   return Keys<C>{}
       .add("at", &C::at, duration({}, kMaxTime),
-           "From power-on: when it fires or, with `on`, when counting begins. Polling starts at 12 ms.")
+           "When it fires or, with `on`, when counting begins. Polling starts at 12 ms.")
+      .add("from", &C::after_traffic_starts, choice<bool>({{"power-on", false}, {"traffic", true}}),
+           "What `at` counts from. `flitlab train` starts no traffic.")
       .add("on", &C::subject, optional(enumerator<fault::Subject>(fault::kSubjectNames), "by time alone"),
            "What is counted, going `way`. A Modified TS is a TS1 or TS2 too. NULL flits do not count.")
       .add("nth", &C::nth, integer<std::uint64_t>(1, kMaxCount),
-           "The one that fires the fault, and is its first victim.");
+           "The one that fires the fault, and is its first victim.")
+      .add("only", &C::only, optional(almp(), "any ALMP"), "The one ALMP that is counted and struck.");
 }
 
 Keys<Fault> action_keys() {
@@ -125,18 +166,44 @@ Keys<Fault> action_keys() {
       .add("lane", &C::lane, optional(integer(0, 15), "every lane"), "By the Downstream Port's numbers.")
       .add("rate", &C::rate, with_default(rate(), "none"), "In GT/s.")
       .add("bits", &C::bits, training_bits(), "Of a Modified TS.")
-      .add("mask", &C::bits, with_default(integer<std::uint32_t>(1, 0xFFFF), "none"),
-           "XORed onto the two bytes of the protocol ID, as in `0x0001`.");
+      .add("mask", &C::bits, with_default(integer<std::uint32_t>(1, 0xFFFF'FFFF), "the lowest bit of an ALMP's state"),
+           "XORed onto the two bytes of the protocol ID, as in `0x0001`, or onto the four of an ALMP.")
+      .add("almp", &C::almp, with_default(almp(), "none"), "To insert.")
+      .add("delay", &C::delay, with_default(duration(std::chrono::nanoseconds{1}, kMaxTime), "none"), "Of each ALMP.")
+      .add("port", &C::port,
+           choice<fault::End>({{"both", fault::End::kBoth}, {"dsp", fault::End::kDsp}, {"usp", fault::End::kUsp}}),
+           "Whose link layer asks.")
+      .add("layer", &C::layer,
+           optional(choice<wire::VlsmId>({{"io", wire::VlsmId::kIo}, {"cachemem", wire::VlsmId::kCacheMem}}), "both"),
+           "Which link layer asks.")
+      .add("state", &C::state, optional(requested_state(), "none"),
+           "A power state is asked for when the link layer is next idle, and traffic ends it.")
+      .add("width", &C::width, with_default(integer_among({0, 1, 2, 4, 8, 16}), "none"),
+           "The least that the link layer needs from now on. 0: any will do.")
+      .add("priority", &C::priority, boolean(), "The `width` is the most that it can bear, as when it is too hot.");
 }
 
 const KindDoc& doc_of(FaultKind kind) { return *std::ranges::find(kKinds, kind, &KindDoc::kind); }
+
+Expected<> check_request(const Node& table, const Fault& fault) {
+  using enum wire::VlsmState;
+  if (fault.state.has_value() == (table.find("width") != nullptr)) {
+    return table.refuse("a request needs either the key 'state' or the key 'width'");
+  }
+  if (fault.priority && fault.width == 0) return table.at("priority").refuse("priority goes with a width of 1 or more");
+  if ((fault.state == kLinkReset || fault.state == kLinkDisable) && fault.port != fault::End::kDsp) {
+    return table.at("state").refuse(R"(only a Downstream Port can lead the LTSSM there; add port = "dsp")");
+  }
+  return {};
+}
 
 /// A key that would have no effect is a mistake.
 Expected<> check_keys_of_kind(const Node& table, const Fault& fault) {
   const KindDoc& doc = doc_of(fault.kind);
   for (const Node& key : table.children) {
     const bool counted_way = key.name == "way" && fault.trigger.subject;
-    if (!doc.has(key.name) && !counted_way && std::ranges::count(kCommonKeys, key.name) == 0) {
+    const bool counted_almp = key.name == "only" && fault.trigger.subject == fault::Subject::kAlmp;
+    if (!doc.has(key.name) && !counted_way && !counted_almp && std::ranges::count(kCommonKeys, key.name) == 0) {
       return key.refuse("a \"{}\" fault takes no '{}'", doc.name(), key.name);
     }
   }
@@ -152,13 +219,26 @@ Expected<> check_keys_of_kind(const Node& table, const Fault& fault) {
   if (fault.kind == FaultKind::kWrongEcho && (fault.bits & kPresenceBits) != 0) {
     return table.at("bits").refuse("the presence of retimers is not echoed");
   }
-  return {};
+  if (fault.kind == FaultKind::kCorruptProtocolId && fault.bits > 0xFFFF) {
+    return table.at("mask").refuse("a protocol ID has 16 bits");
+  }
+  if (fault.kind == FaultKind::kHotAdd && fault.trigger.after_traffic_starts) {
+    return table.at("from").refuse("traffic waits for a hot-add, which therefore counts from power-on");
+  }
+  return fault.kind == FaultKind::kRequest ? check_request(table, fault) : Expected<>{};
 }
 
 Expected<> check_against(const Link& link, const Node& table, const Fault& fault) {
   const unsigned wired = std::min(link.dsp.offer.width, link.usp.offer.width);
   if (fault.lane && *fault.lane >= wired) {
     return table.at("lane").refuse("link '{}' is x{}, so it has no lane {}", link.name, wired, *fault.lane);
+  }
+  const bool flit256 = link.dsp.offer.flit != phy::FlitFormat::k68 && link.usp.offer.flit != phy::FlitFormat::k68;
+  if (fault.kind == FaultKind::kRequest && !fault.state && !flit256) {
+    return table.at("width").refuse("link '{}' has 68B flits, and L0p needs 256B ones", link.name);
+  }
+  if ((fault.kind == FaultKind::kViral || fault.kind == FaultKind::kLatePoison) && !flit256) {
+    return table.at("kind").refuse("link '{}' has 68B flits, and this fault needs 256B ones", link.name);
   }
   if (fault.kind == FaultKind::kRetimerSetsBit && link.channel.retimers.empty()) {
     return table.at("kind").refuse("link '{}' has no retimer; give it retimers = [{{}}]", link.name);

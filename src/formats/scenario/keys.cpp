@@ -92,6 +92,11 @@ Keys<phy::Offer> offer_keys() {
            "At every rate from 8 GT/s up, from 32 GT/s up only, or never.")
       .add("equalization_time", &C::equalization_time, duration({}, milliseconds{100}),
            "To tune the partner's transmitter.")
+      .add("retry_flits", &C::retry_flits, integer(1, 511), "256B: flits in the physical layer's retry buffer.")
+      .add("fec_latency", &C::fec_latency, delay(), "256B: what a flit waits if the FEC runs on it.")
+      .add("l0p_exit_latency", &C::l0p_exit_latency, duration({}, milliseconds{100}), "256B: to wake and train idle lanes.")
+      .add("l1_exit_latency", &C::l1_exit_latency, delay(),
+           "From when the partner leaves L1 until this port follows it into Recovery.")
       .add("attempts", &C::attempts, integer(1, 100),
            "Returns to Detect before the port gives up. It tries again if its partner does.")
       .add("negotiate", &C::negotiate, boolean(),
@@ -102,18 +107,59 @@ Keys<phy::Offer> offer_keys() {
            "When CXL has failed for good, that firmware turns negotiation off and retrains as PCIe.");
 }
 
+Keys<arbmux::Settings> arbmux_keys() {
+  using C = arbmux::Settings;
+  const auto timeout = duration(std::chrono::nanoseconds{100}, milliseconds{100});
+  return Keys<C>{}
+      .add("show_early_recoveries", &C::show_early_recoveries, boolean(),
+           "68B: the ARB/MUX is told of the Recoveries on the way to the top rate.")
+      .add("watchdog", &C::watchdog, timeout,
+           "An Active Request or a status exchange that is unanswered for this long and a round trip leads to "
+           "Recovery. The standard sets no such time.")
+      .add("pm_retry", &C::pm_retry, timeout, "68B: before an unanswered PM Request is repeated.")
+      .add("pm_retries", &C::pm_retries, integer(0, 1000), "68B: repetitions before it is aborted.")
+      .add("pmnak_delay", &C::pmnak_delay, duration(std::chrono::microseconds{1}, milliseconds{100}),
+           "256B: how long a Downstream Port waits for its link layer before it sends PMNAK.")
+      .add("recover_on_unexpected_almp", &C::recover_on_unexpected, boolean(),
+           "256B: an unexpected ALMP forces Recovery, besides being logged.");
+}
+
+Keys<power::Config> power_keys() {
+  using C = power::Config;
+  using enum C::Policy;
+  return Keys<C>{}
+      .add("l1_policy", &C::policy, choice<C::Policy>({{"off", kOff}, {"idle", kIdle}, {"predict", kPredict}}),
+           "Link layers ask for L1 never; when idle; or when idle, and wake ahead of the next burst.")
+      .add("l1_idle", &C::idle, duration(std::chrono::nanoseconds{1}, milliseconds{100}),
+           "Without traffic, before a link layer asks for L1.")
+      .add("l1_break_even", &C::break_even, duration({}, milliseconds{100}),
+           "Hysteresis: a shorter sleep doubles the idle time, and a longer one halves it again.")
+      .add("l1_wake_margin", &C::wake_margin, delay(), "To be awake ahead of a predicted burst.")
+      .add("l0_power", &C::l0_watts, watts(), "Of one lane of one port, in L0 and in Recovery.")
+      .add("l1_power", &C::l1_watts, watts(), "In L1, and of a lane that L0p has turned off.")
+      .add("l2_power", &C::l2_watts, watts(), "In L2, and while the link is down.");
+}
+
 Keys<link::Config> port_keys() {
   using C = link::Config;
+  using enum arbmux::Arbiter::Policy;
   return Keys<C>{}
       .add("latency", &C::latency, delay(),
            "Of a port, from the pins to the transaction layer and back. It is charged on reception.")
+      .add("clock_crossing", &C::clock_crossing, delay(),
+           "Between the clocks of the physical layer and the link layers. A port pays it once each way.")
       .add("credits", &C::credits, integer(1, 1023), "Receive buffers for each CXL.cachemem channel.")
-      .add("retry_buffer", &C::retry_buffer, integer(23, 255), "Flits in the CXL.cachemem retry buffer.")
-      .add("retry_timeout", &C::retry_timeout, integer(1, 1'000'000),
-           "Flits sent while waiting for RETRY.Ack, before asking again.")
+      .add("retry_buffer", &C::retry_buffer, integer(23, 255), "68B: flits in the CXL.cachemem retry buffer.")
+      .add("retry_timeout", &C::retry_timeout, optional(integer(1, 1'000'000), "4096, or two round trips if that is more"),
+           "68B: flits sent while waiting for RETRY.Ack, before asking again.")
+      .add("arbitration", &C::arbitration,
+           choice<arbmux::Arbiter::Policy>({{"weighted", kWeighted}, {"io", kIoFirst}, {"cachemem", kCacheMemFirst}}),
+           "Between the link layers: by their weights, or with strict priority for one.")
       .add("io_weight", &C::io_weight, integer(0, 15), "Reset value of the ARB/MUX weight of CXL.io.")
       .add("cachemem_weight", &C::cachemem_weight, integer(0, 15),
-           "Reset value of the ARB/MUX weight of CXL.cachemem.");
+           "Reset value of the ARB/MUX weight of CXL.cachemem.")
+      .include(arbmux_keys(), &C::arbmux)
+      .include(power_keys(), &C::power);
 }
 
 Keys<phy::RetimerConfig> retimer_keys() {
@@ -132,6 +178,9 @@ Keys<phy::ChannelConfig> channel_keys() {
   return Keys<C>{}
       .add("ber", &C::ber, real(0, 0.5),
            "Of the channel: the chance that a bit is flipped, in either direction.")
+      .add("burst_rate", &C::burst_rate, real(0, 0.5),
+           "Of the channel: the chance that a burst of errors begins at a given bit of a flit.")
+      .add("burst_length", &C::burst_length, integer(1, 4096), "Of such a burst, in bits along one lane.")
       .add("delay", &C::delay, delay(), "Of the channel: the flight time, one way.")
       .add("channel_max_rate", &C::max_rate, rate(),
            "Of the channel: the rate, in GT/s, above which nothing gets through.")
@@ -189,7 +238,13 @@ Keys<host::TrafficConfig> source_keys() {
       .add("footprint", &C::footprint, optional(size(64, kPiB), "the whole region"),
            "The memory touched, spread evenly over the interleave sets.")
       .add("offered", &C::offered, bandwidth_limit(),
-           "The load. Unlimited is as fast as `outstanding` allows.");
+           "The load. Unlimited is as fast as `outstanding` allows.")
+      .add("burst", &C::burst, optional(integer<std::uint64_t>(1, 1'000'000'000'000), "no pauses"),
+           "Requests in each burst.")
+      .add("burst_period", &C::burst_period, duration(std::chrono::nanoseconds{1}, std::chrono::seconds{1}),
+           "From the start of one burst to the start of the next.")
+      .add("burst_jitter", &C::burst_jitter, duration({}, std::chrono::seconds{1}),
+           "Each period is longer by a random time up to this.");
 }
 
 Keys<Draft::Traffic> traffic_keys() {

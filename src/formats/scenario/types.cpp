@@ -95,6 +95,16 @@ Type<Duration> duration(Duration min, Duration max) {
       [](Duration value) { return quoted_code(compact(value)); });
 }
 
+Type<double> watts() {
+  return scalar<double>(
+      R"(a power with its unit, from "0W" to "100W")",
+      [](const Node& node) {
+        const auto value = number(node) == 0.0 ? 0.0 : quantity(node, parse_watts);
+        return within(value, 0, 100) ? value : std::nullopt;
+      },
+      [](double value) { return quoted_code(fmt::format("{:g}mW", value * 1000)); });
+}
+
 Type<std::uint64_t> size(std::uint64_t min, std::uint64_t max, std::uint64_t step) {
   Type<std::uint64_t> type = scalar<std::uint64_t>(
       fmt::format(R"(a size from "{}" to "{}")", format_bytes(min), format_bytes(max)),

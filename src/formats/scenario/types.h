@@ -39,6 +39,7 @@ Type<std::uint64_t> size(std::uint64_t min, std::uint64_t max, std::uint64_t ste
 Type<double> bandwidth();
 /// A bandwidth, or none for "unlimited".
 Type<std::optional<double>> bandwidth_limit();
+Type<double> watts();
 Type<phy::Rate> rate();
 Type<unsigned> width();
 /// A list of lane numbers, as a mask.

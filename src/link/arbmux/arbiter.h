@@ -1,14 +1,21 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "wire/flit68.h"
 
 namespace flitlab::arbmux {
 
-/// Weighted round robin between the link layers. The standard leaves the policy open (CXL 3.1 §5.3). Ours: while
-/// both have flits, each sends as many in a row as its weight, and a weight of 0 counts as 1.
+/// Chooses between the link layers when both have a flit. The standard leaves the policy open (CXL 3.1 §5.3).
 struct Arbiter {
+  enum class Policy : std::uint8_t {
+    kWeighted,  ///< Each sends as many flits in a row as its weight. A weight of 0 counts as 1.
+    kIoFirst,
+    kCacheMemFirst,
+  };
+
+  Policy policy = Policy::kWeighted;
   unsigned io_weight = 0;
   unsigned cachemem_weight = 0;
   bool ios_turn = true;
@@ -17,7 +24,8 @@ struct Arbiter {
   constexpr wire::Protocol pick(bool io_ready, bool cachemem_ready) {
     using enum wire::Protocol;
     if (!io_ready) return cachemem_ready ? kCacheMem : kNull;
-    if (!cachemem_ready) return kIo;
+    if (!cachemem_ready || policy == Policy::kIoFirst) return kIo;
+    if (policy == Policy::kCacheMemFirst) return kCacheMem;
     if (sent_in_turn >= std::max(ios_turn ? io_weight : cachemem_weight, 1U)) {
       ios_turn = !ios_turn;
       sent_in_turn = 0;

@@ -42,10 +42,9 @@ constexpr Field credit_field(unsigned type) { return {"Credits", 10 * type, 10};
 std::uint64_t put(const Field& field, std::uint64_t value) { return field.of<std::uint64_t>(std::min(value, field.max())); }
 std::uint64_t flag(const Field& field, bool set) { return put(field, set ? 1 : 0); }
 
-template <typename Count>
-std::uint64_t credit_register(const Count& count) {
+std::uint64_t credit_register(const Credits& credits) {
   std::uint64_t value = 0;
-  for (unsigned type = 0; type < wire::kCreditClasses; ++type) value |= put(credit_field(type), count(type));
+  for (unsigned type = 0; type < wire::kCreditClasses; ++type) value |= put(credit_field(type), credits[type]);
   return value;
 }
 
@@ -60,9 +59,9 @@ std::uint64_t capability(const Settings& settings, const LinkLayer::Heard& heard
          put(kNumFreeBufReceived, wire::retry_ack::kNumFreeBuf.get(heard.retry_ack)) | flag(kNoLlReset, true);
 }
 
-InitState init_state(const LinkLayer& layer, LinkLayer::Stalls stalls) {
-  if (!layer.init_sent()) return kNotReadyForInit;
-  if (!layer.initialized()) return kParamExchange;
+InitState init_state(const Status& status, LinkLayer::Stalls stalls) {
+  if (!status.init_sent) return kNotReadyForInit;
+  if (!status.initialized) return kParamExchange;
   return stalls.credits ? kCreditReturnStall : kInitDone;
 }
 
@@ -71,29 +70,48 @@ bool is_high_half(PortRegister which) { return (raw(which) - raw(PortRegister::k
 PortRegister low_half(PortRegister which) { return static_cast<PortRegister>(raw(which) - (is_high_half(which) ? 1 : 0)); }
 unsigned shift_of(PortRegister which) { return is_high_half(which) ? 32 : 0; }
 
-}  // namespace
-
-std::uint32_t Registers::read(PortRegister which, const LinkLayer& layer) const {
-  return static_cast<std::uint32_t>(read_whole(low_half(which), layer) >> shift_of(which));
+template <typename Layer>
+Status common_status(const Layer& layer) {
+  Status status{.init_sent = layer.init_sent(), .initialized = layer.initialized()};
+  for (std::size_t type = 0; type < wire::kCreditClasses; ++type) {
+    status.owed[type] = layer.credit_return().owed(type);
+    status.held[type] = layer.packer().credits(type);
+  }
+  return status;
 }
 
-void Registers::write(PortRegister which, std::uint32_t value, std::uint32_t mask, const LinkLayer& layer) {
-  const std::uint64_t kept = read_whole(low_half(which), layer) & ~(std::uint64_t{mask} << shift_of(which));
+}  // namespace
+
+Status status_of(const LinkLayer& layer) {
+  Status status = common_status(layer);
+  status.heard = layer.heard();
+  status.retry_buffer_consumed = layer.retry_buffer().consumed();
+  return status;
+}
+
+Status status_of(const LinkLayer256& layer) { return common_status(layer); }
+
+std::uint32_t Registers::read(PortRegister which, const Status& status) const {
+  return static_cast<std::uint32_t>(read_whole(low_half(which), status) >> shift_of(which));
+}
+
+void Registers::write(PortRegister which, std::uint32_t value, std::uint32_t mask) {
+  const std::uint64_t kept = read_whole(low_half(which), {}) & ~(std::uint64_t{mask} << shift_of(which));
   write_whole(low_half(which), kept | std::uint64_t{value & mask} << shift_of(which));
 }
 
-std::uint64_t Registers::read_whole(PortRegister low, const LinkLayer& layer) const {
+std::uint64_t Registers::read_whole(PortRegister low, const Status& status) const {
   switch (low) {
-    case PortRegister::kCxlLinkCapabilityLow: return capability(settings_, layer.heard());
+    case PortRegister::kCxlLinkCapabilityLow: return capability(settings_, status.heard);
     case PortRegister::kCxlLinkControlStatusLow:
       return flag(kInitStall, stalls_.init) | flag(kCreditStall, stalls_.credits) |
-             put(kInitState, init_state(layer, stalls_)) | put(kBufferConsumed, layer.retry_buffer().consumed());
+             put(kInitState, init_state(status, stalls_)) | put(kBufferConsumed, status.retry_buffer_consumed);
     case PortRegister::kRxCreditControlLow:
-      return credit_register([&](unsigned type) { return settings_.buffers[type]; });
+      return credit_register(settings_.buffers);
     case PortRegister::kRxCreditReturnStatusLow:
-      return credit_register([&](unsigned type) { return layer.credit_return().owed(type); });
+      return credit_register(status.owed);
     case PortRegister::kTxCreditStatusLow:
-      return credit_register([&](unsigned type) { return layer.packer().credits(type); });
+      return credit_register(status.held);
     case PortRegister::kAckTimerControlLow:
       return put(kAckForceThreshold, settings_.ack_force_threshold) | put(kFlushRetimer, settings_.flush_clocks);
     case PortRegister::kDefeatureLow: return flag(kMdhDisable, !settings_.multi_data_header);

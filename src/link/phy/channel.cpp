@@ -5,7 +5,10 @@
 namespace flitlab::phy {
 
 Channel::Channel(sim::Scheduler& scheduler, Phy& dsp, Phy& usp, const ChannelConfig& config, Random random)
-    : medium_{std::make_unique<Medium>(scheduler, *dsp.trainer_, *usp.trainer_, config, random)} {}
+    : medium_{std::make_unique<Medium>(scheduler, *dsp.trainer_, *usp.trainer_, config, random)} {
+  dsp.count_almp_ = [this](std::uint32_t word) { medium_->count_almp(Direction::kDown, word); };
+  usp.count_almp_ = [this](std::uint32_t word) { medium_->count_almp(Direction::kUp, word); };
+}
 
 Channel::~Channel() = default;
 
@@ -13,6 +16,8 @@ bool Channel::settled() const {
   return medium_->dsp().settled() && medium_->usp().settled() &&
          medium_->schedule().poll_timeout(medium_->now()) == kNever;
 }
+
+void Channel::handle_traffic_start() { medium_->handle_traffic_start(); }
 
 bool Channel::awaits_hot_add() const { return medium_->awaits_hot_add(); }
 

@@ -27,6 +27,8 @@ class Channel {
   [[nodiscard]] bool awaits_hot_add() const;
 
   [[nodiscard]] const Medium& medium() const { return *medium_; }
+  /// Faults that count from the start of the traffic begin to.
+  void handle_traffic_start();
 
  private:
   std::unique_ptr<Medium> medium_;

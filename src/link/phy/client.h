@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "events/phy.h"
 #include "link/phy/config.h"
 #include "wire/flit256.h"
 #include "wire/flit68.h"
@@ -45,6 +46,8 @@ class Client {
   Client& operator=(Client&&) = delete;
   virtual ~Client() = default;
 
+  /// Each transition, ahead of the call below that it leads to.
+  virtual void on_state(events::LtssmState /*state*/) {}
   /// The LTSSM is in L0 and flits may flow. The first call comes once the top rate has been reached.
   virtual void on_l0(const Outcome& outcome) = 0;
   /// The LTSSM left L0 for Recovery.
@@ -53,6 +56,9 @@ class Client {
   virtual void on_sleep() {}
   /// LinkUp fell to 0 after on_l0().
   virtual void on_link_down() = 0;
+
+  /// A fault of the link has fired whose kind concerns this port's upper layers. It may come from inside any call.
+  virtual void on_fault(const fault::Fault& /*fault*/) {}
 
   virtual void on_flit(wire::Protocol protocol, const wire::Flit68& flit) = 0;
   /// A flit boundary has come. `flit` holds old bytes: write all 66.

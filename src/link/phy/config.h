@@ -24,6 +24,7 @@ enum class Directive : std::uint8_t {
   kRecover,
   kRetrain,   ///< Retrain Link: take up the target rate, or try again after giving up.
   kHotReset,  ///< Of a Downstream Port.
+  kDetect,    ///< LinkError: take the link down at once, and train it anew.
   kL1,        ///< Of both ports, the Downstream Port first: it waits for its partner's EIOS.
   kL2,
   kWake,  ///< Leave L1 or L2, or withdraw a request to enter.
@@ -69,6 +70,7 @@ struct Offer {
   unsigned nop_hint = 0;     ///< The NOP flits that it needs after a hint, 1 or 2. 0: no support.
   Equalization equalization = Equalization::kFull;
   Duration equalization_time = std::chrono::milliseconds{1};  ///< To tune the partner's transmitter.
+  Duration l1_exit_latency = std::chrono::microseconds{2};    ///< To answer a partner that leaves L1.
   unsigned attempts = 4;                                      ///< Returns to Detect before the port gives up.
 
   // With 256B flits.

@@ -38,6 +38,9 @@ void Ltssm::handle_directive(Directive directive) {
       if (sleepy) link_.directive.reset();
       if (asleep) link_.directive = directive;
       return;
+    case Directive::kDetect:
+      if (link_.up) link_.directive = directive;
+      return;
     case Directive::kRetrain:
     case Directive::kHotReset:
       if (!downstream()) return;
@@ -55,7 +58,7 @@ void Ltssm::handle_progress() { failures_ = recoveries_ = 0; }
 std::optional<Transition> Ltssm::poll_transition(Instant now) {
   now_ = now;
   wake_ = kNever;
-  step();
+  directed(Directive::kDetect) ? restart("a higher layer takes the link down") : step();
   transmit();
   return std::exchange(transition_, std::nullopt);
 }

@@ -75,14 +75,17 @@ bool Ltssm::both_asleep() {
 }
 
 void Ltssm::l1_entry() {
-  if (both_asleep()) enter(State::kL1Idle, "both ends are in electrical idle");
+  if (!both_asleep()) return;
+  enter(State::kL1Idle, "both ends are in electrical idle");
+  handle_progress();
 }
 
+// The mark is when the partner began to wake.
 void Ltssm::l1_idle() {
   if (hears_energy()) {
-    enter_recovery("electrical idle was broken");
+    stay_.mark = std::min(stay_.mark, now_);
+    if (reached(stay_.mark + settings_.l1_exit_latency)) enter_recovery("electrical idle was broken");
   } else if ((must_disable() || (link_.directive && !directed(Directive::kL1))) && lasted(40ns)) {
-    handle_progress();
     enter_recovery("directed");
   }
 }

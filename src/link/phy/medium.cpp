@@ -156,6 +156,17 @@ void Medium::fire_faults() {
   usp_.handle_receivers(lanes_across(connected));
 }
 
+void Medium::count_almp(Direction way, std::uint32_t word) {
+  if (config_.faults.empty()) return;
+  schedule_.handle_almp(word, way, now());
+  fire_faults();
+}
+
+void Medium::handle_traffic_start() {
+  schedule_.handle_traffic_start(now());
+  for (Line& line : lines_) line.refresh();
+}
+
 void Medium::apply(const fault::Fault& fault) {
   switch (fault.kind) {
     case Kind::kCorruptSet:
@@ -168,6 +179,16 @@ void Medium::apply(const fault::Fault& fault) {
       [[fallthrough]];
     case Kind::kRetrain: dsp_.request(Directive::kRetrain); break;
     case Kind::kHotReset: dsp_.request(Directive::kHotReset); break;
+    case Kind::kViral:
+    case Kind::kLatePoison:
+    case Kind::kDropAlmp:
+    case Kind::kCorruptAlmp:
+    case Kind::kDelayAlmp:
+    case Kind::kInsertAlmp: (fault.way == Direction::kDown ? dsp_ : usp_).client().on_fault(fault); break;
+    case Kind::kRequest:
+      if (fault.port != fault::End::kUsp) dsp_.client().on_fault(fault);
+      if (fault.port != fault::End::kDsp) usp_.client().on_fault(fault);
+      break;
     default: break;  // It is a condition, which is looked up while it lasts.
   }
 }

@@ -26,6 +26,8 @@ class Medium {
   /// The transmitter's name for a lane of the Downstream Port. None means all.
   [[nodiscard]] wire::Lanes at_transmitter(Direction way, std::optional<unsigned> lane) const;
   void fire_faults();
+  void count_almp(Direction way, std::uint32_t word);
+  void handle_traffic_start();
 
   [[nodiscard]] const Trainer& dsp() const { return dsp_; }
   [[nodiscard]] const Trainer& usp() const { return usp_; }

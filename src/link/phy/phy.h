@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -46,6 +47,9 @@ class Phy {
   /// inside this call. Outside L0, or with 68B flits, it does nothing.
   void request_width(unsigned width);
 
+  /// The ARB/MUX is about to send this ALMP. Client::on_fault is called for each fault that it triggers.
+  void count_almp(std::uint32_t word) const { count_almp_(word); }
+
   /// True from Client::on_l0 until the client's next callback of state.
   [[nodiscard]] bool in_l0() const;
   /// None until the link has come up, and while it is down.
@@ -70,6 +74,7 @@ class Phy {
   FlitSender sender_;
   FlitReceiver receiver_;
   std::unique_ptr<Trainer> trainer_;
+  std::function<void(std::uint32_t)> count_almp_;
   std::unique_ptr<FlitModePath> flit_mode_;  // Only if it is offered, since every timer slows the scheduler.
 };
 

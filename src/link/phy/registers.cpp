@@ -243,6 +243,7 @@ Settings Registers::settings() const {
                    (!negotiate || (offered & flex::kVh) != 0),
       .equalization = std::min(offer_.equalization, allowed),
       .equalization_time = offer_.equalization_time,
+      .l1_exit_latency = offer_.l1_exit_latency,
       .attempts = offer_.attempts,
       .link_disable = is_set(link_control_, kLinkDisable),
       .negotiate = negotiate,

@@ -17,6 +17,7 @@ struct Settings {
   bool flit_mode = false;
   Equalization equalization = Equalization::kFull;
   Duration equalization_time{};
+  Duration l1_exit_latency{};
   unsigned attempts = 1;
   bool link_disable = false;
 

@@ -142,6 +142,7 @@ void Trainer::record(const Transition& transition) {
   if (is_idle(transition.to)) receiver_.discard();
   if (is_idle(transition.to) && flit_mode_) flit_mode_->discard();
   check_partner(transition);
+  client_.on_state(transition.to);
   if (transition.to == State::kGaveUp) apply_host_policy();
 }
 
@@ -192,7 +193,6 @@ void Trainer::tell_client() {
   } else if (!ltssm_.link_up()) {
     told_ = Told::kDown;
     outcome_.reset();
-    last_down_ = timer_.now();
     client_.on_link_down();
   } else if (is_asleep(state)) {
     if (std::exchange(told_, Told::kSleep) != Told::kSleep) client_.on_sleep();

@@ -52,14 +52,13 @@ class Trainer {
   [[nodiscard]] std::uint64_t recoveries() const { return recoveries_; }
 
   [[nodiscard]] events::Stream& events() const { return events_; }
+  [[nodiscard]] Client& client() { return client_; }
   [[nodiscard]] PortId id() const { return id_; }
   [[nodiscard]] const Ltssm& ltssm() const { return ltssm_; }
   [[nodiscard]] const Registers& registers() const { return registers_; }
   /// The latest few, oldest first.
   [[nodiscard]] const std::vector<Setback>& setbacks() const { return setbacks_; }
   [[nodiscard]] std::optional<Instant> last_up() const { return last_up_; }
-  /// When LinkUp last fell, if it has.
-  [[nodiscard]] std::optional<Instant> last_down() const { return last_down_; }
   /// Firmware has turned negotiation off because CXL failed.
   [[nodiscard]] bool fell_back() const { return fell_back_; }
   /// What the client last gave as its reason for Recovery.
@@ -96,7 +95,6 @@ class Trainer {
   Told told_ = Told::kDown;
   std::optional<Outcome> outcome_;
   std::optional<Instant> last_up_;
-  std::optional<Instant> last_down_;
   std::uint64_t recoveries_ = 0;
   std::string recovery_cause_;
   std::vector<Setback> setbacks_;

@@ -1,125 +1,170 @@
-#include "link/arbmux/arbmux.h"
-
 #include <gmock/gmock.h>
 
-#include <string>
-#include <vector>
+#include "link/arbmux/pair.h"
+#include "link/arbmux/registers.h"
 
-#include "base/random.h"
-#include "base/rules/arbmux.h"
-#include "link/arbmux/arbiter.h"
-
-namespace flitlab::arbmux {
+namespace flitlab::testing {
 namespace {
 
+using namespace std::chrono_literals;
+using enum wire::VlsmState;
+using enum ArbMuxPair::End;
+using enum wire::VlsmId;
+using arbmux::Arbiter;
+using ::testing::Contains;
 using ::testing::ElementsAre;
-using wire::Almp;
-using Log = std::vector<std::string>;
+using ::testing::IsEmpty;
+using Kind = wire::Almp::Kind;
 
-struct Pair {
-  /// Passes one ALMP, and goes through Recovery if the receiver asks. False if there was none.
-  bool pass(bool down, bool corrupt = false) {
-    ArbMux& from = down ? dp : up;
-    if (!from.has_almp()) return false;
-    wire::Flit68 flit = from.poll_almp();
-    log.push_back((down ? "DP " : "UP ") + to_string(*wire::decode_almp(*almp_word(flit))));
-    flit.payload[2] ^= corrupt ? 1U : 0U;
-    if (const auto fault = (down ? up : dp).handle_almp(flit)) {
-      log.emplace_back(fault->rule == nullptr ? "corrupt" : fault->rule->id);
-      recover();
-    }
-    return true;
+std::uint32_t almp(Kind kind, wire::VlsmState state) { return encode(wire::Almp{kIo, kind, state}); }
+
+TEST(UnexpectedAlmp, EachOfTheThreeKindsForcesRecoveryIn68BMode) {
+  ArbMuxPair synchronizing = ArbMuxPair::active({});
+  synchronizing.recover();
+  synchronizing.insert(kUp, almp(Kind::kRequest, kActive));
+  ArbMuxPair requesting{{}};
+  requesting.send(kDp);
+  requesting.insert(kUp, almp(Kind::kRequest, kL1_0));
+  ArbMuxPair resting = ArbMuxPair::active({});
+  resting.insert(kUp, almp(Kind::kStatus, kActive));
+  for (ArbMuxPair* pair : {&synchronizing, &requesting, &resting}) {
+    pair->deliver(kUp);
+    EXPECT_THAT(pair->settle(), Contains("DP asks for Recovery"));
+    EXPECT_TRUE((*pair)[kDp].vlsm(kIo).may_transmit());
   }
-
-  void recover() {
-    dp.handle_recovery();
-    up.handle_recovery();
-  }
-
-  Log settle() {
-    for (bool busy = true; busy && log.size() < 1000;) {
-      busy = pass(true);
-      busy |= pass(false);
-    }
-    EXPECT_TRUE(dp.active() && up.active());
-    return std::exchange(log, {});
-  }
-
-  bool cachemem = false;
-  ArbMux dp{Direction::kDown, cachemem};
-  ArbMux up{Direction::kUp, cachemem};
-  Log log;
-};
-
-TEST(ArbMux, FourAlmpsForEachVlsmAndTheDownstreamPortSpeaksFirst) {
-  Pair pair{.cachemem = true};
-  EXPECT_FALSE(pair.up.has_almp());
-  EXPECT_THAT(pair.settle(), ElementsAre("DP io Request{Active}", "UP io Request{Active}", "DP io Status{Active}",
-                                         "UP io Status{Active}", "DP cachemem Request{Active}", "UP cachemem Request{Active}",
-                                         "DP cachemem Status{Active}", "UP cachemem Status{Active}"));
 }
 
-TEST(ArbMux, ActiveTakesAStatusBothSentAndReceived) {
-  Pair pair;
-  pair.pass(true);
-  pair.pass(false);
-  pair.pass(true);
-  EXPECT_FALSE(pair.dp.active());
-  EXPECT_FALSE(pair.up.active());
-  pair.pass(false);
-  EXPECT_TRUE(pair.dp.active() && pair.up.active());
+TEST(UnexpectedAlmp, IsOnlyLoggedIn256BModeUnlessAParameterSaysOtherwise) {
+  for (const bool recover : {false, true}) {
+    ArbMuxPair pair = ArbMuxPair::active({.flit256 = true, .dp = {.recover_on_unexpected = recover}});
+    pair.insert(kUp, almp(Kind::kStatus, kActive));
+    EXPECT_EQ(pair.settle(), (recover ? Log{"DP asks for Recovery", "Recovery"} : Log{}));
+    EXPECT_THAT(pair.broken_rules, ElementsAre("arbmux.unexpected-almp"));
+  }
 }
 
-TEST(ArbMux, ARecoveryIsFollowedByAStatusEachWay) {
-  Pair pair;
-  pair.settle();
+TEST(UnexpectedAlmp, What68BModeLacksIsAReservedEncodingThere) {
+  for (const std::uint32_t word : {0U, almp(Kind::kStatus, kActivePmnak), encode(wire::L0pAlmp{.width = 4})}) {
+    ArbMuxPair pair = ArbMuxPair::active({});
+    pair.insert(kDp, word);
+    EXPECT_THAT(pair.settle(), Contains("UP asks for Recovery"));
+    EXPECT_THAT(pair.broken_rules, ElementsAre("arbmux.almp-encoding"));
+  }
+}
+
+TEST(Retrain, ALinkLayersRequestGoesThroughTheVlsmsIn68BModeOnly) {
+  ArbMuxPair narrow = ArbMuxPair::active({});
+  narrow.request(kUp, kRetrain);
+  EXPECT_THAT(narrow.settle(), Contains("DP is Retrain"));
+  ArbMuxPair wide = ArbMuxPair::active({.flit256 = true});
+  wide.request(kUp, kRetrain);
+  EXPECT_EQ(wide.settle(), (Log{"UP asks for Recovery", "Recovery"}));
+}
+
+TEST(Watchdog, AnUnansweredRequestLeadsToRecoveryOnTimeAndNotBefore) {
+  for (const bool flit256 : {false, true}) {
+    ArbMuxPair pair{{.flit256 = flit256, .dp = {.watchdog = 5us}}};
+    pair.send(kDp);
+    pair.drop(kDp);
+    pair.wait(5us - Duration{1});
+    EXPECT_EQ(pair.take_log(), Log{"DP > Request{Active}"});
+    pair.wait(Duration{1});
+    EXPECT_THAT(pair.settle(), ::testing::IsSupersetOf({"DP asks for Recovery", "DP is Active", "UP is Active"}));
+  }
+}
+
+TEST(Watchdog, AnUnansweredStatusExchangeLeadsToRecovery) {
+  ArbMuxPair pair = ArbMuxPair::active({});
   pair.recover();
-  EXPECT_EQ(pair.dp.io().state(), State::kRetrain);
-  EXPECT_THAT(pair.settle(), ElementsAre("DP io Status{Active}", "UP io Status{Active}"));
-}
-
-TEST(ArbMux, TheSnapshotOutlastsASecondRecovery) {
-  Pair pair;
+  pair.send(kUp);
+  pair.drop(kUp);
   pair.settle();
-  pair.recover();
-  pair.pass(true, /*corrupt=*/true);
-  EXPECT_THAT(pair.settle(), ElementsAre("DP io Status{Active}", "corrupt", "DP io Status{Active}", "UP io Status{Active}"));
+  pair.wait(100us);
+  EXPECT_THAT(pair.settle(), ::testing::IsSupersetOf({"DP asks for Recovery", "DP row 5", "DP is Active"}));
 }
 
-TEST(ArbMux, ARequestDuringSynchronizationForcesRecovery) {
-  Pair pair;
-  pair.up.handle_recovery();
-  Log log = pair.settle();
-  log.resize(5);
-  EXPECT_THAT(log, ElementsAre("DP io Request{Active}", "arbmux.unexpected-almp", "UP io Status{Reset}",
-                               "DP io Status{Reset}", "UP io Request{Active}"));
-}
-
-TEST(ArbMux, AStatusThatAnswersNothingForcesRecovery) {
-  Pair pair;
-  pair.dp.handle_recovery();
-  Log log = pair.settle();
-  log.resize(3);
-  EXPECT_THAT(log, ElementsAre("DP io Status{Reset}", "arbmux.unexpected-almp", "UP io Status{Reset}"));
-}
-
-TEST(ArbMux, AnUndefinedPairAndAReservedEncodingAreViolations) {
-  ArbMux mux{Direction::kDown, false};
-  mux.handle_recovery();
-  EXPECT_EQ(mux.handle_almp(wire::almp_flit68(encode(Almp{.state = State::kRetrain})))->rule, &rules::kStatusResolution);
-  EXPECT_EQ(mux.handle_almp(wire::almp_flit68(0))->rule, &rules::kAlmpEncoding);
-}
-
-TEST(ArbMux, ReachesActiveWhateverIsCorruptedAndWhenever) {
-  Random random{1};
-  for (int run = 0; run < 500; ++run) {
-    Pair pair{.cachemem = true};
-    for (int step = 0; step < 30; ++step) {
-      pair.pass(random.below(2) == 0, random.below(8) == 0);
-      if (random.below(12) == 0) pair.recover();
-    }
-    ASSERT_THAT(pair.settle(), ::testing::Each(::testing::Not(::testing::StartsWith("arbmux."))));
+TEST(Watchdog, GivesUpOnAPartnerThatNeverAnswers) {
+  ArbMuxPair pair{{}};
+  while (pair[kDp].has_almp()) {
+    pair.send(kDp);
+    pair.wait(100us);
   }
+  EXPECT_THAT(pair.take_log(), Contains("Recovery").Times(arbmux::ArbMux::kMaxWatchdogs));
+  EXPECT_TRUE(pair[kDp].gave_up());
+  EXPECT_EQ(pair[kDp].poll_timeout(), kNever);
+}
+
+TEST(PmEntry, IsAbortedAfterItsLastRetry) {
+  ArbMuxPair pair = ArbMuxPair::active({.up = {.pm_retries = 1}});
+  pair.request(kUp, kL1_0);
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    EXPECT_EQ(pair.settle(), Log{"UP > Request{L1.0}"});
+    pair.wait(1ms);
+  }
+  EXPECT_EQ(pair.settle(), (Log{"UP > Request{Active}", "DP > Status{Active}"}));
+}
+
+TEST(PmEntry, GrantsTheShallowerSubstateAndL2OnlyToBoth) {
+  const auto outcome = [](wire::VlsmState up, wire::VlsmState dp) {
+    ArbMuxPair pair = ArbMuxPair::active({});
+    pair.request(kUp, up);
+    pair.request(kDp, dp);
+    pair.settle();
+    return pair[kUp].vlsm(kIo).state();
+  };
+  EXPECT_EQ(outcome(kDapm, kL1_2), kL1_2);
+  EXPECT_EQ(outcome(kDapm, kDapm), kL1_0);
+  EXPECT_EQ(outcome(kL1_3, kL1_1), kL1_1);
+  EXPECT_EQ(outcome(kL2, kL1_0), kActive);
+  EXPECT_EQ(outcome(kActive, kL1_0), kActive) << "a Downstream Port never starts";
+}
+
+TEST(PmEntry, A256BLinkLayerHoldsItsRequestUntilTheAnswer) {
+  ArbMuxPair pair = ArbMuxPair::active({.flit256 = true});
+  pair.request(kUp, kL1_0);
+  pair.settle();
+  pair.request(kUp, kActive);
+  EXPECT_EQ(pair.settle(), Log{});
+  pair.wait(1us);
+  EXPECT_EQ(pair.settle(), (Log{"DP > Status{Active.PMNAK}", "UP is Active.PMNAK", "UP is Active"}));
+}
+
+TEST(PmTimeout, CountsAMillisecondOfL0AndIsALinkError) {
+  ArbMuxPair pair = ArbMuxPair::active({.flit256 = true});
+  pair.request(kUp, kL1_0);
+  pair.send(kUp);
+  pair.drop(kUp);
+  pair.recover(/*lasting=*/5ms);
+  pair.wait(1ms - Duration{1});
+  EXPECT_THAT(pair.broken_rules, IsEmpty());
+  pair.wait(Duration{1});
+  EXPECT_THAT(pair.broken_rules, ElementsAre("arbmux.pm-timeout"));
+  EXPECT_EQ(pair[kUp].poll_errors(), arbmux::ArbMux::kPmTimeoutError);
+  EXPECT_EQ(pair[kUp].phy_request(), kLinkError);
+}
+
+TEST(PmTimeout, CanBeTurnedOff) {
+  ArbMuxPair pair = ArbMuxPair::active({.flit256 = true});
+  pair[kUp].set_pm_timeout_enable(false);
+  pair.request(kUp, kL1_0);
+  pair.send(kUp);
+  pair.wait(2ms);
+  EXPECT_EQ(pair[kUp].poll_errors(), 0);
+  EXPECT_EQ(pair[kUp].vlsm(kIo).state(), kActive);
+}
+
+TEST(ArbMuxRegisters, HaveTheirResetValuesAndAccessRules) {
+  using enum regs::PortRegister;
+  arbmux::Registers registers{{.io_weight = 3}};
+  EXPECT_EQ(registers.read(kPmTimeoutControl), 1);
+  EXPECT_EQ(registers.read(kArbMuxErrorMask), 3);
+  EXPECT_EQ(registers.read(kIoWeight), 0x30);
+  registers.log(3);
+  registers.write(kArbMuxErrorStatus, 1, ~0U);
+  EXPECT_EQ(registers.read(kArbMuxErrorStatus), 2);
+  registers.write(kCacheMemWeight, ~0U, ~0U);
+  EXPECT_EQ(registers.read(kCacheMemWeight), 0xF0);
+  EXPECT_EQ(registers.arbiter().cachemem_weight, 15);
 }
 
 std::string turns(Arbiter arbiter) {
@@ -128,9 +173,11 @@ std::string turns(Arbiter arbiter) {
   return picks;
 }
 
-TEST(Arbiter, SharesTheLinkByWeight) {
+TEST(Arbiter, SharesTheLinkByWeightOrByPriority) {
   EXPECT_EQ(turns({}), "icicicicic");
   EXPECT_EQ(turns({.io_weight = 2, .cachemem_weight = 3}), "iiccciiccc");
+  EXPECT_EQ(turns({.policy = Arbiter::Policy::kIoFirst}), "iiiiiiiiii");
+  EXPECT_EQ(turns({.policy = Arbiter::Policy::kCacheMemFirst}), "cccccccccc");
 }
 
 TEST(Arbiter, NeverIdlesWhileOneHasFlits) {
@@ -141,4 +188,4 @@ TEST(Arbiter, NeverIdlesWhileOneHasFlits) {
 }
 
 }  // namespace
-}  // namespace flitlab::arbmux
+}  // namespace flitlab::testing

@@ -18,7 +18,7 @@ class Recorder final : public Client {
  public:
   struct Received {
     Instant at;
-    wire::Protocol protocol;
+    wire::Protocol protocol{};
     wire::Flit68 flit;
   };
 

@@ -1,0 +1,38 @@
+#include "link/arbmux/almp_faults.h"
+
+#include <algorithm>
+
+namespace flitlab::arbmux {
+
+using fault::Kind;
+
+constexpr std::uint32_t kLowestStateBit = 1U << 16U;
+
+void AlmpFaults::handle_fault(const fault::Fault& fault, Instant now) {
+  if (fault.kind == Kind::kInsertAlmp) {
+    hold({now, fault.almp});
+  } else {
+    strikes_.push_back(fault);
+  }
+}
+
+std::optional<AlmpFaults::Sending> AlmpFaults::pass(std::uint32_t word, Instant now) {
+  const auto strike =
+      std::ranges::find_if(strikes_, [word](const fault::Fault& fault) { return fault.trigger.matches(word); });
+  if (strike == strikes_.end()) return Sending{word};
+  const fault::Fault fault = *strike;
+  if (--strike->count == 0) strikes_.erase(strike);
+  if (fault.kind == Kind::kCorruptAlmp) return Sending{word, fault.bits == 0 ? kLowestStateBit : fault.bits};
+  if (fault.kind == Kind::kDelayAlmp) hold({now + fault.delay, word});
+  return std::nullopt;
+}
+
+AlmpFaults::Sending AlmpFaults::poll_almp() {
+  const Sending almp{held_.front().word};
+  held_.erase(held_.begin());
+  return almp;
+}
+
+void AlmpFaults::hold(Held almp) { held_.insert(std::ranges::upper_bound(held_, almp.due, {}, &Held::due), almp); }
+
+}  // namespace flitlab::arbmux

@@ -1,0 +1,148 @@
+// Flits, between the physical layer and the ARB/MUX or a link layer.
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/bytes.h"
+#include "base/rules/arbmux.h"
+#include "link/port.h"
+#include "wire/seal256.h"
+
+namespace flitlab::link {
+
+using enum wire::Protocol;
+using wire::VlsmId;
+
+template <typename CacheMem>
+void Port::deliver_messages(CacheMem& cachemem) {
+  if (const Rule* broken = cachemem.poll_violation()) [[unlikely]] {
+    violation(*broken, {});
+  }
+  for (Ring<wire::Message>& messages = cachemem.received(); !messages.empty(); messages.pop()) {
+    note_traffic(VlsmId::kCacheMem, /*sent=*/false);
+    owner_.on_message(index_, messages.front());
+  }
+}
+
+template <typename Io>
+void Port::deliver_tlps(Io& io) {
+  while (const auto tlp = io.receive()) {
+    note_traffic(VlsmId::kIo, /*sent=*/false);
+    owner_.on_tlp(index_, *tlp);
+  }
+  follow_io();
+}
+
+void Port::offer_room() {
+  if (std::exchange(room_awaited_, false)) owner_.on_room(index_);
+}
+
+/// For a flit that came while its layer could not transmit. True if the vLSM is Active all the same.
+bool Port::check_receiver(VlsmId layer) const {
+  const arbmux::ArbMux* arbmux = driver_.arbmux();
+  if (arbmux == nullptr) return false;
+  const arbmux::Vlsm& vlsm = arbmux->vlsm(layer);
+  if (!vlsm.may_receive() && vlsm.state() <= arbmux::State::kRetrain) {
+    violation(rules::kFlitBeforeActive, fmt::format("the {} vLSM is in {}", name(layer), name(vlsm.state())));
+  }
+  return vlsm.active();
+}
+
+// 68B. A flit that its layer cannot take is dropped, and comes again after the next Retrain.
+
+void Port::on_flit(wire::Protocol protocol, const wire::Flit68& flit) {
+  if (protocol == kCacheMem) [[likely]] {
+    if (cachemem_open_ || (check_receiver(VlsmId::kCacheMem) && cachemem_running_)) [[likely]] {
+      layers68_.cachemem.handle_flit(flit, now());
+      deliver_messages(layers68_.cachemem);
+      follow_retry();
+    }
+  } else if (protocol == kAlmp) {
+    driver_.handle_almp(wire::almp_word(flit));
+    follow_arbmux();
+  } else if (protocol == kIo && (io_open_ || check_receiver(VlsmId::kIo))) {
+    layers68_.io.handle_payload(now(), flit.payload);
+    deliver_tlps(layers68_.io);
+  }
+  wake();
+}
+
+phy::Client::Polled Port::poll_flit(wire::Flit68& flit) {
+  auto& [io, cachemem] = layers68_;
+  wire::Protocol protocol =
+      has_almp_ ? kAlmp : driver_.registers().arbiter().pick(has_io_flit_, cachemem_open_ && cachemem.has_flit(now()));
+  if (protocol == kCacheMem) [[likely]] {
+    cachemem.poll_flit(now(), flit);
+    follow_retry();
+    offer_room();
+  } else if (protocol == kIo) {
+    io.poll_payload(now(), flit.payload);
+    flit.crc = {};
+    follow_io();
+  } else if (protocol == kAlmp) {
+    if (const auto almp = driver_.poll_almp()) {
+      flit = wire::almp_flit68(almp->word);
+      store(flit.payload, almp->word ^ almp->flipped);
+    } else {
+      protocol = kNull;
+    }
+    follow_arbmux();
+  }
+  return {protocol, look_for_flit(cachemem)};
+}
+
+// 256B. The physical layer has acknowledged whatever it hands over, so nothing is dropped.
+
+void Port::on_flit256(wire::Protocol protocol, const wire::Flit256& flit, wire::Part256 part) {
+  auto& [io, cachemem] = *layers256_;
+  if (protocol == kCacheMem) [[likely]] {
+    if (!cachemem_open_) check_receiver(VlsmId::kCacheMem);
+    cachemem.handle_flit(flit, part, now());
+    heard_viral_ |= cachemem.poll_viral().has_value();
+    deliver_messages(cachemem);
+  } else if (protocol == kAlmp) {
+    driver_.handle_almp(wire::almp_word(flit));
+    follow_arbmux();
+  } else if (protocol == kIo) {
+    if (!io_open_) check_receiver(VlsmId::kIo);
+    io.handle_flit(now(), flit, part);
+    deliver_tlps(io);
+  } else {
+    io.handle_dllp(now(), flit);
+    follow_io();
+  }
+  wake();
+}
+
+phy::Client::Polled256 Port::poll_flit256(wire::Flit256& flit, Allowed allowed) {
+  auto& [io, cachemem] = *layers256_;
+  const bool io_ready = has_io_flit_ && allowed.io && (allowed.payload || io.has_dllp());
+  const bool cachemem_ready = cachemem_open_ && allowed.payload && cachemem.has_flit(now());
+  Polled256 polled{.protocol = has_almp_ && allowed.payload
+                                   ? kAlmp
+                                   : driver_.registers().arbiter().pick(io_ready, cachemem_ready)};
+  if (polled.protocol == kCacheMem) [[likely]] {
+    const cachemem::LinkLayer256::Sent sent = cachemem.poll_flit(now(), flit);
+    polled.empty = sent.empty;
+    polled.spoil = sent.spoilt ? Spoil::kEvenHalf : Spoil::kNo;
+    polled.withdrawn = sent.withdrawn;
+    offer_room();
+  } else if (polled.protocol == kIo) {
+    const io::DataLink256::Sent sent = io.poll_flit(now(), flit, allowed.payload);
+    polled.nop = sent.nop;
+    polled.dllp_type = sent.dllp_type;
+    follow_io();
+  } else if (polled.protocol == kAlmp) {
+    if (const auto almp = driver_.poll_almp()) {
+      wire::put_almp(flit, almp->word ^ almp->flipped);
+    } else {
+      polled.protocol = kNull;
+    }
+    follow_arbmux();
+  }
+  polled.more = look_for_flit(cachemem);
+  return polled;
+}
+
+}  // namespace flitlab::link
