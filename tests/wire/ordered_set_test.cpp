@@ -76,12 +76,12 @@ TEST(TrainingSet, HasTheLayoutOfItsCoding) {
                              .flit_mode = true,
                              .top_rate = Rate::k64,
                              .speed_change = true};
-  const struct {
+  struct Row {
     TrainingSet set;
     Coding coding;
     std::string_view hex;
-  } rows[] = {
-      // NOLINT(modernize-avoid-c-arrays): of an unnamed type.
+  };
+  const std::vector<Row> rows{
       {polling, Coding::k8b10b, "bcf7f7803ec04a4a4a4a4a4a4a4a4a4a"},
       {equalizing, Coding::k128b130b, "1e0005001e00010000804a4a4a4a4a4a"},
       {changing, Coding::k128b130b, "2d000500af0000454545454545454545"},

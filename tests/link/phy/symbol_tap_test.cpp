@@ -24,6 +24,19 @@ struct Capture {
   std::string next;                  ///< What ends it.
 };
 
+/// Descrambles a block, which steps each lane's scrambler.
+std::vector<std::uint8_t> unstripe(const Block& block, std::vector<wire::Scrambler128b130b>& lanes,
+                                   bool reversed) {
+  std::vector<std::uint8_t> bytes;
+  for (unsigned i = 0; i < 16; ++i) {
+    for (std::size_t number = 0; number < lanes.size(); ++number) {
+      const std::size_t lane = reversed ? lanes.size() - 1 - number : number;
+      bytes.push_back(static_cast<std::uint8_t>(block.symbols[lane].symbols[i] ^ lanes[lane].next()));
+    }
+  }
+  return bytes;
+}
+
 void read_stream(Capture& capture, unsigned width, bool reversed) {
   const Rate rate = capture.blocks.back().rate;
   std::vector<wire::Scrambler128b130b> lanes;
@@ -44,13 +57,8 @@ void read_stream(Capture& capture, unsigned width, bool reversed) {
       for (unsigned lane = 0; lane < width; ++lane) lanes.push_back(wire::scrambler_128b130b(lane));
       continue;
     }
-    for (unsigned i = 0; i < 16; ++i) {
-      for (unsigned number = 0; number < width; ++number) {
-        const unsigned lane = reversed ? width - 1 - number : number;
-        const auto byte = static_cast<std::uint8_t>(block.symbols[lane].symbols[i] ^ lanes.at(lane).next());
-        if (block.name == "data") capture.stream.push_back(byte);
-      }
-    }
+    const std::vector<std::uint8_t> bytes = unstripe(block, lanes, reversed);
+    if (block.name == "data") capture.stream.insert(capture.stream.end(), bytes.begin(), bytes.end());
     run += block.name == "data" ? 1 : 0;
   }
 }
