@@ -52,8 +52,8 @@ namespace crd {
 /// A third of the CRD field, and the two classes whose credits it can return.
 struct Part {
   Field bits;
-  std::size_t cache;
-  std::size_t mem;
+  std::size_t cache = 0;
+  std::size_t mem = 0;
 };
 
 /// By the direction of the messages that the credits are for.

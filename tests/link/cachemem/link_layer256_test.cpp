@@ -208,6 +208,21 @@ TEST(Rules256, ADrsTrailerIsRefusedAndSkipped) {
   EXPECT_EQ(host.received()[1].data[0], 0xBB);
 }
 
+TEST(Rules256, RandomBytesAreReportedAndDoNoHarm) {
+  Random random{1};
+  for (const auto way : {Direction::kDown, Direction::kUp}) {
+    LinkLayer256 layer = ready(way, way == Direction::kUp ? kStandard : kLatencyOptimized);
+    int reported = 0;
+    for (int i = 0; i < 2000; ++i) {
+      Flit256 flit;
+      for (std::uint8_t& byte : flit.bytes) byte = static_cast<std::uint8_t>(random.next());
+      reported += feed(layer, flit) ? 1 : 0;
+      layer.received().clear();
+    }
+    EXPECT_GT(reported, 1900);
+  }
+}
+
 TEST(Empty256, IsSentWhenThereIsNothingAndMustHoldNothing) {
   LinkLayer256 host = ready(Direction::kDown);
   LinkLayer256 device = ready(Direction::kUp);

@@ -63,7 +63,7 @@ class Judge {
   void judge(const wire::Flit256& flit) {
     std::vector<std::uint8_t> bytes{flit.bytes.begin() + 2, flit.bytes.end()};
     if (optimized_) bytes.erase(bytes.begin() + 120, bytes.begin() + 126);
-    std::rotate(slots_.begin(), slots_.begin() + 15, slots_.end());
+    std::ranges::rotate(slots_, slots_.begin() + 15);
     std::span<const std::uint8_t> rest{bytes};
     for (std::size_t slot = 0; slot < 15; ++slot) {
       const std::size_t size = slot == 0 ? 14 : slot == 8 && optimized_ ? 12 : 16;

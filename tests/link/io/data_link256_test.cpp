@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "base/ids.h"
 #include "base/random.h"
 #include "base/rules/io.h"
@@ -333,15 +335,35 @@ TEST(IoTraffic256, RandomTlpsArriveOnceAndInOrderThoughDllpsAreLost) {
   }
 }
 
+TEST(IoTraffic256, RandomBytesAreReportedAndDoNoHarm) {
+  Random random{1};
+  for (const auto layout : kLayouts) {
+    LinkPair256 pair = active_pair(layout);
+    DataLink256& end = pair.ends[0];
+    std::set<const Rule*> broken;
+    for (int i = 0; i < 2000; ++i) {
+      Flit256 flit;
+      // Short lengths, so that many TLPs end.
+      for (std::uint8_t& byte : flit.bytes)
+        byte = static_cast<std::uint8_t>(random.below(3) == 0 ? random.next() : 0);
+      end.handle_flit({}, flit, Part256::kWhole);
+      while (const Rule* rule = broken_rule(end)) broken.insert(rule);
+      while (const auto tlp = end.receive()) end.send(*tlp);
+      next_flit(end);
+    }
+    EXPECT_THAT(broken, ::testing::IsSupersetOf({&rules::kIoTranslation, &rules::kIoNopAlignment}));
+  }
+}
+
 /// 128 GB/s at x16 and 64 GT/s, less the SKP ordered sets that the physical layer adds.
 double write_bandwidth(wire::Layout256 layout, std::size_t payload) {
-  constexpr int kFlits = 400;
+  constexpr std::size_t kFlits = 400;
   LinkPair256 pair = active_pair(layout, {.buffers = {{{124, 2040}, {4, 4}, {}}}});
   for (std::size_t i = 0; i < (kFlits + 20) * 236 / (16 + payload); ++i)
     pair.ends[0].send(write(0, payload / 4));
   for (int i = 0; i < 10; ++i) pair.step();
   const std::size_t before = pair.delivered[1].size();
-  for (int i = 0; i < kFlits; ++i) pair.step();
+  for (std::size_t i = 0; i < kFlits; ++i) pair.step();
   return static_cast<double>((pair.delivered[1].size() - before) * payload) / (kFlits * 256) * 128 * 0.9967;
 }
 
