@@ -121,7 +121,7 @@ Type<std::uint32_t> almp() {
     std::vector<std::string> names;
     for (const std::uint32_t known : wire::all_almps()) {
       word = known;
-      if (names.emplace_back(wire::describe_almp(known)) == *text) return {};
+      if (lower_case(names.emplace_back(wire::describe_almp(known))) == lower_case(*text)) return {};
     }
     return node.refuse("no ALMP is called {}; {}", node.describe(), suggestion(*text, names));
   };
