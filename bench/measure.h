@@ -23,6 +23,7 @@ const char* verdict(bool met);
 
 // The cases. Each prints its figures, and gives whether they meet its target. main.cpp lists them.
 bool speed();
+bool speed_256b();
 bool memory();
 bool training();
 

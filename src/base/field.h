@@ -30,7 +30,7 @@ struct Field {
 
   /// A word that holds `value` in this field and zero elsewhere.
   template <Word T = std::uint32_t>
-  [[nodiscard]] constexpr T of(std::uint64_t value) const {
+  [[nodiscard, gnu::always_inline]] constexpr T of(std::uint64_t value) const {
     ensure(value <= max(), "a value fits its field");
     return static_cast<T>(static_cast<T>(value) << lsb);
   }

@@ -24,7 +24,8 @@ constexpr Instant later(Instant start, Duration span) { return std::min(start + 
 /// How long `bytes` take, held at the length of a run.
 constexpr Duration transfer_time(double bytes, double bytes_per_second) {
   const std::chrono::duration<double> exact{bytes / bytes_per_second};
-  return exact < kEndOfTime.time_since_epoch() ? std::chrono::round<Duration>(exact) : kEndOfTime.time_since_epoch();
+  return exact < kEndOfTime.time_since_epoch() ? std::chrono::round<Duration>(exact)
+                                               : kEndOfTime.time_since_epoch();
 }
 
 constexpr double nanoseconds(Duration span) { return std::chrono::duration<double, std::nano>{span}.count(); }

@@ -38,6 +38,7 @@ struct Command {
 Command run_command();
 Command train_command();
 Command keys_command();
+Command rules_command();
 
 /// Writes all of `text` to standard output.
 Expected<> print(std::string_view text);

@@ -29,7 +29,8 @@ Expected<Exit> run(const RunOptions& options, const fabric::Description& descrip
 Command run_command() {
   const auto options = std::make_shared<RunOptions>();
   std::vector<Argument> arguments = options->scenario.arguments();
-  arguments.push_back({"--ladder", "", "Show each link's ALMPs and vLSM states side by side in time", &options->ladder});
+  arguments.push_back(
+      {"--ladder", "", "Show each link's ALMPs and vLSM states side by side in time", &options->ladder});
   return {"run", "Train the links, enumerate, run the traffic and report", arguments, [options] {
             return options->scenario.load().and_then(
                 [&](const fabric::Description& description) { return run(*options, description); });

@@ -16,7 +16,7 @@ Device::Device(link::Context context, const Config& config, std::uint64_t serial
       port_{context, port, *this, 0},
       endpoint_{config, serial, port_},
       media_{config},
-      responses_{context.scheduler, this, sim::calls<&Device::on_media_done>} {}
+      accesses_{context.scheduler, this, sim::calls<&Device::on_media_done>} {}
 
 void Device::on_tlp(std::size_t /*port*/, const wire::Tlp& tlp) {
   if (auto completion = endpoint_.handle(tlp)) port_.send(std::move(*completion));
@@ -43,21 +43,24 @@ void Device::on_room(std::size_t /*port*/) {
 
 void Device::on_link_down(std::size_t /*port*/) {
   waiting_.clear();
-  responses_.clear();
+  accesses_.clear();
 }
 
 /// A request keeps its place until its response has left.
 bool Device::has_room() const {
-  return responses_.size() + port_.queued(Channel::kS2mDrs) + port_.queued(Channel::kS2mNdr) < queue_;
+  return accesses_.size() + port_.queued(Channel::kS2mDrs) + port_.queued(Channel::kS2mNdr) < queue_;
 }
 
 void Device::admit(const wire::Message& request) {
-  responses_.push(media_.access(responses_.now())) = serve(request);
+  Access& access = accesses_.push(media_.access(accesses_.now()));
+  access.request = request;
+  access.line = endpoint_.decode(line_address(request));
+  if (access.line) store_.prefetch(*access.line);
   port_.release(request.channel);
 }
 
-wire::Message Device::serve(const wire::Message& request) {
-  const std::optional<Dpa> line = endpoint_.decode(line_address(request));
+wire::Message Device::serve(const Access& access) {
+  const auto& [request, line] = access;
   if (!line) return unclaimed(request, endpoint_.poison_on_decode_error());
   if (request.channel == Channel::kM2sRwd) {
     ++writes_;
@@ -72,7 +75,7 @@ wire::Message Device::serve(const wire::Message& request) {
 }
 
 void Device::on_media_done() {
-  responses_.drain([this](const wire::Message& response) { port_.send(response); });
+  accesses_.drain([this](const Access& access) { port_.send(serve(access)); });
 }
 
 std::vector<std::string> Device::waiting_for() const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,12 @@ class Device final : private link::PortOwner {
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:
+  /// A request that the media are working on.
+  struct Access {
+    wire::Message request;
+    std::optional<Dpa> line;
+  };
+
   void on_message(std::size_t port, const wire::Message& request) override;
   void on_tlp(std::size_t port, const wire::Tlp& tlp) override;
   void on_room(std::size_t port) override;
@@ -34,7 +41,7 @@ class Device final : private link::PortOwner {
 
   [[nodiscard]] bool has_room() const;
   void admit(const wire::Message& request);
-  wire::Message serve(const wire::Message& request);
+  wire::Message serve(const Access& access);
   void on_media_done();
 
   unsigned queue_;
@@ -43,7 +50,7 @@ class Device final : private link::PortOwner {
   Media media_;
   Store store_;
   Ring<wire::Message> waiting_;  // Still in their receive buffers.
-  sim::DelayLine<wire::Message> responses_;
+  sim::DelayLine<Access> accesses_;
   std::uint64_t reads_ = 0;
   std::uint64_t writes_ = 0;
 };

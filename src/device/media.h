@@ -12,7 +12,8 @@ namespace flitlab::device {
 class Media {
  public:
   explicit Media(const Config& config)
-      : latency_{config.latency}, spacing_{config.bandwidth ? transfer_time(kLineBytes, *config.bandwidth) : Duration{}} {}
+      : latency_{config.latency},
+        spacing_{config.bandwidth ? transfer_time(kLineBytes, *config.bandwidth) : Duration{}} {}
 
   /// When an access that is asked for now will be done.
   Instant access(Instant now) {

@@ -1,22 +1,15 @@
 #include "device/store.h"
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 namespace flitlab::device {
-
-struct Store::Cells : boost::unordered_flat_map<std::uint64_t, Cell> {};
-
-Store::Store() : cells_{std::make_unique<Cells>()} {}
-Store::~Store() = default;
 
 const Store::Cell& Store::read(Dpa line) const {
   static constexpr Cell kUnwritten;
-  const auto found = cells_->find(raw(line) / kLineBytes);
-  return found == cells_->end() ? kUnwritten : found->second;
+  const Cell* found = cells_.find(raw(line) / kLineBytes);
+  return found ? *found : kUnwritten;
 }
 
 void Store::write(Dpa line, const Cell& cell, std::uint64_t byte_enable) {
-  Cell& stored = (*cells_)[raw(line) / kLineBytes];
+  Cell& stored = cells_[raw(line) / kLineBytes];
   if (byte_enable == kAllBytes) {
     stored = cell;
     return;
@@ -26,7 +19,5 @@ void Store::write(Dpa line, const Cell& cell, std::uint64_t byte_enable) {
   }
   stored.poison |= cell.poison;
 }
-
-std::size_t Store::lines_written() const { return cells_->size(); }
 
 }  // namespace flitlab::device

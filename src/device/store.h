@@ -2,9 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "base/ids.h"
+#include "base/word_map.h"
 
 namespace flitlab::device {
 
@@ -18,23 +18,17 @@ class Store {
 
   static constexpr std::uint64_t kAllBytes = ~std::uint64_t{0};
 
-  Store();
-  Store(const Store&) = delete;
-  Store(Store&&) = delete;
-  Store& operator=(const Store&) = delete;
-  Store& operator=(Store&&) = delete;
-  ~Store();
-
+  /// The line will soon be read or written.
+  void prefetch(Dpa line) const { cells_.prefetch(raw(line) / kLineBytes); }
   /// Valid until the next write.
   [[nodiscard]] const Cell& read(Dpa line) const;
   /// Poison stays until the whole line is written without it.
   void write(Dpa line, const Cell& cell, std::uint64_t byte_enable = kAllBytes);
 
-  [[nodiscard]] std::size_t lines_written() const;
+  [[nodiscard]] std::size_t lines_written() const { return cells_.size(); }
 
  private:
-  struct Cells;  // Keeps a heavy header out of this one.
-  std::unique_ptr<Cells> cells_;
+  WordMap<Cell> cells_;
 };
 
 }  // namespace flitlab::device

@@ -39,17 +39,19 @@ Results::Link gather_link(const System& system, std::size_t link) {
   const auto& [dsp, usp, channel] = system.links[link];
   const std::string& dsp_name = name_of(system.description, described.dsp);
   const std::string& usp_name = name_of(system.description, described.usp);
-  Results::Link result{.name = described.name,
-                       .outcome = dsp->up() && usp->up() ? dsp->phy().outcome() : std::nullopt,
-                       .why = explain(*channel, dsp_name, usp_name),
-                       .crc_errors = dsp->counters().crc_errors + usp->counters().crc_errors,
-                       .fec_corrected = dsp->phy().counters().fec_corrected + usp->phy().counters().fec_corrected,
-                       .replays = dsp->counters().replays + usp->counters().replays,
-                       .recoveries = dsp->phy().recoveries(),
-                       .flits_256b = dsp->phy().counters().flits_received + usp->phy().counters().flits_received,
-                       .unexpected_almps = dsp->driver().unexpected_almps() + usp->driver().unexpected_almps(),
-                       .power = of_both_ends(dsp->usage(), usp->usage())};
-  for (const auto& [name, failure] : {std::pair{dsp_name, dsp->failure()}, std::pair{usp_name, usp->failure()}}) {
+  Results::Link result{
+      .name = described.name,
+      .outcome = dsp->up() && usp->up() ? dsp->phy().outcome() : std::nullopt,
+      .why = explain(*channel, dsp_name, usp_name),
+      .crc_errors = dsp->counters().crc_errors + usp->counters().crc_errors,
+      .fec_corrected = dsp->phy().counters().fec_corrected + usp->phy().counters().fec_corrected,
+      .replays = dsp->counters().replays + usp->counters().replays,
+      .recoveries = dsp->phy().recoveries(),
+      .flits_256b = dsp->phy().counters().flits_received + usp->phy().counters().flits_received,
+      .unexpected_almps = dsp->driver().unexpected_almps() + usp->driver().unexpected_almps(),
+      .power = of_both_ends(dsp->usage(), usp->usage())};
+  for (const auto& [name, failure] :
+       {std::pair{dsp_name, dsp->failure()}, std::pair{usp_name, usp->failure()}}) {
     if (!failure.empty()) result.why.push_back(fmt::format("down: {} {}", name, failure));
   }
   return result;
@@ -81,13 +83,14 @@ Results::Device gather_device(const System& system, std::size_t device) {
 
 Results::Violation describe(const System& system, const events::Violation& violation) {
   const Description::Link& link = system.description.links[raw(violation.port) / 2];
-  const std::string& witness = name_of(system.description, raw(violation.port) % 2 == 0 ? link.dsp : link.usp);
+  const std::string& witness =
+      name_of(system.description, raw(violation.port) % 2 == 0 ? link.dsp : link.usp);
   const Rule& rule = *violation.rule;
   return {.rule = std::string{rule.id},
           .where = link.name,
           .message = fmt::format("{} ({}) Seen broken by {} at {}{}{}.", rule.text, rule.clause, witness,
-                                 to_string(violation.at.time_since_epoch()), violation.detail.empty() ? "" : ": ",
-                                 violation.detail)};
+                                 to_string(violation.at.time_since_epoch()),
+                                 violation.detail.empty() ? "" : ": ", violation.detail)};
 }
 
 std::vector<std::string> failed_regions(const System& system) {
@@ -108,9 +111,11 @@ std::vector<std::string> viral_links(const System& system) {
   std::vector<std::string> sentences;
   for (std::size_t i = 0; i < system.links.size(); ++i) {
     const Description::Link& link = system.description.links[i];
-    for (const auto& [receiver, sender] : {std::pair{system.links[i].dsp, &link.usp}, {system.links[i].usp, &link.dsp}}) {
+    for (const auto& [receiver, sender] :
+         {std::pair{system.links[i].dsp, &link.usp}, {system.links[i].usp, &link.dsp}}) {
       if (!receiver->heard_viral()) continue;
-      sentences.push_back(fmt::format("{} signalled viral on link {}", name_of(system.description, *sender), link.name));
+      sentences.push_back(
+          fmt::format("{} signalled viral on link {}", name_of(system.description, *sender), link.name));
     }
   }
   return sentences;
@@ -124,7 +129,8 @@ std::vector<std::string> waits(const System& system) {
     for (const std::string& wait : part->waiting_for()) sentences.push_back(fmt::format("{}: {}", who, wait));
   };
   for (std::size_t i = 0; i < system.hosts.size(); ++i) add(description.hosts[i].name, system.hosts[i]);
-  for (std::size_t i = 0; i < system.switches.size(); ++i) add(description.switches[i].name, system.switches[i]);
+  for (std::size_t i = 0; i < system.switches.size(); ++i)
+    add(description.switches[i].name, system.switches[i]);
   for (std::size_t i = 0; i < system.devices.size(); ++i) add(description.devices[i].name, system.devices[i]);
   for (std::size_t i = 0; i < system.links.size(); ++i) {
     const Description::Link& link = description.links[i];

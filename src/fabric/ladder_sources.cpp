@@ -72,11 +72,13 @@ Step step_of(const events::VlsmStep& step) {
     case events::VlsmStep::Kind::kResolution:
       return {.kind = Kind::kRemark,
               .name = fmt::format("{} resolves to {}", vlsm, name(step.to)),
-              .note = fmt::format("Table 5-4 row {}, sent {}, received {}", step.row, name(step.from), name(step.received))};
+              .note = fmt::format("Table 5-4 row {}, sent {}, received {}", step.row, name(step.from),
+                                  name(step.received))};
     case events::VlsmStep::Kind::kTransition: break;
   }
   return {.name = fmt::format("{} vLSM {}", vlsm, name(step.to)),
-          .note = step.row == 0 ? std::string{step.cause} : fmt::format("{} (Table 5-3 row {})", step.cause, step.row)};
+          .note = step.row == 0 ? std::string{step.cause}
+                                : fmt::format("{} (Table 5-3 row {})", step.cause, step.row)};
 }
 
 }  // namespace
@@ -108,14 +110,16 @@ void record_link_states(events::Stream& events, LadderRecorder& recorder) {
     // CXL has no use for L0 below 8 GT/s.
     const bool in_recovery = event.to == kRcvrLock && event.from >= kL0;
     if (event.to != kDetectQuiet && (event.rate < wire::Rate::k8 || (event.to < kL0 && !in_recovery))) return;
-    recorder.add(event.port,
-                 {.at = event.at, .kind = Kind::kState, .name = std::string{name(event.to)}, .note = event.cause});
+    recorder.add(
+        event.port,
+        {.at = event.at, .kind = Kind::kState, .name = std::string{name(event.to)}, .note = event.cause});
   });
 }
 
 void record_arbmux(events::Stream& events, LadderRecorder& recorder) {
   events.arbmux.almps.subscribe([&recorder](const events::AlmpSent& event) {
-    recorder.add(event.port, {.at = event.at, .kind = Kind::kSend, .name = "ALMP " + wire::describe_almp(event.word)});
+    recorder.add(event.port,
+                 {.at = event.at, .kind = Kind::kSend, .name = "ALMP " + wire::describe_almp(event.word)});
   });
   events.arbmux.steps.subscribe([&recorder](const events::VlsmStepped& event) {
     Step step = step_of(event.step);

@@ -24,8 +24,8 @@ struct Results {
     std::uint64_t recoveries = 0;  ///< Since the link first came up.
     std::uint64_t flits_256b = 0;  ///< Received, and so checked by FEC and CRC.
     std::uint64_t unexpected_almps = 0;
-    /// Since the traffic started, or else since the link came up. Energy and waits add both ends, and the rest
-    /// is as the Downstream Port saw it.
+    /// Since the traffic started, or else since the link came up. Energy and waits add both ends, and the
+    /// rest is as the Downstream Port saw it.
     power::Usage power;
   };
 

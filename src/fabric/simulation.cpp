@@ -109,7 +109,8 @@ void Simulation::watch_progress() {
 void Simulation::give_up(std::string_view why) {
   phase_ = Phase::kDone;
   stall_ = waits(*system_);
-  stall_.insert(stall_.begin(), fmt::format("{}, and ended at {}.", why, to_string(system_->scheduler.now().time_since_epoch())));
+  stall_.insert(stall_.begin(), fmt::format("{}, and ended at {}.", why,
+                                            to_string(system_->scheduler.now().time_since_epoch())));
 }
 
 Simulation::Progress Simulation::progress() const {
@@ -133,15 +134,18 @@ Results Simulation::results() const {
     for (std::size_t i = 0; i < system.description.traffic.size(); ++i) {
       results.traffic.push_back(gather_traffic(system, i, results.finished));
     }
-    for (std::size_t i = 0; i < system.devices.size(); ++i) results.devices.push_back(gather_device(system, i));
+    for (std::size_t i = 0; i < system.devices.size(); ++i)
+      results.devices.push_back(gather_device(system, i));
   }
   std::ranges::move(viral_links(system), std::back_inserter(results.problems));
   results.problems.insert(results.problems.end(), stall_.begin(), stall_.end());
   if (violation_count_ > kMaxViolations) {
-    results.problems.push_back(fmt::format("Only the first {} of {} violations are listed.", kMaxViolations, violation_count_));
+    results.problems.push_back(
+        fmt::format("Only the first {} of {} violations are listed.", kMaxViolations, violation_count_));
   }
   results.ok = results.violations.empty() && results.problems.empty() &&
-               std::ranges::all_of(results.links, [](const Results::Link& link) { return link.outcome.has_value(); }) &&
+               std::ranges::all_of(results.links,
+                                   [](const Results::Link& link) { return link.outcome.has_value(); }) &&
                std::ranges::all_of(results.traffic, [](const Results::Traffic& traffic) {
                  return traffic.failed == 0 && traffic.data_errors == 0;
                });

@@ -38,8 +38,8 @@ link::PortSpec port_spec(const Description::Link& link, std::size_t index, bool 
 System::System(Description described) : description{std::move(described)}, links(description.links.size()) {
   const link::Context context{scheduler, events};
   for (std::size_t i = 0; i < description.hosts.size(); ++i) {
-    hosts.push_back(std::make_unique<host::Host>(context, ports_of(Kind::kHost, i), region_requests(description, i),
-                                                 workloads_of(i)));
+    hosts.push_back(std::make_unique<host::Host>(context, ports_of(Kind::kHost, i),
+                                                 region_requests(description, i), workloads_of(i)));
     attach(hosts[i]->ports());
   }
   switches.resize(description.switches.size());
@@ -53,14 +53,15 @@ System::System(Description described) : description{std::move(described)}, links
   for (std::size_t i = 0; i < devices.size(); ++i) {
     const std::vector<link::PortSpec> ports = ports_of(Kind::kDevice, i);
     if (ports.empty()) continue;
-    devices[i] = std::make_unique<device::Device>(context, description.devices[i].config, i + 1, ports.front());
+    devices[i] =
+        std::make_unique<device::Device>(context, description.devices[i].config, i + 1, ports.front());
     attach(devices[i]->port());
   }
   const Random random = Random{description.seed}.fork("link");
   for (std::size_t i = 0; i < links.size(); ++i) {
     const Description::Link& link = description.links[i];
-    links[i].channel = std::make_unique<phy::Channel>(scheduler, links[i].dsp->phy(), links[i].usp->phy(), link.channel,
-                                                      random.fork(link.name));
+    links[i].channel = std::make_unique<phy::Channel>(scheduler, links[i].dsp->phy(), links[i].usp->phy(),
+                                                      link.channel, random.fork(link.name));
   }
 }
 
@@ -72,7 +73,8 @@ std::vector<link::PortSpec> System::ports_of(Kind kind, std::size_t part) const 
     if (link.usp.kind == kind && link.usp.part == part) ports.push_back(port_spec(link, i, false));
     if (link.dsp.kind == kind && link.dsp.part == part) ports.push_back(port_spec(link, i, true));
   }
-  std::ranges::sort(ports, {}, [](const link::PortSpec& port) { return std::pair{is_downstream(port.role), port.number}; });
+  std::ranges::sort(
+      ports, {}, [](const link::PortSpec& port) { return std::pair{is_downstream(port.role), port.number}; });
   return ports;
 }
 
@@ -90,16 +92,20 @@ std::vector<host::Workload> System::workloads_of(std::size_t host) const {
   std::vector<host::Workload> workloads;
   for (std::size_t i = 0; i < description.traffic.size(); ++i) {
     const Description::Traffic& traffic = description.traffic[i];
-    if (host_of(i) == host) workloads.push_back({traffic.config, region_in_host(traffic.region), random.fork(traffic.name)});
+    if (host_of(i) == host)
+      workloads.push_back({traffic.config, region_in_host(traffic.region), random.fork(traffic.name)});
   }
   return workloads;
 }
 
-std::size_t System::host_of(std::size_t traffic) const { return description.regions[description.traffic[traffic].region].host; }
+std::size_t System::host_of(std::size_t traffic) const {
+  return description.regions[description.traffic[traffic].region].host;
+}
 
 std::size_t System::region_in_host(std::size_t region) const {
   const auto before = std::span{description.regions}.first(region);
-  return static_cast<std::size_t>(std::ranges::count(before, description.regions[region].host, &Description::Region::host));
+  return static_cast<std::size_t>(
+      std::ranges::count(before, description.regions[region].host, &Description::Region::host));
 }
 
 const host::TrafficStats& System::stats(std::size_t traffic) const {

@@ -11,7 +11,8 @@ using Kind = Description::Kind;
 
 host::Path path_to(const Description& description, std::size_t device) {
   host::Path path;
-  for (const std::size_t link : links_to(description, device)) path.push_back(description.links[link].dsp.port);
+  for (const std::size_t link : links_to(description, device))
+    path.push_back(description.links[link].dsp.port);
   return path;
 }
 

@@ -15,20 +15,24 @@ std::string bit_names(std::uint32_t bits) {
 }
 
 std::string request(const Fault& fault) {
-  constexpr auto kPorts = std::to_array<std::string_view>({"both ports", "the Downstream Port", "the Upstream Port"});
-  const std::string what = fault.state        ? std::string{name(*fault.state)}
-                           : fault.width == 0 ? "any width"
-                                              : fmt::format("x{}{}", fault.width, fault.priority ? ", with priority" : "");
-  return fmt::format("in {}, {} for {}", kPorts[raw(fault.port)],
-                     fault.layer ? fmt::format("the {} link layer asks", name(*fault.layer)) : "the link layers ask", what);
+  constexpr auto kPorts =
+      std::to_array<std::string_view>({"both ports", "the Downstream Port", "the Upstream Port"});
+  const std::string what = fault.state ? std::string{name(*fault.state)}
+                           : fault.width == 0
+                               ? "any width"
+                               : fmt::format("x{}{}", fault.width, fault.priority ? ", with priority" : "");
+  return fmt::format(
+      "in {}, {} for {}", kPorts[raw(fault.port)],
+      fault.layer ? fmt::format("the {} link layer asks", name(*fault.layer)) : "the link layers ask", what);
 }
 
 std::string action(const Fault& fault) {
   const std::string_view way = fault.way == Direction::kDown ? "downstream" : "upstream";
   const std::string_view plural = fault.count == 1 ? "" : "s";
   const std::string lanes = fault.lane ? fmt::format("lane {}", *fault.lane) : "every lane";
-  const std::string almps = fmt::format("{} ALMP{}{} going {}", fault.count, plural,
-                                        fault.trigger.only ? ", " + wire::describe_almp(*fault.trigger.only) + "," : "", way);
+  const std::string almps =
+      fmt::format("{} ALMP{}{} going {}", fault.count, plural,
+                  fault.trigger.only ? ", " + wire::describe_almp(*fault.trigger.only) + "," : "", way);
   switch (fault.kind) {
     case Kind::kDropAlmp: return almps + " dropped";
     case Kind::kCorruptAlmp: return almps + " corrupted";

@@ -39,8 +39,11 @@ enum class Kind : std::uint8_t {
 };
 /// As scenarios spell them.
 inline constexpr auto kKindNames = std::to_array<std::string_view>(
-    {"corrupt_set", "drop_set", "kill_lane", "cap_rate", "wrong_echo", "silence", "retimer_sets_bit",
-     "remove", "hot_add", "corrupt_protocol_id", "retrain", "hot_reset", "link_disable", "target_rate", "drop_almp", "corrupt_almp", "delay_almp", "insert_almp", "request", "viral", "late_poison"});
+    {"corrupt_set",  "drop_set",         "kill_lane",    "cap_rate",    "wrong_echo",
+     "silence",      "retimer_sets_bit", "remove",       "hot_add",     "corrupt_protocol_id",
+     "retrain",      "hot_reset",        "link_disable", "target_rate", "drop_almp",
+     "corrupt_almp", "delay_almp",       "insert_almp",  "request",     "viral",
+     "late_poison"});
 
 /// What a trigger counts. A Modified TS counts as a TS1 or TS2 as well.
 enum class Subject : std::uint8_t { kTs1, kTs2, kModifiedTs1, kModifiedTs2, kFlit, kAlmp };

@@ -34,7 +34,9 @@ Json json_of(const power::Usage& usage) {
           {"io", vlsm(usage.vlsms[0])},
           {"cachemem", vlsm(usage.vlsms[1])},
           {"added_latency_ns",
-           {{"count", usage.waits}, {"mean", duration_json(usage.mean_wait())}, {"max", duration_json(usage.longest_wait)}}},
+           {{"count", usage.waits},
+            {"mean", duration_json(usage.mean_wait())},
+            {"max", duration_json(usage.longest_wait)}}},
           {"energy_uj", rounded(usage.joules * 1e6)},
           {"mean_w", rounded(usage.mean_watts())}};
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "formats/results.h"
@@ -45,20 +46,29 @@ std::string error_correction(const Results& results) {
   return table.text();
 }
 
+/// Once any link has tried to save power, the others stand beside it for comparison.
 std::string power_usage(const Results& results) {
   using enum power::WireState;
-  Table table{{"Power", "L0", "L0p", "Recovery", "L1", "L2", "Wakes", "Waits", "Mean ns", "Max", "Energy uJ", "Mean W"}, 1};
+  const bool of_interest = std::ranges::any_of(results.links, [](const Results::Link& link) {
+    const power::Usage& usage = link.power;
+    return usage.residency[raw(kL0p)] + usage.vlsms[0].asleep + usage.vlsms[1].asleep > Duration{} ||
+           usage.waits > 0;
+  });
+  Table table{{"Power", "L0", "L0p", "Recovery", "L1", "L2", "Wakes", "Waits", "Mean ns", "Max", "Energy uJ",
+               "Mean W"},
+              1};
   for (const Results::Link& link : results.links) {
     const power::Usage& usage = link.power;
-    const Duration saving = usage.residency[raw(kL0p)] + usage.vlsms[0].asleep + usage.vlsms[1].asleep;
-    if (saving == Duration{} && usage.waits == 0) continue;
+    if (!of_interest || usage.span() == Duration{}) continue;
     const auto share = [&](power::WireState state) {
-      return fmt::format("{:.1f}%", 100 * nanoseconds(usage.residency[raw(state)]) / nanoseconds(usage.span()));
+      return fmt::format("{:.1f}%",
+                         100 * nanoseconds(usage.residency[raw(state)]) / nanoseconds(usage.span()));
     };
-    table.add({link.name, share(kL0), share(kL0p), share(kRecovery), share(kL1), share(kL2), grouped(usage.wakes),
-               grouped(usage.waits), fmt::format("{:.1f}", nanoseconds(usage.mean_wait())),
-               fmt::format("{:.1f}", nanoseconds(usage.longest_wait)), fmt::format("{:.1f}", usage.joules * 1e6),
-               fmt::format("{:.3f}", usage.mean_watts())});
+    table.add({link.name, share(kL0), share(kL0p), share(kRecovery), share(kL1), share(kL2),
+               grouped(usage.wakes), grouped(usage.waits),
+               fmt::format("{:.1f}", nanoseconds(usage.mean_wait())),
+               fmt::format("{:.1f}", nanoseconds(usage.longest_wait)),
+               fmt::format("{:.1f}", usage.joules * 1e6), fmt::format("{:.3f}", usage.mean_watts())});
   }
   return table.text();
 }
@@ -130,7 +140,8 @@ std::string to_text(const Results& results, const Traces& traces) {
   std::string text;
   for (const fabric::Ladder& ladder : traces.ladders) text += to_text(ladder);
   if (traces.symbols) text += to_text(*traces.symbols);
-  return text + links(results) + error_correction(results) + power_usage(results) + traffic(results) + devices(results) + failures(results) + verdict(results);
+  return text + links(results) + error_correction(results) + power_usage(results) + traffic(results) +
+         devices(results) + failures(results) + verdict(results);
 }
 
 }  // namespace flitlab::formats

@@ -39,8 +39,10 @@ void Host::on_message(std::size_t port, const wire::Message& message) {
 
 std::vector<std::string> Host::waiting_for() const {
   std::vector<std::string> waits;
-  if (std::string enumeration = root_complex_.waiting_for(); !enumeration.empty()) waits.push_back(std::move(enumeration));
-  if (requester_.in_flight() > 0) waits.push_back(fmt::format("{} requests wait for responses", requester_.in_flight()));
+  if (std::string enumeration = root_complex_.waiting_for(); !enumeration.empty())
+    waits.push_back(std::move(enumeration));
+  if (requester_.in_flight() > 0)
+    waits.push_back(fmt::format("{} requests wait for responses", requester_.in_flight()));
   return waits;
 }
 

@@ -1,6 +1,5 @@
 #include "host/line_table.h"
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <span>
 
 #include "base/bytes.h"
@@ -19,31 +18,8 @@ Line contents(Hpa line, std::uint32_t version) {
   return data;
 }
 
-struct LineTable::State {
-  std::uint32_t version = 0;
-  std::uint32_t in_flight = 0;
-  bool writing = false;
-  bool has_waiters = false;
-  std::uint16_t first = 0;  // Tags.
-  std::uint16_t last = 0;
-
-  [[nodiscard]] bool admits(bool write) const { return in_flight == 0 || (!write && !writing); }
-
-  Grant grant(std::uint16_t tag, bool write) {
-    ++in_flight;
-    writing = write;
-    if (write && ++version == 0) version = 1;
-    return {tag, version};
-  }
-};
-
-struct LineTable::Lines : boost::unordered_flat_map<std::uint64_t, State> {};
-
-LineTable::LineTable(std::size_t tags) : lines_{std::make_unique<Lines>()}, waiters_(tags) {}
-LineTable::~LineTable() = default;
-
 void LineTable::begin(std::uint16_t tag, Access access, std::vector<Grant>& granted) {
-  State& state = (*lines_)[raw(access.line) / kLineBytes];
+  State& state = lines_[raw(access.line) / kLineBytes];
   if (!state.has_waiters && state.admits(access.write)) {
     granted.push_back(state.grant(tag, access.write));
     return;
@@ -55,18 +31,15 @@ void LineTable::begin(std::uint16_t tag, Access access, std::vector<Grant>& gran
 }
 
 void LineTable::end(Hpa line, std::vector<Grant>& granted) {
-  const auto found = lines_->find(raw(line) / kLineBytes);
-  ensure(found != lines_->end(), "a line in use is in the table");
-  State& state = found->second;
+  State& state = lines_[raw(line) / kLineBytes];
+  ensure(state.in_flight > 0, "a line in use is in the table");
   --state.in_flight;
   while (state.has_waiters && state.admits(waiters_[state.first].write)) {
     granted.push_back(state.grant(state.first, waiters_[state.first].write));
     state.has_waiters = state.first != state.last;
     state.first = waiters_[state.first].next;
   }
-  if (state.in_flight == 0 && state.version == 0) lines_->erase(found);
+  if (state.in_flight == 0 && state.version == 0) lines_.erase(raw(line) / kLineBytes);
 }
-
-std::size_t LineTable::size() const { return lines_->size(); }
 
 }  // namespace flitlab::host

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "base/ids.h"
+#include "base/word_map.h"
 #include "host/traffic_source.h"
 
 namespace flitlab::host {
@@ -23,29 +23,40 @@ class LineTable {
     std::uint32_t version;
   };
 
-  explicit LineTable(std::size_t tags);
-  LineTable(const LineTable&) = delete;
-  LineTable(LineTable&&) = delete;
-  LineTable& operator=(const LineTable&) = delete;
-  LineTable& operator=(LineTable&&) = delete;
-  ~LineTable();
+  explicit LineTable(std::size_t tags) : waiters_(tags) {}
 
+  void prefetch(Hpa line) const { lines_.prefetch(raw(line) / kLineBytes); }
   /// Appends to `granted` the request itself, unless it has to wait.
   void begin(std::uint16_t tag, Access access, std::vector<Grant>& granted);
   /// A granted request to `line` is complete. Appends those that waited for it.
   void end(Hpa line, std::vector<Grant>& granted);
 
-  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] std::size_t size() const { return lines_.size(); }
 
  private:
-  struct State;
-  struct Lines;  // Keeps a heavy header out of this one.
+  struct State {
+    std::uint32_t version = 0;
+    std::uint32_t in_flight = 0;
+    bool writing = false;
+    bool has_waiters = false;
+    std::uint16_t first = 0;  // Tags.
+    std::uint16_t last = 0;
+
+    [[nodiscard]] bool admits(bool write) const { return in_flight == 0 || (!write && !writing); }
+
+    Grant grant(std::uint16_t tag, bool write) {
+      ++in_flight;
+      writing = write;
+      if (write && ++version == 0) version = 1;
+      return {tag, version};
+    }
+  };
   struct Waiter {
     bool write = false;
     std::uint16_t next = 0;
   };
 
-  std::unique_ptr<Lines> lines_;
+  WordMap<State> lines_;
   std::vector<Waiter> waiters_;  // By tag.
 };
 

@@ -90,6 +90,7 @@ void Requester::issue(Source& source) {
     const std::uint16_t tag = free_tags_.back();
     free_tags_.pop_back();
     requests_[tag] = {.source = &source, .access = source.accesses->next(), .made = now};
+    lines_.prefetch(source.accesses->upcoming().line);
     lines_.begin(tag, requests_[tag].access, granted_);
   }
   send_granted();

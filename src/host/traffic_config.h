@@ -20,10 +20,11 @@ struct TrafficConfig {
   unsigned outstanding = 256;
   /// Bytes, spread evenly over the interleave sets: at least a line for each. None: the whole region.
   std::optional<std::uint64_t> footprint;
-  std::optional<double> offered;  ///< Bytes a second. None: as fast as `outstanding` allows.
+  std::optional<double> offered;       ///< Bytes a second. None: as fast as `outstanding` allows.
   std::optional<std::uint64_t> burst;  ///< Requests in each burst. None: they never pause.
-  Duration burst_period = std::chrono::microseconds{100};  ///< From the start of one burst to that of the next.
-  Duration burst_jitter{};  ///< Each period is longer by a random time up to this.
+  Duration burst_period =
+      std::chrono::microseconds{100};  ///< From the start of one burst to that of the next.
+  Duration burst_jitter{};             ///< Each period is longer by a random time up to this.
 };
 
 }  // namespace flitlab::host

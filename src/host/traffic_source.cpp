@@ -14,7 +14,8 @@ std::uint64_t share_of_reads(const TrafficConfig& config) {
 
 }  // namespace
 
-TrafficSource::TrafficSource(const TrafficConfig& config, std::span<const RegionPlan::Set> sets, Random random)
+TrafficSource::TrafficSource(const TrafficConfig& config, std::span<const RegionPlan::Set> sets,
+                             Random random)
     : pattern_{config.pattern}, random_{random}, left_{config.requests}, reads_left_{share_of_reads(config)} {
   for (std::size_t i = 0; i < sets.size(); ++i) {
     std::uint64_t lines = sets[i].size / kLineBytes;
@@ -23,11 +24,12 @@ TrafficSource::TrafficSource(const TrafficConfig& config, std::span<const Region
     lines_ += lines;
   }
   ensure(lines_ > 0, "a footprint holds a line");
+  if (left_ > 0) upcoming_ = draw();
 }
 
-Access TrafficSource::next() {
+Access TrafficSource::draw() {
   // Drawing without replacement gives a random order with exact totals.
-  const bool write = random_.below(left_--) >= reads_left_;
+  const bool write = random_.below(left_) >= reads_left_;
   if (!write) --reads_left_;
 
   std::uint64_t line = cursor_;

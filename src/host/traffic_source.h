@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/ids.h"
@@ -22,7 +23,9 @@ class TrafficSource {
   TrafficSource(const TrafficConfig& config, std::span<const RegionPlan::Set> sets, Random random);
 
   [[nodiscard]] bool exhausted() const { return left_ == 0; }
-  Access next();
+  /// What next() will give.
+  [[nodiscard]] Access upcoming() const { return upcoming_; }
+  Access next() { return std::exchange(upcoming_, --left_ == 0 ? upcoming_ : draw()); }
 
  private:
   /// The part of an interleave set that the footprint covers.
@@ -31,6 +34,8 @@ class TrafficSource {
     std::uint64_t first;  // Counting lines from the start of the footprint.
   };
 
+  Access draw();
+
   Pattern pattern_;
   Random random_;
   std::vector<Span> spans_;
@@ -38,6 +43,7 @@ class TrafficSource {
   std::uint64_t cursor_ = 0;
   std::uint64_t left_;
   std::uint64_t reads_left_;
+  Access upcoming_;
 };
 
 }  // namespace flitlab::host

@@ -32,12 +32,6 @@ cachemem::Settings reset_values(const PortSpec& spec) {
 bool has_flit(const io::DataLink& io) { return io.has_payload(); }
 bool has_flit(const io::DataLink256& io) { return io.has_flit(); }
 
-wire::Layout256 layout_of(const phy::Outcome& outcome) {
-  if (outcome.mode == phy::Mode::kPcie) return wire::Layout256::kPcie;
-  return outcome.flit == phy::FlitFormat::k256LatencyOptimized ? wire::Layout256::kLatencyOptimized
-                                                               : wire::Layout256::kStandard;
-}
-
 }  // namespace
 
 Port::Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t index)
@@ -52,7 +46,8 @@ Port::Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t 
       layers68_{io::DataLink{io_config_}, {way_, cachemem_registers_.settings()}},
       flush_timer_{context.scheduler, this, sim::calls<&Port::wake>},
       slow_timer_{context.scheduler, this, sim::calls<&Port::on_slow_timer>},
-      phy_{context.scheduler, context.events, spec.id, spec.role, spec.number, spec.offer, spec.config.delay(), *this},
+      phy_{context.scheduler, context.events,      spec.id, spec.role, spec.number,
+           spec.offer,        spec.config.delay(), *this},
       driver_{context.scheduler, context.events, spec.id, way_, spec.config, spec.round_trip, phy_, *this} {}
 
 void Port::on_state(events::LtssmState state) { driver_.handle_ltssm(state); }
@@ -67,12 +62,14 @@ void Port::on_l0(const phy::Outcome& outcome) {
 }
 
 void Port::start_layers(const phy::Outcome& outcome) {
-  const cachemem::Settings settings = with_protocols(cachemem_registers_.settings(), outcome.cache, outcome.mem);
+  const cachemem::Settings settings =
+      with_protocols(cachemem_registers_.settings(), outcome.cache, outcome.mem);
   layers68_.cachemem = {way_, settings};
   if (outcome.flit != phy::FlitFormat::k68) {
     const wire::Layout256 layout = layout_of(outcome);
     const wire::Layout256 slots = layout == wire::Layout256::kPcie ? wire::Layout256::kStandard : layout;
-    layers256_ = std::make_unique<Layers256>(Layers256{io::DataLink256{io_config_, layout}, {way_, slots, settings}});
+    layers256_ =
+        std::make_unique<Layers256>(Layers256{io::DataLink256{io_config_, layout}, {way_, slots, settings}});
   }
   with_layers([this](auto& layers) { layers.cachemem.set_stalls(cachemem_registers_.stalls()); });
 }
@@ -140,7 +137,8 @@ bool Port::busy(VlsmId layer) const {
     for (std::size_t type = 0; type < wire::kCreditClasses; ++type) {
       if (layers.cachemem.packer().queued(type) > 0) return true;
     }
-    return !layers.cachemem.initialized() || layers.cachemem.has_flit(now()) || layers.cachemem.poll_timeout() != kNever;
+    return !layers.cachemem.initialized() || layers.cachemem.has_flit(now()) ||
+           layers.cachemem.poll_timeout() != kNever;
   });
 }
 
@@ -154,12 +152,14 @@ void Port::follow_arbmux() {
     with_layers([this](auto& layers) { layers.io.handle_link_up(now()); });
     io_running_ = true;
   }
-  // Nothing runs while CXL.io is down (CXL 3.1 §5.1.2.1), but its vLSM may sleep or be the slower to synchronize.
+  // Nothing runs while CXL.io is down (CXL 3.1 §5.1.2.1), but its vLSM may sleep or be the slower to
+  // synchronize.
   cachemem_open_ = flows && io_started_ && arbmux && arbmux->vlsm(VlsmId::kCacheMem).may_transmit();
 
   const bool io_running = io_open_ || (io_running_ && keeps_running(VlsmId::kIo));
   if (std::exchange(io_running_, io_running) != io_running) {
-    with_layers([&](auto& layers) { io_running ? layers.io.handle_resume(now()) : layers.io.handle_retrain(now()); });
+    with_layers(
+        [&](auto& layers) { io_running ? layers.io.handle_resume(now()) : layers.io.handle_retrain(now()); });
   }
   // In 68B mode, each Retrain ends in a retry (CXL 2.0 §4.2.8.6).
   const bool running = cachemem_open_ || (cachemem_running_ && keeps_running(VlsmId::kCacheMem));
@@ -184,7 +184,8 @@ void Port::follow_io() {
     has_io_flit_ = io_open_ && has_flit(layers.io);
     return layers.io.poll_timeout().value_or(kNever);
   });
-  slow_timer_.set(std::max(now(), in_band_errors_.empty() ? std::min(deadline, driver_.poll_timeout()) : now()));
+  slow_timer_.set(
+      std::max(now(), in_band_errors_.empty() ? std::min(deadline, driver_.poll_timeout()) : now()));
 }
 
 void Port::follow_retry() {

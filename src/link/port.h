@@ -36,10 +36,12 @@ struct PortSpec {
   unsigned number = 0;
   phy::Offer offer;
   Config config;
-  Duration round_trip{};  ///< Through the channel and both ports. Timers that wait for the partner allow for it.
+  Duration
+      round_trip{};  ///< Through the channel and both ports. Timers that wait for the partner allow for it.
 };
 
-/// One end of a link. It stacks the two link layers on the ARB/MUX and the physical layer, and gives them time.
+/// One end of a link. It stacks the two link layers on the ARB/MUX and the physical layer, and gives them
+/// time.
 class Port final : public regs::PortRegisters, private phy::Client, private arbmux::Driver::Layers {
   /// The link layers of each flit mode.
   struct Layers68 {
@@ -82,7 +84,8 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
     wake();
   }
   [[nodiscard]] std::size_t queued(wire::Channel channel) const {
-    return with_layers([&](const auto& layers) { return layers.cachemem.packer().queued(credit_class(channel)); });
+    return with_layers(
+        [&](const auto& layers) { return layers.cachemem.packer().queued(credit_class(channel)); });
   }
   /// Has PortOwner::on_room called after the next CXL.cachemem flit.
   void await_room() { room_awaited_ = true; }
@@ -136,7 +139,8 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
     if (driver_.watchful() && driver_.must_wake()) [[unlikely]] {
       slow_timer_.set(now());
     }
-    if (with_layers([this](const auto& layers) { return look_for_flit(layers.cachemem); })) phy_.request_transmit();
+    if (with_layers([this](const auto& layers) { return look_for_flit(layers.cachemem); }))
+      phy_.request_transmit();
   }
 
   // port.cpp
@@ -194,7 +198,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   std::unique_ptr<Layers256> layers256_;  // While the link is up in Flit Mode.
   Layers68 layers68_;
   std::vector<fault::Kind> in_band_errors_;  // To be sent.
-  Counters earlier_;  // Of 68B CXL.cachemem, before the link last went down.
+  Counters earlier_;                         // Of 68B CXL.cachemem, before the link last went down.
 
   sim::Timer flush_timer_;
   sim::Timer slow_timer_;  // For CXL.io and the ARB/MUX.

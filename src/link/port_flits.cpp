@@ -70,8 +70,9 @@ void Port::on_flit(wire::Protocol protocol, const wire::Flit68& flit) {
 
 phy::Client::Polled Port::poll_flit(wire::Flit68& flit) {
   auto& [io, cachemem] = layers68_;
-  wire::Protocol protocol =
-      has_almp_ ? kAlmp : driver_.registers().arbiter().pick(has_io_flit_, cachemem_open_ && cachemem.has_flit(now()));
+  wire::Protocol protocol = has_almp_ ? kAlmp
+                                      : driver_.registers().arbiter().pick(
+                                            has_io_flit_, cachemem_open_ && cachemem.has_flit(now()));
   if (protocol == kCacheMem) [[likely]] {
     cachemem.poll_flit(now(), flit);
     follow_retry();

@@ -58,7 +58,8 @@ void Port::refuse(const wire::Message& message) {
 
 bool Port::settled() const {
   if (!phy_.settled()) return false;
-  if (!outcome_ || layers68_.cachemem.local_retry().state() == cachemem::LocalRetry::State::kAbort) return true;
+  if (!outcome_ || layers68_.cachemem.local_retry().state() == cachemem::LocalRetry::State::kAbort)
+    return true;
   const arbmux::ArbMux* arbmux = driver_.arbmux();
   if (arbmux != nullptr && !is_up(*arbmux)) return arbmux->gave_up();
   return !carries_traffic() || with_layers([this](const auto& layers) {
@@ -73,8 +74,9 @@ std::string Port::failure() const {
   if (arbmux == nullptr || !outcome_) return {};
   const cachemem::LocalRetry& retry = layers68_.cachemem.local_retry();
   if (retry.state() == cachemem::LocalRetry::State::kAbort) {
-    return fmt::format("gave up on CXL.cachemem (RETRY_ABORT): {} retrainings, each with {} retries, brought no good flit",
-                       retry.num_phy_reinit(), retry.num_retry());
+    return fmt::format(
+        "gave up on CXL.cachemem (RETRY_ABORT): {} retrainings, each with {} retries, brought no good flit",
+        retry.num_phy_reinit(), retry.num_retry());
   }
   if (is_up(*arbmux) && !arbmux->gave_up()) return {};
   return fmt::format("has its CXL.io vLSM in {} and its CXL.cachemem vLSM in {}{}",
@@ -90,7 +92,8 @@ std::vector<std::string> Port::waiting_for() const {
       const std::size_t queued = layers.cachemem.packer().queued(type);
       if (queued == 0) continue;
       const std::string_view closed = outcome_ ? "its vLSM to be Active" : "the link to come up";
-      waits.push_back(fmt::format("its {} queue ({} messages) waits for {}", name(wire::channel_of(way_, type)), queued,
+      waits.push_back(fmt::format("its {} queue ({} messages) waits for {}",
+                                  name(wire::channel_of(way_, type)), queued,
                                   cachemem_open_ ? layers.cachemem.waiting_for(type) : closed));
     }
     return waits;
@@ -100,9 +103,10 @@ std::vector<std::string> Port::waiting_for() const {
 Port::Counters Port::counters() const {
   const auto& [io, cachemem] = layers68_;
   const phy::Counters flit_mode = phy_.counters();
-  return {.crc_errors = earlier_.crc_errors + cachemem.counters().crc_errors + io.counters().crc_errors +
-                        flit_mode.uncorrectable,
-          .replays = earlier_.replays + cachemem.counters().replays + io.counters().replays + flit_mode.replays};
+  return {
+      .crc_errors = earlier_.crc_errors + cachemem.counters().crc_errors + io.counters().crc_errors +
+                    flit_mode.uncorrectable,
+      .replays = earlier_.replays + cachemem.counters().replays + io.counters().replays + flit_mode.replays};
 }
 
 }  // namespace flitlab::link

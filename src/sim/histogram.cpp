@@ -35,7 +35,9 @@ void Histogram::add(Duration sample) {
   max_ = std::max(max_, sample);
 }
 
-Duration Histogram::mean() const { return Duration{count_ == 0 ? 0 : static_cast<std::int64_t>(sum_ / count_)}; }
+Duration Histogram::mean() const {
+  return Duration{count_ == 0 ? 0 : static_cast<std::int64_t>(sum_ / count_)};
+}
 
 Duration Histogram::percentile(unsigned per_mille) const {
   Uint128 seen = 0;

@@ -14,7 +14,7 @@ std::size_t Scheduler::add(Handler handler) {
   if (handlers_.size() == leaves_) {
     const std::vector<Entry> old = std::exchange(tree_, std::vector<Entry>(4 * leaves_));
     const std::size_t timers = std::exchange(leaves_, 2 * leaves_);
-    for (std::size_t timer = 0; timer < timers; ++timer) set(timer, old[timers + timer].when);
+    for (std::size_t timer = 0; timer < timers; ++timer) replay(timer, old[timers + timer].when);
   }
   handlers_.push_back(handler);
   return handlers_.size() - 1;

@@ -16,7 +16,7 @@ class Scheduler {
  public:
   [[nodiscard]] Instant now() const { return now_; }
 
-  /// The earliest deadline, or kNever when all is quiet.
+  /// The earliest deadline, or kNever when all is quiet. Not for a handler to ask.
   [[nodiscard]] Instant next() const { return tree_[1].when; }
 
   /// Fires the earliest timer. False when there is none.
@@ -24,9 +24,14 @@ class Scheduler {
     const Entry first = tree_[1];
     if (first.when == kNever) return false;
     now_ = first.when;
-    set(first.timer, kNever);
-    const Handler& handler = handlers_[first.timer];
+    // Most handlers set their own timer again, so its path is replayed once, afterwards. Until then only the
+    // nodes on that path are stale.
+    firing_ = first.timer;
+    tree_[leaves_ + firing_].when = kNever;
+    const Handler& handler = handlers_[firing_];
     handler.call(handler.owner);
+    firing_ = kNone;
+    replay(first.timer, deadline(first.timer));
     return true;
   }
 
@@ -50,6 +55,14 @@ class Scheduler {
   [[nodiscard]] Instant deadline(std::size_t timer) const { return tree_[leaves_ + timer].when; }
 
   void set(std::size_t timer, Instant when) {
+    if (timer == firing_) {
+      tree_[leaves_ + timer].when = when;
+    } else {
+      replay(timer, when);
+    }
+  }
+
+  void replay(std::size_t timer, Instant when) {
     Entry best{when, timer};
     std::size_t node = leaves_ + timer;
     for (; node > 1; node /= 2) {
@@ -63,7 +76,10 @@ class Scheduler {
     tree_[1] = best;
   }
 
+  static constexpr std::size_t kNone = ~std::size_t{0};
+
   Instant now_;
+  std::size_t firing_ = kNone;
   std::size_t leaves_ = 1;
   std::vector<Entry> tree_{2};
   std::vector<Handler> handlers_;

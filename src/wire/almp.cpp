@@ -68,20 +68,23 @@ std::string to_string(const Almp& almp) {
 }
 
 std::uint32_t encode(const Almp& almp) {
-  return kMessage.of(kVlsmMessage) | kState.of(raw(almp.state)) | kKind.of(raw(almp.kind)) | kVlsm.of(raw(almp.vlsm));
+  return kMessage.of(kVlsmMessage) | kState.of(raw(almp.state)) | kKind.of(raw(almp.kind)) |
+         kVlsm.of(raw(almp.vlsm));
 }
 
 std::optional<Almp> decode_almp(std::uint32_t word) {
   const Almp almp{.vlsm = static_cast<VlsmId>(kVlsm.get(word)),
                   .kind = static_cast<Almp::Kind>(kKind.get(word)),
                   .state = static_cast<VlsmState>(kState.get(word))};
-  if (kMessage.get(word) != kVlsmMessage || name(almp.vlsm).empty() || name(almp.state).empty()) return std::nullopt;
+  if (kMessage.get(word) != kVlsmMessage || name(almp.vlsm).empty() || name(almp.state).empty())
+    return std::nullopt;
   return suits(almp.kind, almp.state) ? std::optional{almp} : std::nullopt;
 }
 
 std::uint32_t encode(const L0pAlmp& almp) {
-  const unsigned code =
-      almp.width == L0pAlmp::kNak ? kNakCode : kNarrowestCode - static_cast<unsigned>(std::countr_zero(almp.width));
+  const unsigned code = almp.width == L0pAlmp::kNak
+                            ? kNakCode
+                            : kNarrowestCode - static_cast<unsigned>(std::countr_zero(almp.width));
   return kMessage.of(kL0pMessage) | kPriority.of(almp.priority ? 1 : 0) | kKind.of(almp.request ? 1 : 0) |
          kVlsm.of(kL0pInstance) | kWidth.of(code);
 }
@@ -126,7 +129,8 @@ std::vector<std::uint32_t> all_almps() {
 
 Flit68 almp_flit68(std::uint32_t word) {
   Flit68 flit;
-  for (std::size_t copy = 0; copy < kCopies; ++copy) store(std::span{flit.payload}.subspan(copy * sizeof word), word);
+  for (std::size_t copy = 0; copy < kCopies; ++copy)
+    store(std::span{flit.payload}.subspan(copy * sizeof word), word);
   return flit;
 }
 

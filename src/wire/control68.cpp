@@ -19,12 +19,13 @@ constexpr Field kPayload{"payload", 64, 64};
 constexpr Field kLlctrl{"llctrl", 0, 4};
 /// The bit of Full_Ack that travels as the header's Ak.
 constexpr Field kAkOfFullAck{"ak", 3, 1};
-constexpr std::uint32_t kCreditBits = header68::kRspCrd.mask() | header68::kReqCrd.mask() | header68::kDataCrd.mask();
+constexpr std::uint32_t kCreditBits =
+    header68::kRspCrd.mask() | header68::kReqCrd.mask() | header68::kDataCrd.mask();
 
 constexpr std::array kLlcrdFields{llcrd::kFullAck};
 constexpr std::array kRetryReqFields{retry_req::kEseq, retry_req::kNumRetry, retry_req::kNumPhyReinit};
-constexpr std::array kRetryAckFields{retry_ack::kEmpty, retry_ack::kViral,      retry_ack::kNumRetry,
-                                     retry_ack::kWrPtr, retry_ack::kEseq,       retry_ack::kNumFreeBuf,
+constexpr std::array kRetryAckFields{retry_ack::kEmpty,          retry_ack::kViral, retry_ack::kNumRetry,
+                                     retry_ack::kWrPtr,          retry_ack::kEseq,  retry_ack::kNumFreeBuf,
                                      retry_ack::kViralLdIdVector};
 constexpr std::array kInitParamFields{init_param::kInterconnectVersion, init_param::kLlrWrapValue};
 

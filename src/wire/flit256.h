@@ -9,7 +9,8 @@ namespace flitlab::wire {
 /// Where a 256B flit keeps its data and its codes (CXL 3.1 §6.2.3.1, PCIe 6.2 Table 4-10).
 enum class Layout256 : std::uint8_t { kStandard, kLatencyOptimized, kPcie };
 
-/// How much of a flit is handed over. The even half of a latency-optimized flit may come ahead of the odd one.
+/// How much of a flit is handed over. The even half of a latency-optimized flit may come ahead of the odd
+/// one.
 enum class Part256 : std::uint8_t { kWhole, kEvenHalf, kOddHalf };
 
 inline constexpr std::size_t kFlit256Bytes = 256;

@@ -31,7 +31,9 @@ inline std::uint32_t of(const Payload& payload) { return load<std::uint32_t>(pay
 inline constexpr Field kCreditCount{"count", 0, 3};
 inline constexpr Field kCreditIsMem{"mem", 3, 1};
 
-constexpr unsigned credits_in(std::uint64_t credit_field) { return (1U << kCreditCount.get(credit_field)) >> 1U; }
+constexpr unsigned credits_in(std::uint64_t credit_field) {
+  return (1U << kCreditCount.get(credit_field)) >> 1U;
+}
 
 /// The count that returns as many of `credits` as one field can.
 constexpr unsigned credit_count(unsigned credits) {

@@ -58,7 +58,8 @@ constexpr Answer answer_to(const Message& request) {
   const std::uint64_t opcode = request.get(m2s::kOpcode);
   if (!is_mem(request.channel)) return Answer::kUnsupported;
   if (request.channel == Channel::kM2sRwd) {
-    return opcode == m2s_rwd::kMemWr || opcode == m2s_rwd::kMemWrPtl ? Answer::kCompletion : Answer::kUnsupported;
+    return opcode == m2s_rwd::kMemWr || opcode == m2s_rwd::kMemWrPtl ? Answer::kCompletion
+                                                                     : Answer::kUnsupported;
   }
   switch (opcode) {
     case m2s_req::kMemRd:

@@ -15,14 +15,17 @@ struct Opcode {
 
 constexpr std::array kH2dReqFields{h2d_req::kOpcode, h2d_req::kAddress, h2d_req::kUqid};
 constexpr std::array kH2dRspFields{h2d_rsp::kOpcode, h2d_rsp::kRspData, h2d_rsp::kRspPre, h2d_rsp::kCqid};
-constexpr std::array kH2dDataFields{h2d_data::kCqid, h2d_data::kChunkValid, h2d_data::kPoison, h2d_data::kGoErr};
+constexpr std::array kH2dDataFields{h2d_data::kCqid, h2d_data::kChunkValid, h2d_data::kPoison,
+                                    h2d_data::kGoErr};
 constexpr std::array kM2sReqFields{m2s::kOpcode, m2s::kSnpType,     m2s::kMetaField, m2s::kMetaValue,
                                    m2s::kTag,    m2s_req::kAddress, m2s::kTc,        m2s::kLdId};
-constexpr std::array kM2sRwdFields{m2s::kOpcode,      m2s::kSnpType,    m2s::kMetaField, m2s::kMetaValue, m2s::kTag,
-                                   m2s_rwd::kAddress, m2s_rwd::kPoison, m2s::kTc,        m2s::kLdId};
+constexpr std::array kM2sRwdFields{m2s::kOpcode,     m2s::kSnpType, m2s::kMetaField,
+                                   m2s::kMetaValue,  m2s::kTag,     m2s_rwd::kAddress,
+                                   m2s_rwd::kPoison, m2s::kTc,      m2s::kLdId};
 constexpr std::array kD2hReqFields{d2h_req::kOpcode, d2h_req::kCqid, d2h_req::kNt, d2h_req::kAddress};
 constexpr std::array kD2hRspFields{d2h_rsp::kOpcode, d2h_rsp::kUqid};
-constexpr std::array kD2hDataFields{d2h_data::kUqid, d2h_data::kChunkValid, d2h_data::kBogus, d2h_data::kPoison};
+constexpr std::array kD2hDataFields{d2h_data::kUqid, d2h_data::kChunkValid, d2h_data::kBogus,
+                                    d2h_data::kPoison};
 constexpr std::array kS2mNdrFields{s2m::kOpcode, s2m::kMetaField, s2m::kMetaValue,
                                    s2m::kTag,    s2m_ndr::kLdId,  s2m_ndr::kDevLoad};
 constexpr std::array kS2mDrsFields{s2m::kOpcode,     s2m::kMetaField, s2m::kMetaValue,  s2m::kTag,
@@ -48,7 +51,8 @@ constexpr auto kM2sReqOpcodes = std::to_array<Opcode>({
     {m2s_req::kMemSpecRd, "MemSpecRd"},
     {m2s_req::kMemInvNt, "MemInvNT"},
 });
-constexpr auto kM2sRwdOpcodes = std::to_array<Opcode>({{m2s_rwd::kMemWr, "MemWr"}, {m2s_rwd::kMemWrPtl, "MemWrPtl"}});
+constexpr auto kM2sRwdOpcodes =
+    std::to_array<Opcode>({{m2s_rwd::kMemWr, "MemWr"}, {m2s_rwd::kMemWrPtl, "MemWrPtl"}});
 constexpr auto kD2hReqOpcodes = std::to_array<Opcode>({
     {1, "RdCurr"},
     {2, "RdOwn"},

@@ -32,7 +32,8 @@ constexpr Direction direction(Channel channel) {
   return raw(channel) < kCreditClasses ? Direction::kDown : Direction::kUp;
 }
 constexpr CreditClass credit_class(Channel channel) {
-  return static_cast<CreditClass>(raw(channel) < kCreditClasses ? raw(channel) : raw(channel) - kCreditClasses);
+  return static_cast<CreditClass>(raw(channel) < kCreditClasses ? raw(channel)
+                                                                : raw(channel) - kCreditClasses);
 }
 constexpr Channel channel_of(Direction way, std::size_t credit_class) {
   return static_cast<Channel>((raw(way) * kCreditClasses) + credit_class);
@@ -46,7 +47,8 @@ constexpr bool carries_data(Channel channel) { return carries_data(credit_class(
 /// Data crosses a 68B link in chunks of one slot.
 inline constexpr std::size_t kChunkBytes = 16;
 
-/// A CXL.cache or CXL.mem message. Its header is kept as a 68B slot holds it; `message_fields.h` names the bits.
+/// A CXL.cache or CXL.mem message. Its header is kept as a 68B slot holds it; `message_fields.h` names the
+/// bits.
 struct Message {
   Uint128 header = 0;
   Channel channel{};
@@ -54,6 +56,15 @@ struct Message {
   bool has_byte_enable = false;
   std::uint64_t byte_enable = 0;  ///< Bit n is byte n of the line.
   Line data{};
+
+  /// Becomes a message without data. In a queue this is much faster than assigning a temporary.
+  constexpr void reset(Channel new_channel, Uint128 new_header) {
+    header = new_header;
+    channel = new_channel;
+    half = has_byte_enable = false;
+    byte_enable = 0;
+    data = {};
+  }
 
   [[nodiscard]] constexpr std::uint64_t get(const Field& field) const { return field.get(header); }
   constexpr void set(const Field& field, std::uint64_t value) { field.set(header, value); }

@@ -4,8 +4,8 @@
 
 #include "base/field.h"
 
-// The headers of CXL.cache and CXL.mem messages in 68B flits (CXL 2.0 §3.2.3, §3.3 and the figures of §4.2.3).
-// An address field holds the upper bits of a 52-bit address.
+// The headers of CXL.cache and CXL.mem messages in 68B flits (CXL 2.0 §3.2.3, §3.3 and the figures of
+// §4.2.3). An address field holds the upper bits of a 52-bit address.
 
 namespace flitlab::wire {
 

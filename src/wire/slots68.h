@@ -22,7 +22,8 @@ inline constexpr unsigned kFlitHeaderBits = 32;
 inline constexpr unsigned kDataFormat = 0;
 
 /// By channel: the bits of a header, and how many headers one flit may hold (§4.2.5).
-inline constexpr std::array<std::uint8_t, 2 * kCreditClasses> kHeaderBits{64, 32, 24, 87, 87, 79, 20, 17, 30, 40};
+inline constexpr std::array<std::uint8_t, 2 * kCreditClasses> kHeaderBits{64, 32, 24, 87, 87,
+                                                                          79, 20, 17, 30, 40};
 inline constexpr std::array<std::uint8_t, 2 * kCreditClasses> kMostPerFlit{2, 4, 4, 2, 1, 4, 2, 4, 2, 3};
 
 /// Where a slot holds one header.
@@ -53,7 +54,8 @@ class SlotFormat {
   /// A reserved encoding.
   constexpr SlotFormat() = default;
 
-  /// Headers follow one another, in an H slot after the flit header. The only gap is one bit after an M2S header.
+  /// Headers follow one another, in an H slot after the flit header. The only gap is one bit after an M2S
+  /// header.
   constexpr SlotFormat(std::string_view name, std::initializer_list<Channel> channels) : name_{name} {
     unsigned lsb = name.front() == 'H' ? kFlitHeaderBits : 0;
     for (const Channel channel : channels) {
@@ -62,7 +64,8 @@ class SlotFormat {
         lsb -= Place::kLateLoad.width;
       }
       places_[count_++] = {channel, static_cast<std::uint8_t>(lsb)};
-      lsb += kHeaderBits[raw(channel)] + (channel == Channel::kM2sReq || channel == Channel::kM2sRwd ? 1U : 0U);
+      lsb +=
+          kHeaderBits[raw(channel)] + (channel == Channel::kM2sReq || channel == Channel::kM2sRwd ? 1U : 0U);
       if (carries_data(channel)) ++data_headers_;
     }
     ensure(lsb <= 8 * kChunkBytes, "a slot holds its headers");

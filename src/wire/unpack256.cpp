@@ -83,7 +83,7 @@ void Unpacker256::take_header(std::size_t type, Uint128 bits, std::size_t place,
   }
   const Channel channel = channel_of(way_, type);
   if (!carries_data(type)) {
-    messages_.push() = {.header = header, .channel = channel};
+    messages_.push().reset(channel, header);
     return;
   }
   awaited_.push({.header = header, .channel = channel});
@@ -113,11 +113,10 @@ void Unpacker256::take_chunk(Uint128 bits) {
 
   const bool enables = awaited.trailer && awaited.channel != Channel::kS2mDrs;
   Message& message = messages_.push();
-  message = {.header = awaited.header,
-             .channel = awaited.channel,
-             .has_byte_enable = enables,
-             .byte_enable = enables ? static_cast<std::uint64_t>(bits) : 0,
-             .data = line_};
+  message.reset(awaited.channel, awaited.header);
+  message.has_byte_enable = enables;
+  if (enables) message.byte_enable = static_cast<std::uint64_t>(bits);
+  message.data = line_;
   if ((poison_ & 1U) != 0) [[unlikely]] {
     message.set(poison_of(message.channel), 1);
   }

@@ -50,15 +50,17 @@ void Unpacker68::take_headers(const SlotFormat& format, Uint128 slot, Tally& tal
     const Channel channel = place.channel;
     tally.check(++tally.messages[raw(channel)] <= kMostPerFlit[raw(channel)], rules::kMessagesPerFlit);
     if (!carries_data(channel)) {
-      out.push({.header = place.extract(slot), .channel = channel});
+      out.push().reset(channel, place.extract(slot));
       continue;
     }
     const bool may_enable_bytes = channel == Channel::kM2sRwd || channel == Channel::kD2hData;
     tally.check(!(tally.half && channel == Channel::kM2sRwd) && (may_enable_bytes || !tally.byte_enable),
                 rules::kTransferSize);
-    awaiting_data_.push(
-        {.header = place.extract(slot), .channel = channel, .half = tally.half, .has_byte_enable = tally.byte_enable});
-    rollover_ += awaiting_data_.back().chunks();
+    Message& message = awaiting_data_.push();
+    message.reset(channel, place.extract(slot));
+    message.half = tally.half;
+    message.has_byte_enable = tally.byte_enable;
+    rollover_ += message.chunks();
     ++data_headers;
   }
   tally.check(data_headers == 0 || tally.data_headers == 0, rules::kDataHeaders);

@@ -11,7 +11,8 @@ namespace {
 
 /// One x16 link at 32 GT/s, and nothing else in the way.
 Results::Traffic saturate(std::uint32_t reads, std::uint32_t writes, bool bypass = true) {
-  Description system = testing::direct({.requests = 100'000, .reads = reads, .writes = writes, .outstanding = 1024});
+  Description system =
+      testing::direct({.requests = 100'000, .reads = reads, .writes = writes, .outstanding = 1024});
   system.devices[0].config.bandwidth.reset();
   system.links[0].usp.offer.sync_header_bypass = bypass;
   const Results results = Simulation{std::move(system)}.run();
@@ -43,8 +44,8 @@ double slot_counting(double reads, double writes) {
 class Mix : public ::testing::TestWithParam<std::pair<std::uint32_t, std::uint32_t>> {};
 INSTANTIATE_TEST_SUITE_P(Bandwidth, Mix,
                          ::testing::Values(std::pair{0, 1}, std::pair{1, 3}, std::pair{1, 2}, std::pair{5, 4},
-                                           std::pair{4, 3}, std::pair{7, 5}, std::pair{3, 2}, std::pair{2, 1}, std::pair{3, 1},
-                                           std::pair{5, 1}, std::pair{10, 1}));
+                                           std::pair{4, 3}, std::pair{7, 5}, std::pair{3, 2}, std::pair{2, 1},
+                                           std::pair{3, 1}, std::pair{5, 1}, std::pair{10, 1}));
 
 TEST_P(Mix, ComesCloseToSlotCountingAndNeverPassesIt) {
   const auto [reads, writes] = GetParam();

@@ -12,15 +12,17 @@ using fabric::Description;
 
 /// A host, and `traffic` to a region that has no targets yet.
 inline Description lone_host(const host::TrafficConfig& traffic) {
-  return {.hosts = {{"cpu"}}, .regions = {{.name = "pool"}}, .traffic = {{.name = "load", .config = traffic}}};
+  return {
+      .hosts = {{"cpu"}}, .regions = {{.name = "pool"}}, .traffic = {{.name = "load", .config = traffic}}};
 }
 
 /// Hangs a device on `above`, as one more way of the region.
 inline void add_device(Description& system, const Description::End& above) {
   const std::size_t index = system.devices.size();
   system.devices.push_back({fmt::format("mem{}", index)});
-  system.links.push_back(
-      {.name = fmt::format("down{}", index), .dsp = above, .usp = {.kind = Description::Kind::kDevice, .part = index}});
+  system.links.push_back({.name = fmt::format("down{}", index),
+                          .dsp = above,
+                          .usp = {.kind = Description::Kind::kDevice, .part = index}});
   system.regions[0].targets.push_back(index);
   system.regions[0].ways = static_cast<unsigned>(index + 1);
 }
@@ -36,7 +38,8 @@ inline Description switched(const host::TrafficConfig& traffic) {
   Description system = lone_host(traffic);
   system.switches = {{"sw"}};
   system.links = {{.name = "up", .usp = {.kind = Description::Kind::kSwitch}}};
-  for (unsigned port = 1; port <= 4; ++port) add_device(system, {.kind = Description::Kind::kSwitch, .port = port});
+  for (unsigned port = 1; port <= 4; ++port)
+    add_device(system, {.kind = Description::Kind::kSwitch, .port = port});
   return system;
 }
 

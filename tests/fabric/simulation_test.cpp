@@ -38,21 +38,25 @@ TEST(Simulation, AHostReadsAndWritesFourDevicesThroughASwitch) {
     EXPECT_EQ(link.outcome->mode, phy::Mode::kCxlVh);
     EXPECT_EQ(link.replays + link.crc_errors + link.recoveries, 0);
   }
-  for (const Results::Device& device : results.devices) EXPECT_NEAR(static_cast<double>(device.reads), 5000, 300);
+  for (const Results::Device& device : results.devices)
+    EXPECT_NEAR(static_cast<double>(device.reads), 5000, 300);
 }
 
 TEST(Simulation, IdleLatencyIsTheSumOfItsParts) {
   constexpr double kFlit = 68.0 / 64;
   // Two ports, two flights and the media. A flit down and two up, each of which may wait for a boundary.
-  const Results::Latency near = run(testing::direct({.requests = 500, .outstanding = 1})).traffic.at(0).read_latency;
+  const Results::Latency near =
+      run(testing::direct({.requests = 500, .outstanding = 1})).traffic.at(0).read_latency;
   EXPECT_GE(near.p50, 2 * 10 + 2 * 1 + 60 + 3 * kFlit);
   EXPECT_LE(near.p50, 2 * 10 + 2 * 1 + 60 + 5 * kFlit);
-  const Results::Latency far = run(testing::switched({.requests = 500, .outstanding = 1})).traffic.at(0).read_latency;
+  const Results::Latency far =
+      run(testing::switched({.requests = 500, .outstanding = 1})).traffic.at(0).read_latency;
   EXPECT_NEAR(far.p50 - near.p50, 2 * (10 + 1 + 12) + 4 * kFlit, 2 * kFlit);
 }
 
 TEST(Simulation, RetryRepairsAMillionRequestsAtOneErrorInAMillionBits) {
-  Description system = testing::switched({.requests = 1'000'000, .reads = 2, .writes = 1, .footprint = 4U << 20U});
+  Description system =
+      testing::switched({.requests = 1'000'000, .reads = 2, .writes = 1, .footprint = 4U << 20U});
   for (Description::Link& link : system.links) link.channel.ber = 1e-6;
   const Results results = run(std::move(system));
   expect_all_well(results, 1'000'000);
@@ -89,7 +93,8 @@ TEST(Simulation, RecoveriesUnderTrafficLoseNothing) {
 
 TEST(Simulation, TheSmallestBuffersOnlySlowItDown) {
   Description system = testing::switched({.requests = 5000, .reads = 1, .writes = 1, .footprint = 1U << 14U});
-  for (Description::Link& link : system.links) link.dsp.config = link.usp.config = {.credits = 1, .retry_buffer = 23};
+  for (Description::Link& link : system.links)
+    link.dsp.config = link.usp.config = {.credits = 1, .retry_buffer = 23};
   system.switches[0].config.egress_queue = 1;
   for (Description::Device& device : system.devices) device.config.queue = 1;
   expect_all_well(run(std::move(system)), 5000);
@@ -105,7 +110,8 @@ TEST(Simulation, InputsThatWaitForOnePortShareItEvenly) {
     system.traffic.push_back({fmt::format("load{}", i), i, {.requests = 10'000, .outstanding = 256}});
   }
   const Results results = run(std::move(system));
-  for (const Results::Traffic& traffic : results.traffic) EXPECT_NEAR(traffic.read_gb_per_s, 53.39 / 4 / 4, 0.15);
+  for (const Results::Traffic& traffic : results.traffic)
+    EXPECT_NEAR(traffic.read_gb_per_s, 53.39 / 4 / 4, 0.15);
 }
 
 TEST(DataCheck, CatchesACorruptedStore) {
@@ -131,7 +137,8 @@ TEST(DataCheck, APoisonedReadFails) {
 }
 
 TEST(DataCheck, HoldsWhenEveryRequestIsToOneLine) {
-  expect_all_well(run(testing::switched({.requests = 2000, .reads = 3, .writes = 1, .footprint = kLineBytes})), 2000);
+  expect_all_well(
+      run(testing::switched({.requests = 2000, .reads = 3, .writes = 1, .footprint = kLineBytes})), 2000);
 }
 
 TEST(Simulation, OnlyWrittenLinesTakeMemory) {
@@ -163,8 +170,10 @@ TEST(Stall, EndsByItselfAndSaysWhichQueueWaitsForWhat) {
   EXPECT_EQ(results.traffic.at(0).failed, 30'000 - results.traffic.at(0).reads);
   EXPECT_THAT(results.problems, Contains(HasSubstr("can make no progress")));
   EXPECT_THAT(results.problems, Contains("cpu: 1024 requests wait for responses"));
-  EXPECT_THAT(results.problems, Contains("sw: its M2S Req queue from port 0 (128 messages) waits for room at port 2"));
-  EXPECT_THAT(results.problems, Contains("sw, on link down1: its M2S Req queue (128 messages) waits for credits"));
+  EXPECT_THAT(results.problems,
+              Contains("sw: its M2S Req queue from port 0 (128 messages) waits for room at port 2"));
+  EXPECT_THAT(results.problems,
+              Contains("sw, on link down1: its M2S Req queue (128 messages) waits for credits"));
 }
 
 TEST(Stall, ALinkTooNoisyToUseEndsTheRun) {

@@ -14,11 +14,25 @@ using ::testing::HasSubstr;
 Results sample() {
   const phy::Outcome outcome{
       .mode = phy::Mode::kCxlVh, .rate = phy::Rate::k32, .width = 8, .sync_header_bypass = true, .mem = true};
+  using std::chrono::microseconds;
+  const power::Usage usage{.state = power::WireState::kL1,
+                           .residency = {microseconds{3}, {}, {}, microseconds{1}},
+                           .wakes = 1,
+                           .vlsms = {{{microseconds{2}, 4}, {microseconds{1}, 2}}},
+                           .joules = 6e-6,
+                           .waits = 2,
+                           .total_wait = microseconds{3},
+                           .longest_wait = microseconds{2}};
   return {
       .ok = false,
       .finished = true,
       .elapsed = std::chrono::microseconds{1500},
-      .links = {{.name = "up", .outcome = outcome, .why = {"x8, not x16"}, .crc_errors = 1200, .replays = 3},
+      .links = {{.name = "up",
+                 .outcome = outcome,
+                 .why = {"x8, not x16"},
+                 .crc_errors = 1200,
+                 .replays = 3,
+                 .power = usage},
                 {.name = "down"}},
       .traffic = {{.name = "load",
                    .reads = 2000,
@@ -37,10 +51,21 @@ TEST(ResultsJson, HasTheFieldsOfFormatOneInTheOrderOfTheScenario) {
     "links": {
       "up": {"state": "up", "mode": "cxl-vh", "flit": "68b", "rate": 32, "width": 8, "sync_header_bypass": true,
              "cache": false, "mem": true, "mld": false, "io_throttle": false, "nop_hint": 0, "why": ["x8, not x16"],
-             "crc_errors": 1200, "fec_corrected": 0, "replays": 3, "recoveries": 0},
+             "crc_errors": 1200, "fec_corrected": 0, "replays": 3, "recoveries": 0, "flits_256b": 0,
+             "unexpected_almps": 0,
+             "power": {"state": "l1",
+                       "residency_ns": {"l0": 3000.0, "l0p": 0.0, "recovery": 0.0, "l1": 1000.0, "l2": 0.0, "down": 0.0},
+                       "wakes": 1, "io": {"asleep_ns": 2000.0, "wakes": 4}, "cachemem": {"asleep_ns": 1000.0, "wakes": 2},
+                       "added_latency_ns": {"count": 2, "mean": 1500.0, "max": 2000.0},
+                       "energy_uj": 6.0, "mean_w": 1.5}},
       "down": {"state": "down", "mode": null, "flit": null, "rate": null, "width": null, "sync_header_bypass": null,
                "cache": null, "mem": null, "mld": null, "io_throttle": null, "nop_hint": null, "why": [],
-               "crc_errors": 0, "fec_corrected": 0, "replays": 0, "recoveries": 0}},
+               "crc_errors": 0, "fec_corrected": 0, "replays": 0, "recoveries": 0, "flits_256b": 0,
+               "unexpected_almps": 0,
+               "power": {"state": "down",
+                         "residency_ns": {"l0": 0.0, "l0p": 0.0, "recovery": 0.0, "l1": 0.0, "l2": 0.0, "down": 0.0},
+                         "wakes": 0, "io": {"asleep_ns": 0.0, "wakes": 0}, "cachemem": {"asleep_ns": 0.0, "wakes": 0},
+                         "added_latency_ns": {"count": 0, "mean": 0.0, "max": 0.0}, "energy_uj": 0.0, "mean_w": 0.0}}},
     "traffic": {
       "load": {"reads": 2000, "writes": 0, "failed": 5, "data_errors": 0, "read_gb_per_s": 12.5, "write_gb_per_s": 0.0,
                "read_latency_ns": {"mean": 1.0, "p50": 2.0, "p99": 3.0, "p999": 4.0, "max": 5.0},
@@ -64,6 +89,9 @@ up    up     cxl-vh  68b   yes       32     x8       1,200        3           0
 down  down   -       -     -          -      -           0        0           0
 
 up: x8, not x16
+
+Power     L0   L0p  Recovery     L1    L2  Wakes  Waits  Mean ns     Max  Energy uJ  Mean W
+up     75.0%  0.0%      0.0%  25.0%  0.0%      1      2   1500.0  2000.0        6.0   1.500
 
 Traffic         Completed   GB/s  Mean ns  p50  p99  p99.9  Max
 load     reads      2,000  12.50      1.0  2.0  3.0    4.0  5.0

@@ -57,7 +57,8 @@ TEST(Contents, AreZeroUntilWrittenAndThenDifferEachTime) {
   EXPECT_EQ(contents(Hpa{64}, 0), Line{});
   std::set<Line> seen{Line{}};
   for (std::uint64_t line = 0; line < 30; ++line) {
-    for (std::uint32_t version = 1; version < 30; ++version) EXPECT_TRUE(seen.insert(contents(Hpa{64 * line}, version)).second);
+    for (std::uint32_t version = 1; version < 30; ++version)
+      EXPECT_TRUE(seen.insert(contents(Hpa{64 * line}, version)).second);
   }
 }
 

@@ -49,7 +49,8 @@ TEST(Crc16, EverySingleBitErrorIsCaught) {
   for (unsigned bit = 0; bit < 8 * (kPayloadBytes + 2); ++bit) {
     Flit68 bad = good;
     const unsigned byte = bit / 8;
-    (byte < kPayloadBytes ? bad.payload[byte] : bad.crc[byte - kPayloadBytes]) ^= static_cast<std::uint8_t>(1U << (bit % 8));
+    (byte < kPayloadBytes ? bad.payload[byte] : bad.crc[byte - kPayloadBytes]) ^=
+        static_cast<std::uint8_t>(1U << (bit % 8));
     EXPECT_FALSE(crc_holds(bad)) << "bit " << bit;
   }
 }

@@ -36,7 +36,8 @@ void expect_message(const Message& message, const json& expected) {
     EXPECT_EQ(message.get(field) << shift, number(expected.at(std::string{field.name}))) << field.name;
   }
   if (!carries_data(message.channel)) return;
-  EXPECT_EQ(testing::to_hex(std::span{message.data}.first(message.data_chunks() * kChunkBytes)), expected["data"]);
+  EXPECT_EQ(testing::to_hex(std::span{message.data}.first(message.data_chunks() * kChunkBytes)),
+            expected["data"]);
   ASSERT_EQ(message.has_byte_enable, expected.contains("byte_enable"));
   EXPECT_EQ(message.byte_enable, number(expected.value("byte_enable", json(0))));
 }
@@ -55,13 +56,15 @@ void expect_header(std::uint32_t header, Direction way, const json& expected) {
     EXPECT_EQ(field.get(header), number(expected.value(std::string{field.name}, json(0)))) << field.name;
   }
   for (std::size_t slot = 0; expected.contains("slots") && slot < kSlots; ++slot) {
-    EXPECT_EQ(slot_formats(way, slot)[header68::kSlot[slot].get(header)].name(), expected["slots"][slot].get<std::string>());
+    EXPECT_EQ(slot_formats(way, slot)[header68::kSlot[slot].get(header)].name(),
+              expected["slots"][slot].get<std::string>());
   }
   json credits = json::object();
   for (const header68::CreditField& each : header68::credit_fields(opposite(way))) {
     const std::uint64_t bits = each.field.get(header);
     const CreditClass type = header68::kCreditIsMem.get(bits) != 0 ? each.mem : each.cache;
-    if (header68::credits_in(bits) > 0) credits[std::string{name(channel_of(opposite(way), type))}] = header68::credits_in(bits);
+    if (header68::credits_in(bits) > 0)
+      credits[std::string{name(channel_of(opposite(way), type))}] = header68::credits_in(bits);
   }
   EXPECT_EQ(credits, expected.value("credits", json::object()));
 }
@@ -70,7 +73,9 @@ void expect_case(const json& vector) {
   const Direction way = vector["direction"] == "down" ? Direction::kDown : Direction::kUp;
   Unpacker68 unpacker{way};
   std::size_t ended = 0;
-  const auto next_expected = [&] { return vector["messages"].at(vector["completion_order"].at(ended++).get<std::size_t>()); };
+  const auto next_expected = [&] {
+    return vector["messages"].at(vector["completion_order"].at(ended++).get<std::size_t>());
+  };
   for (std::size_t i = 0; i < vector["flits"].size(); ++i) {
     const Flit68 flit = from_wire(vector["flits"][i]);
     EXPECT_TRUE(crc_holds(flit));
@@ -110,19 +115,22 @@ Payload starting_with(std::string_view hex) {
 TEST(Flit68, MemRdInH5) {
   // Slots H5, G1, G1, G1. Valid, MemRd, MetaField No-Op, tag 1234h, and address 1_0000_0040h from bit 5 up.
   Ring<Message> messages;
-  ASSERT_EQ(Unpacker68{Direction::kDown}.unpack(starting_with("a0490000 03432321 00008000"), messages), nullptr);
+  ASSERT_EQ(Unpacker68{Direction::kDown}.unpack(starting_with("a0490000 03432321 00008000"), messages),
+            nullptr);
   ASSERT_EQ(messages.size(), 1);
   EXPECT_EQ(messages.front(), mem_rd(Hpa{0x1'0000'0040}, 0x1234));
 }
 
 TEST(Flit68, AHeaderThatFollowsAnM2sHeaderStartsAtByteEleven) {
-  for (const unsigned format : {4U, 5U}) EXPECT_EQ(slot_formats(Direction::kDown, 1)[format].places()[1].lsb, 88);
+  for (const unsigned format : {4U, 5U})
+    EXPECT_EQ(slot_formats(Direction::kDown, 1)[format].places()[1].lsb, 88);
 }
 
 TEST(Flit68, TheFirstOfTwoNdrsHasItsDevLoadAfterTheSecond) {
   // Slots H4, G1, G1, G1. Tags 0001h and 0002h. Bits 58 to 59 of the pair hold 2, and bits 56 to 57 hold 1.
   Ring<Message> messages;
-  ASSERT_EQ(Unpacker68{Direction::kUp}.unpack(starting_with("80490000 01010010 20000009"), messages), nullptr);
+  ASSERT_EQ(Unpacker68{Direction::kUp}.unpack(starting_with("80490000 01010010 20000009"), messages),
+            nullptr);
   ASSERT_EQ(messages.size(), 2);
   EXPECT_EQ(messages[0].get(s2m::kTag), 1);
   EXPECT_EQ(messages[0].get(s2m_ndr::kDevLoad), 2);
@@ -143,7 +151,8 @@ const Rule* broken_by(Direction way, std::array<unsigned, kSlots> formats, std::
   Payload payload{};
   for (std::size_t slot = 0; slot < kSlots; ++slot) {
     Uint128 bits = 0;
-    for (const Place& place : slot_formats(way, slot)[formats[slot]].places().first(valid[slot])) bits |= place.insert(1);
+    for (const Place& place : slot_formats(way, slot)[formats[slot]].places().first(valid[slot]))
+      bits |= place.insert(1);
     store_slot(payload, slot, bits);
     header |= header68::kSlot[slot].of(formats[slot]);
   }

@@ -65,13 +65,19 @@ constexpr auto kKinds = std::to_array<KindDoc>({
      "",
      {"way", "count", "only", "mask"},
      "ALMPs have bits flipped: in one of the four copies of a 68B flit, or under the CRC of a 256B flit."},
-    {FaultKind::kDelayAlmp, "delay", {"way", "count", "only"}, "ALMPs are sent late, and others may overtake them."},
+    {FaultKind::kDelayAlmp,
+     "delay",
+     {"way", "count", "only"},
+     "ALMPs are sent late, and others may overtake them."},
     {FaultKind::kInsertAlmp, "almp", {"way"}, "A port sends an ALMP that its ARB/MUX knows nothing of."},
     {FaultKind::kRequest,
      "",
      {"port", "layer", "state", "width", "priority"},
      "A link layer asks its ARB/MUX for a `state`, or for an L0p `width`."},
-    {FaultKind::kViral, "", {"way"}, "256B: a port signals viral, and spoils the flit that is on its way out."},
+    {FaultKind::kViral,
+     "",
+     {"way"},
+     "256B: a port signals viral, and spoils the flit that is on its way out."},
     {FaultKind::kLatePoison, "", {"way"}, "256B: a port poisons the data message under way, or the next."},
 });
 static_assert(kKinds.size() == fault::kKindNames.size());
@@ -125,14 +131,15 @@ Type<std::uint32_t> almp() {
     }
     return node.refuse("no ALMP is called {}; {}", node.describe(), suggestion(*text, names));
   };
-  return {R"(an ALMP, as in "io Request{Active}", "cachemem Status{L1.0}", "L0p Request{x4}" or 0x01810800)", read,
-          [](std::uint32_t word) { return wire::describe_almp(word); }};
+  return {R"(an ALMP, as in "io Request{Active}", "cachemem Status{L1.0}", "L0p Request{x4}" or 0x01810800)",
+          read, [](std::uint32_t word) { return wire::describe_almp(word); }};
 }
 
 Type<wire::VlsmState> requested_state() {
   using enum wire::VlsmState;
   std::vector<std::pair<std::string_view, wire::VlsmState>> states;
-  for (const auto state : {kActive, kL1_0, kL1_1, kL1_2, kL1_3, kDapm, kL2, kRetrain, kLinkReset, kLinkDisable, kLinkError}) {
+  for (const auto state :
+       {kActive, kL1_0, kL1_1, kL1_2, kL1_3, kDapm, kL2, kRetrain, kLinkReset, kLinkDisable, kLinkError}) {
     states.emplace_back(name(state), state);
   }
   return choice(states);
@@ -166,21 +173,26 @@ Keys<Fault> action_keys() {
       .add("lane", &C::lane, optional(integer(0, 15), "every lane"), "By the Downstream Port's numbers.")
       .add("rate", &C::rate, with_default(rate(), "none"), "In GT/s.")
       .add("bits", &C::bits, training_bits(), "Of a Modified TS.")
-      .add("mask", &C::bits, with_default(integer<std::uint32_t>(1, 0xFFFF'FFFF), "the lowest bit of an ALMP's state"),
+      .add("mask", &C::bits,
+           with_default(integer<std::uint32_t>(1, 0xFFFF'FFFF), "the lowest bit of an ALMP's state"),
            "XORed onto the two bytes of the protocol ID, as in `0x0001`, or onto the four of an ALMP.")
       .add("almp", &C::almp, with_default(almp(), "none"), "To insert.")
-      .add("delay", &C::delay, with_default(duration(std::chrono::nanoseconds{1}, kMaxTime), "none"), "Of each ALMP.")
+      .add("delay", &C::delay, with_default(duration(std::chrono::nanoseconds{1}, kMaxTime), "none"),
+           "Of each ALMP.")
       .add("port", &C::port,
-           choice<fault::End>({{"both", fault::End::kBoth}, {"dsp", fault::End::kDsp}, {"usp", fault::End::kUsp}}),
+           choice<fault::End>(
+               {{"both", fault::End::kBoth}, {"dsp", fault::End::kDsp}, {"usp", fault::End::kUsp}}),
            "Whose link layer asks.")
       .add("layer", &C::layer,
-           optional(choice<wire::VlsmId>({{"io", wire::VlsmId::kIo}, {"cachemem", wire::VlsmId::kCacheMem}}), "both"),
+           optional(choice<wire::VlsmId>({{"io", wire::VlsmId::kIo}, {"cachemem", wire::VlsmId::kCacheMem}}),
+                    "both"),
            "Which link layer asks.")
       .add("state", &C::state, optional(requested_state(), "none"),
            "A power state is asked for when the link layer is next idle, and traffic ends it.")
       .add("width", &C::width, with_default(integer_among({0, 1, 2, 4, 8, 16}), "none"),
            "The least that the link layer needs from now on. 0: any will do.")
-      .add("priority", &C::priority, boolean(), "The `width` is the most that it can bear, as when it is too hot.");
+      .add("priority", &C::priority, boolean(),
+           "The `width` is the most that it can bear, as when it is too hot.");
 }
 
 const KindDoc& doc_of(FaultKind kind) { return *std::ranges::find(kKinds, kind, &KindDoc::kind); }
@@ -190,7 +202,8 @@ Expected<> check_request(const Node& table, const Fault& fault) {
   if (fault.state.has_value() == (table.find("width") != nullptr)) {
     return table.refuse("a request needs either the key 'state' or the key 'width'");
   }
-  if (fault.priority && fault.width == 0) return table.at("priority").refuse("priority goes with a width of 1 or more");
+  if (fault.priority && fault.width == 0)
+    return table.at("priority").refuse("priority goes with a width of 1 or more");
   if ((fault.state == kLinkReset || fault.state == kLinkDisable) && fault.port != fault::End::kDsp) {
     return table.at("state").refuse(R"(only a Downstream Port can lead the LTSSM there; add port = "dsp")");
   }
@@ -203,7 +216,8 @@ Expected<> check_keys_of_kind(const Node& table, const Fault& fault) {
   for (const Node& key : table.children) {
     const bool counted_way = key.name == "way" && fault.trigger.subject;
     const bool counted_almp = key.name == "only" && fault.trigger.subject == fault::Subject::kAlmp;
-    if (!doc.has(key.name) && !counted_way && !counted_almp && std::ranges::count(kCommonKeys, key.name) == 0) {
+    if (!doc.has(key.name) && !counted_way && !counted_almp &&
+        std::ranges::count(kCommonKeys, key.name) == 0) {
       return key.refuse("a \"{}\" fault takes no '{}'", doc.name(), key.name);
     }
   }
@@ -233,7 +247,8 @@ Expected<> check_against(const Link& link, const Node& table, const Fault& fault
   if (fault.lane && *fault.lane >= wired) {
     return table.at("lane").refuse("link '{}' is x{}, so it has no lane {}", link.name, wired, *fault.lane);
   }
-  const bool flit256 = link.dsp.offer.flit != phy::FlitFormat::k68 && link.usp.offer.flit != phy::FlitFormat::k68;
+  const bool flit256 =
+      link.dsp.offer.flit != phy::FlitFormat::k68 && link.usp.offer.flit != phy::FlitFormat::k68;
   if (fault.kind == FaultKind::kRequest && !fault.state && !flit256) {
     return table.at("width").refuse("link '{}' has 68B flits, and L0p needs 256B ones", link.name);
   }

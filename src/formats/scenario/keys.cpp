@@ -92,9 +92,11 @@ Keys<phy::Offer> offer_keys() {
            "At every rate from 8 GT/s up, from 32 GT/s up only, or never.")
       .add("equalization_time", &C::equalization_time, duration({}, milliseconds{100}),
            "To tune the partner's transmitter.")
-      .add("retry_flits", &C::retry_flits, integer(1, 511), "256B: flits in the physical layer's retry buffer.")
+      .add("retry_flits", &C::retry_flits, integer(1, 511),
+           "256B: flits in the physical layer's retry buffer.")
       .add("fec_latency", &C::fec_latency, delay(), "256B: what a flit waits if the FEC runs on it.")
-      .add("l0p_exit_latency", &C::l0p_exit_latency, duration({}, milliseconds{100}), "256B: to wake and train idle lanes.")
+      .add("l0p_exit_latency", &C::l0p_exit_latency, duration({}, milliseconds{100}),
+           "256B: to wake and train idle lanes.")
       .add("l1_exit_latency", &C::l1_exit_latency, delay(),
            "From when the partner leaves L1 until this port follows it into Recovery.")
       .add("attempts", &C::attempts, integer(1, 100),
@@ -113,9 +115,10 @@ Keys<arbmux::Settings> arbmux_keys() {
   return Keys<C>{}
       .add("show_early_recoveries", &C::show_early_recoveries, boolean(),
            "68B: the ARB/MUX is told of the Recoveries on the way to the top rate.")
-      .add("watchdog", &C::watchdog, timeout,
-           "An Active Request or a status exchange that is unanswered for this long and a round trip leads to "
-           "Recovery. The standard sets no such time.")
+      .add(
+          "watchdog", &C::watchdog, timeout,
+          "An Active Request or a status exchange that is unanswered for this long and a round trip leads to "
+          "Recovery. The standard sets no such time.")
       .add("pm_retry", &C::pm_retry, timeout, "68B: before an unanswered PM Request is repeated.")
       .add("pm_retries", &C::pm_retries, integer(0, 1000), "68B: repetitions before it is aborted.")
       .add("pmnak_delay", &C::pmnak_delay, duration(std::chrono::microseconds{1}, milliseconds{100}),
@@ -128,7 +131,8 @@ Keys<power::Config> power_keys() {
   using C = power::Config;
   using enum C::Policy;
   return Keys<C>{}
-      .add("l1_policy", &C::policy, choice<C::Policy>({{"off", kOff}, {"idle", kIdle}, {"predict", kPredict}}),
+      .add("l1_policy", &C::policy,
+           choice<C::Policy>({{"off", kOff}, {"idle", kIdle}, {"predict", kPredict}}),
            "Link layers ask for L1 never; when idle; or when idle, and wake ahead of the next burst.")
       .add("l1_idle", &C::idle, duration(std::chrono::nanoseconds{1}, milliseconds{100}),
            "Without traffic, before a link layer asks for L1.")
@@ -150,10 +154,12 @@ Keys<link::Config> port_keys() {
            "Between the clocks of the physical layer and the link layers. A port pays it once each way.")
       .add("credits", &C::credits, integer(1, 1023), "Receive buffers for each CXL.cachemem channel.")
       .add("retry_buffer", &C::retry_buffer, integer(23, 255), "68B: flits in the CXL.cachemem retry buffer.")
-      .add("retry_timeout", &C::retry_timeout, optional(integer(1, 1'000'000), "4096, or two round trips if that is more"),
+      .add("retry_timeout", &C::retry_timeout,
+           optional(integer(1, 1'000'000), "4096, or two round trips if that is more"),
            "68B: flits sent while waiting for RETRY.Ack, before asking again.")
       .add("arbitration", &C::arbitration,
-           choice<arbmux::Arbiter::Policy>({{"weighted", kWeighted}, {"io", kIoFirst}, {"cachemem", kCacheMemFirst}}),
+           choice<arbmux::Arbiter::Policy>(
+               {{"weighted", kWeighted}, {"io", kIoFirst}, {"cachemem", kCacheMemFirst}}),
            "Between the link layers: by their weights, or with strict priority for one.")
       .add("io_weight", &C::io_weight, integer(0, 15), "Reset value of the ARB/MUX weight of CXL.io.")
       .add("cachemem_weight", &C::cachemem_weight, integer(0, 15),

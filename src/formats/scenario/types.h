@@ -90,8 +90,9 @@ Type<T> choice(const std::vector<std::pair<std::string_view, T>>& choices) {
       either(words),
       [choices](const Node& node) {
         const auto* text = node.as<std::string>();
-        const auto found = std::ranges::find_if(
-            choices, [&](const Choice& entry) { return text && lower_case(*text) == lower_case(entry.first); });
+        const auto found = std::ranges::find_if(choices, [&](const Choice& entry) {
+          return text && lower_case(*text) == lower_case(entry.first);
+        });
         return found == choices.end() ? std::nullopt : std::optional{found->second};
       },
       [choices](T value) {

@@ -17,8 +17,8 @@ void AlmpFaults::handle_fault(const fault::Fault& fault, Instant now) {
 }
 
 std::optional<AlmpFaults::Sending> AlmpFaults::pass(std::uint32_t word, Instant now) {
-  const auto strike =
-      std::ranges::find_if(strikes_, [word](const fault::Fault& fault) { return fault.trigger.matches(word); });
+  const auto strike = std::ranges::find_if(
+      strikes_, [word](const fault::Fault& fault) { return fault.trigger.matches(word); });
   if (strike == strikes_.end()) return Sending{word};
   const fault::Fault fault = *strike;
   if (--strike->count == 0) strikes_.erase(strike);
@@ -33,6 +33,8 @@ AlmpFaults::Sending AlmpFaults::poll_almp() {
   return almp;
 }
 
-void AlmpFaults::hold(Held almp) { held_.insert(std::ranges::upper_bound(held_, almp.due, {}, &Held::due), almp); }
+void AlmpFaults::hold(Held almp) {
+  held_.insert(std::ranges::upper_bound(held_, almp.due, {}, &Held::due), almp);
+}
 
 }  // namespace flitlab::arbmux

@@ -109,14 +109,16 @@ std::optional<ArbMux::Incident> ArbMux::handle_vlsm_almp(const wire::Almp& almp,
   Vlsm& vlsm = writable(almp.vlsm);
   switch (vlsm.handle_almp(almp, now, steps_)) {
     case Vlsm::Verdict::kAccepted:
-      if (std::ranges::all_of(kLayers, [this](VlsmId layer) { return !has(layer) || this->vlsm(layer).may_transmit(); })) {
+      if (std::ranges::all_of(
+              kLayers, [this](VlsmId layer) { return !has(layer) || this->vlsm(layer).may_transmit(); })) {
         watchdogs_ = 0;
       }
       return std::nullopt;
     case Vlsm::Verdict::kUnexpected:
-      return unexpected(fmt::format("{} came {} {}", to_string(almp),
-                                    vlsm.synchronizing() ? "during status synchronization, in" : "unasked for, in",
-                                    name(vlsm.state())));
+      return unexpected(
+          fmt::format("{} came {} {}", to_string(almp),
+                      vlsm.synchronizing() ? "during status synchronization, in" : "unasked for, in",
+                      name(vlsm.state())));
     case Vlsm::Verdict::kUnresolvable: break;
   }
   // Another Recovery would only bring the same two snapshots.
@@ -155,8 +157,9 @@ std::optional<ArbMux::Incident> ArbMux::handle_timeout(Instant now) {
 }
 
 std::optional<ArbMux::Incident> ArbMux::on_watchdog(const Vlsm& vlsm) {
-  std::string cause = fmt::format("watchdog: the {} vLSM's {} had no answer for {}", name(vlsm.id()),
-                                  vlsm.synchronizing() ? "Status" : "Request{Active}", to_string(settings_.watchdog));
+  std::string cause =
+      fmt::format("watchdog: the {} vLSM's {} had no answer for {}", name(vlsm.id()),
+                  vlsm.synchronizing() ? "Status" : "Request{Active}", to_string(settings_.watchdog));
   ++watchdogs_;
   if (!gave_up()) return Incident{.cause = std::move(cause), .recover = true};
   may_speak_ = false;

@@ -37,8 +37,12 @@ class ArbMux {
   ArbMux(const Settings& settings, const Place& place);
 
   [[nodiscard]] const Place& place() const { return place_; }
-  [[nodiscard]] const Vlsm& vlsm(wire::VlsmId layer) const { return layer == wire::VlsmId::kIo ? io_ : cachemem_; }
-  [[nodiscard]] bool has(wire::VlsmId layer) const { return layer == wire::VlsmId::kIo || place_.has_cachemem; }
+  [[nodiscard]] const Vlsm& vlsm(wire::VlsmId layer) const {
+    return layer == wire::VlsmId::kIo ? io_ : cachemem_;
+  }
+  [[nodiscard]] bool has(wire::VlsmId layer) const {
+    return layer == wire::VlsmId::kIo || place_.has_cachemem;
+  }
   [[nodiscard]] const L0p& l0p() const { return l0p_; }
   [[nodiscard]] bool gave_up() const { return watchdogs_ > kMaxWatchdogs; }
 

@@ -37,7 +37,9 @@ Driver::Driver(const sim::Scheduler& scheduler, events::Stream& events, PortId i
       settings_{for_link(config.arbmux, round_trip)},
       dwell_{way == Direction::kUp ? kDwell + 4 * round_trip : Duration{}},
       watchful_{config.power.policy != power::Config::Policy::kOff},
-      registers_{{.policy = config.arbitration, .io_weight = config.io_weight, .cachemem_weight = config.cachemem_weight}},
+      registers_{{.policy = config.arbitration,
+                  .io_weight = config.io_weight,
+                  .cachemem_weight = config.cachemem_weight}},
       layers_{{{power::Governor{config.power}}, {power::Governor{config.power}}}},
       meter_{config.power} {}
 
@@ -54,7 +56,8 @@ void Driver::note_traffic(VlsmId id, bool sent) {
 bool Driver::must_wake() const {
   return arbmux_ && std::ranges::any_of(kLayers, [this](VlsmId id) {
            const power::Governor& governor = layers_[raw(id) - 1U].governor;
-           return arbmux_->has(id) && (governor.disturbed() || (governor.wish() != kActive && link_layers_.busy(id)));
+           return arbmux_->has(id) &&
+                  (governor.disturbed() || (governor.wish() != kActive && link_layers_.busy(id)));
          });
 }
 
@@ -164,13 +167,15 @@ void Driver::handle_width(unsigned width) {
 }
 
 void Driver::direct_phy() {
-  if (const auto order = arbmux_->poll_width_order(); order && order->initiator) phy_.request_width(order->width);
+  if (const auto order = arbmux_->poll_width_order(); order && order->initiator)
+    phy_.request_width(order->width);
   const State wanted = arbmux_->phy_request();
   if (wanted == asked_of_phy_ || (is_pm(wanted) && (!phy_.in_l0() || now() < dwell_end_))) return;
   remark([&] {
     const std::string_view io = name(arbmux_->vlsm(VlsmId::kIo).state());
     const std::string_view cachemem = name(arbmux_->vlsm(VlsmId::kCacheMem).state());
-    if (is_pm(wanted)) return fmt::format("Table 5-2: {} and {} ask the LTSSM for {}", io, cachemem, name(wanted));
+    if (is_pm(wanted))
+      return fmt::format("Table 5-2: {} and {} ask the LTSSM for {}", io, cachemem, name(wanted));
     return fmt::format("the ARB/MUX asks the LTSSM for {}", name(wanted));
   });
   const State before = std::exchange(asked_of_phy_, wanted);
@@ -254,7 +259,8 @@ void Driver::deal_with(const std::optional<ArbMux::Incident>& incident) {
 
 void Driver::report_steps() {
   for (const events::VlsmStep& step : arbmux_->steps()) {
-    if (step.kind == events::VlsmStep::Kind::kTransition) meter_.handle_vlsm(step.vlsm, is_pm(step.to), now());
+    if (step.kind == events::VlsmStep::Kind::kTransition)
+      meter_.handle_vlsm(step.vlsm, is_pm(step.to), now());
     events_.arbmux.steps.emit([&] { return events::VlsmStepped{now(), id_, step}; });
   }
   arbmux_->steps().clear();

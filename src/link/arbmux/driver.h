@@ -35,8 +35,8 @@ class Driver {
     [[nodiscard]] virtual bool busy(wire::VlsmId layer) const = 0;
   };
 
-  Driver(const sim::Scheduler& scheduler, events::Stream& events, PortId id, Direction way, const link::Config& config,
-         Duration round_trip, phy::Phy& phy, const Layers& layers);
+  Driver(const sim::Scheduler& scheduler, events::Stream& events, PortId id, Direction way,
+         const link::Config& config, Duration round_trip, phy::Phy& phy, const Layers& layers);
 
   /// Null until the link is up in CXL mode.
   [[nodiscard]] const ArbMux* arbmux() const { return arbmux_ ? &*arbmux_ : nullptr; }

@@ -113,7 +113,8 @@ inline constexpr auto kResolutions = std::to_array<Resolution>({
 constexpr State phy_request(State io, State cachemem) {
   const auto index = [](State state) {
     const auto* heading = std::ranges::find(table::kHeadings, state);
-    return static_cast<std::size_t>(heading == table::kHeadings.end() ? 1 : heading - table::kHeadings.begin());
+    return static_cast<std::size_t>(heading == table::kHeadings.end() ? 1
+                                                                      : heading - table::kHeadings.begin());
   };
   return table::kPhyRequests[index(io)][index(cachemem)];
 }
@@ -121,7 +122,8 @@ constexpr State phy_request(State io, State cachemem) {
 /// The row of Table 5-3 that lets such a port go from one state to the other.
 constexpr std::optional<unsigned> arc(State from, State to, bool upstream, bool flit256) {
   const auto* found = std::ranges::find_if(table::kArcs, [&](const Arc& row) {
-    return row.from.has(as_listed(from)) && row.to == as_listed(to) && (upstream || row.ports == Arc::Ports::kBoth) &&
+    return row.from.has(as_listed(from)) && row.to == as_listed(to) &&
+           (upstream || row.ports == Arc::Ports::kBoth) &&
            row.flits != (flit256 ? Arc::Flits::k68 : Arc::Flits::k256);
   });
   return found == table::kArcs.end() ? std::nullopt : std::optional{found->row};

@@ -55,7 +55,8 @@ void Vlsm::handle_link_state(State state, std::string_view cause, Steps& steps) 
   const std::optional<unsigned> row = arc(state_, state, place_.upstream, place_.flit256);
   if (state == state_ || (!row && state != kReset)) return;
   const bool by_detect_rule = state == kReset && (!row || state_ == kRetrain);
-  steps.push_back({.vlsm = id_, .from = state_, .to = state, .row = by_detect_rule ? 0 : *row, .cause = cause});
+  steps.push_back(
+      {.vlsm = id_, .from = state_, .to = state, .row = by_detect_rule ? 0 : *row, .cause = cause});
   state_ = state;
 }
 
@@ -81,7 +82,8 @@ Vlsm::Expiry Vlsm::handle_timeout(Instant now) {
 Vlsm::Verdict Vlsm::handle_almp(const wire::Almp& almp, Instant now, Steps& steps) {
   if (state_ > kRetrain) return Verdict::kAccepted;  // The link is going down.
   if (!exchange_) {
-    return almp.kind == Kind::kRequest ? receive_request(almp.state, now, steps) : receive_status(almp.state, steps);
+    return almp.kind == Kind::kRequest ? receive_request(almp.state, now, steps)
+                                       : receive_status(almp.state, steps);
   }
   if (almp.kind != Kind::kStatus || exchange_->received) return Verdict::kUnexpected;
   if (!resolve(exchange_->snapshot, almp.state, place_.upstream)) return Verdict::kUnresolvable;
@@ -125,7 +127,9 @@ Vlsm::Verdict Vlsm::receive_status(State state, Steps& steps) {
 // Transmitting.
 
 std::optional<wire::Almp> Vlsm::next_almp() const {
-  if (exchange_) return exchange_->sent ? std::nullopt : std::optional{wire::Almp{id_, Kind::kStatus, exchange_->snapshot}};
+  if (exchange_)
+    return exchange_->sent ? std::nullopt
+                           : std::optional{wire::Almp{id_, Kind::kStatus, exchange_->snapshot}};
   if (handshake_.status_owed) return wire::Almp{id_, Kind::kStatus, kActive};
   if (pm_) return next_of_pm_entry(*pm_);
   if (handshake_.request_sent) return std::nullopt;

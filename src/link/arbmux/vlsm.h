@@ -15,8 +15,9 @@ namespace flitlab::arbmux {
 
 using Steps = std::vector<events::VlsmStep>;
 
-/// A virtual link state machine (CXL 3.1 §5.1). It is in at most one exchange at a time: status synchronization,
-/// the Active handshake, or PM entry. Its link layer's wish decides which it starts and accepts.
+/// A virtual link state machine (CXL 3.1 §5.1). It is in at most one exchange at a time: status
+/// synchronization, the Active handshake, or PM entry. Its link layer's wish decides which it starts and
+/// accepts.
 ///
 /// Each call adds what it did to `steps`. Times are those of a clock that runs only in L0.
 class Vlsm {
@@ -24,14 +25,17 @@ class Vlsm {
   enum class Verdict : std::uint8_t { kAccepted, kUnexpected, kUnresolvable };
   enum class Expiry : std::uint8_t { kNothing, kWatchdog, kNoPmResponse };
 
-  Vlsm(wire::VlsmId id, const Settings& settings, const Place& place) : id_{id}, settings_{settings}, place_{place} {}
+  Vlsm(wire::VlsmId id, const Settings& settings, const Place& place)
+      : id_{id}, settings_{settings}, place_{place} {}
 
   [[nodiscard]] wire::VlsmId id() const { return id_; }
   [[nodiscard]] State state() const { return state_; }
   /// Active, or a power state. It turns to Active by itself when the partner wakes or refuses.
   [[nodiscard]] State wish() const { return wish_; }
   [[nodiscard]] bool active() const { return state_ == State::kActive; }
-  [[nodiscard]] bool may_transmit() const { return active() && !awaits_status() && !(place_.upstream && pm_); }
+  [[nodiscard]] bool may_transmit() const {
+    return active() && !awaits_status() && !(place_.upstream && pm_);
+  }
   /// The partner may have reason to think that this end can take protocol flits.
   [[nodiscard]] bool may_receive() const;
   /// STATUS_EXCHANGE_PENDING.

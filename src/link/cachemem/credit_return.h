@@ -36,7 +36,8 @@ class CreditReturn {
     ++total_owed_;
   }
 
-  /// The three credit fields of a flit header. Of two classes that share a field, the one owed more goes first.
+  /// The three credit fields of a flit header. Of two classes that share a field, the one owed more goes
+  /// first.
   std::uint32_t take_fields() {
     if (total_owed_ == 0) return 0;
     std::uint32_t bits = 0;

@@ -98,7 +98,16 @@ class LinkLayer {
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
-  enum class Next : std::uint8_t { kNothing, kReplay, kAllData, kRetrySequence, kInit, kProtocol, kLlcrd, kIdle };
+  enum class Next : std::uint8_t {
+    kNothing,
+    kReplay,
+    kAllData,
+    kRetrySequence,
+    kInit,
+    kProtocol,
+    kLlcrd,
+    kIdle
+  };
 
   // link_layer_tx.cpp
   [[nodiscard]] Next next_flit(Instant now) const;

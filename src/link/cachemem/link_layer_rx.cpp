@@ -64,7 +64,8 @@ void LinkLayer::handle_retry(const wire::Control68& control, bool framed) {
 void LinkLayer::handle_control(const wire::Control68& control) {
   check(init_received_ != (control.kind == Kind::kInitParam), rules::kInitFirst);
   if (control.kind == Kind::kLlcrd) {
-    handle_acks_and_credits(static_cast<unsigned>(wire::llcrd::kFullAck.get(control.payload)), control.credits);
+    handle_acks_and_credits(static_cast<unsigned>(wire::llcrd::kFullAck.get(control.payload)),
+                            control.credits);
   } else if (control.kind != Kind::kInitParam) {
     check(false, rules::kControlType);
   } else if (!init_received_) {

@@ -60,7 +60,8 @@ bool LinkLayer::has_room_for_messages() const {
 }
 
 bool LinkLayer::llcrd_due(Instant now) const {
-  const bool forced = num_ack_ >= settings_.ack_force_threshold || (now >= flush_at_ && (num_ack_ > 1 || owes_credits()));
+  const bool forced =
+      num_ack_ >= settings_.ack_force_threshold || (now >= flush_at_ && (num_ack_ > 1 || owes_credits()));
   return forced && buffer_.num_free_buf() >= kReservedEntries + (num_ack_ == 0 ? 1 : 0);
 }
 
@@ -83,9 +84,10 @@ void LinkLayer::poll_flit(Instant now, wire::Flit68& flit) {
       ++counters_.llcrd_flits;
       break;
     case Next::kInit:
-      flit.payload = encode(Control68{.kind = Kind::kInitParam,
-                                      .payload = wire::init_param::kInterconnectVersion.of(settings_.interconnect_version) |
-                                                 wire::init_param::kLlrWrapValue.of(settings_.llr_wrap_value)});
+      flit.payload = encode(
+          Control68{.kind = Kind::kInitParam,
+                    .payload = wire::init_param::kInterconnectVersion.of(settings_.interconnect_version) |
+                               wire::init_param::kLlrWrapValue.of(settings_.llr_wrap_value)});
       init_sent_ = true;
       break;
     case Next::kRetrySequence: flit.payload = encode(next_of_retry_sequence()); break;
@@ -123,9 +125,9 @@ Control68 LinkLayer::next_of_retry_sequence() {
   frames_sent_ = 0;
   if (const RemoteRetry request = std::exchange(remote_, std::nullopt)) return retry_ack(*request);
   using namespace wire::retry_req;  // NOLINT(google-build-using-namespace)
-  const Control68 request{
-      .kind = Kind::kRetryReq,
-      .payload = kEseq.of(eseq_) | kNumRetry.of(local_.num_retry()) | kNumPhyReinit.of(local_.num_phy_reinit())};
+  const Control68 request{.kind = Kind::kRetryReq,
+                          .payload = kEseq.of(eseq_) | kNumRetry.of(local_.num_retry()) |
+                                     kNumPhyReinit.of(local_.num_phy_reinit())};
   local_.handle_request_sent();
   return request;
 }
@@ -137,7 +139,8 @@ Control68 LinkLayer::retry_ack(RetryRequest request) {
   using namespace wire::retry_ack;  // NOLINT(google-build-using-namespace)
   return {.kind = Kind::kRetryAck,
           .payload = kEmpty.of(buffer_.replaying() ? 0 : 1) | kNumRetry.of(request.num_retry) |
-                     kWrPtr.of(buffer_.wr_ptr()) | kEseq.of(request.eseq) | kNumFreeBuf.of(buffer_.num_free_buf())};
+                     kWrPtr.of(buffer_.wr_ptr()) | kEseq.of(request.eseq) |
+                     kNumFreeBuf.of(buffer_.num_free_buf())};
 }
 
 }  // namespace flitlab::cachemem

@@ -29,28 +29,35 @@ void Packer::pack(std::uint32_t acks_and_credits, wire::Payload& flit) {
     const auto [format, places] = plan.slots[slot];
     header |= wire::header68::kSlot[slot].of(format);
     const bool is_data = slot > 0 && format == wire::kDataFormat;
-    wire::store_slot(flit, slot, is_data ? take_chunk() : take_headers(wire::slot_formats(way_, slot)[format], places, header));
+    wire::store_slot(
+        flit, slot,
+        is_data ? take_chunk() : take_headers(wire::slot_formats(way_, slot)[format], places, header));
   }
   store(flit, header);
 }
 
-Backlog Packer::backlog() const {
-  Backlog backlog{.rollover = static_cast<std::uint8_t>(chunks_.size()), .overdue = overdue_};
+/// The bytes of a Backlog. They are gathered in a register, since reading them back from memory would stall.
+std::uint64_t Packer::backlog() const {
+  const auto at = [](std::size_t offset, std::uint64_t value) { return value << 8 * offset; };
+  std::uint64_t backlog =
+      at(offsetof(Backlog, rollover), chunks_.size()) | at(offsetof(Backlog, overdue), overdue_);
   // A flit holds the data headers of one protocol, so the two take turns.
   constexpr unsigned kDataClasses = 1U << wire::kCacheData | 1U << wire::kMemData;
-  const unsigned offered = (ready_ & kDataClasses) == kDataClasses ? (ready_ & ~kDataClasses) | 1U << data_turn_ : ready_;
+  const unsigned offered =
+      (ready_ & kDataClasses) == kDataClasses ? (ready_ & ~kDataClasses) | 1U << data_turn_ : ready_;
   for (unsigned rest = offered; rest != 0; rest &= rest - 1) {
     const auto type = static_cast<std::size_t>(std::countr_zero(rest));
     const Ring<wire::Message>& queue = queues_[type];
-    const unsigned most = std::min<unsigned>(credits_[type], wire::kMostPerFlit[raw(wire::channel_of(way_, type))]);
+    const unsigned most =
+        std::min<unsigned>(credits_[type], wire::kMostPerFlit[raw(wire::channel_of(way_, type))]);
     std::size_t count = std::min<std::size_t>(queue.size(), most);
     if (wire::carries_data(type)) {
       std::size_t whole = 0;
       while (may_share_slot(type) && whole < count && is_whole_line(queue[whole])) ++whole;
       count = std::max<std::size_t>(whole, 1);
-      backlog.chunks = static_cast<std::uint8_t>(queue.front().chunks());
+      backlog |= at(offsetof(Backlog, chunks), queue.front().chunks());
     }
-    backlog.ready[type] = static_cast<std::uint8_t>(count);
+    backlog |= at(offsetof(Backlog, ready) + type, count);
   }
   return backlog;
 }
@@ -58,16 +65,14 @@ Backlog Packer::backlog() const {
 /// Shared slots carry two NDRs for three DRSs at best. With more writes than that, the DRSs would run out and
 /// leave the NDRs to go alone in empty flits, so while NDRs are the longer queue each DRS takes one along.
 bool Packer::may_share_slot(std::size_t type) const {
-  const bool ndrs_lag = way_ == Direction::kUp && type == wire::kMemData && queued(wire::kMemReqRsp) > queued(type);
+  const bool ndrs_lag =
+      way_ == Direction::kUp && type == wire::kMemData && queued(wire::kMemReqRsp) > queued(type);
   return multi_data_header_ && !ndrs_lag;
 }
 
-const Plan& Packer::plan_for(const Backlog& backlog) {
-  const auto [entry, is_new] = plans_.try_emplace(std::bit_cast<std::uint64_t>(backlog));
-  if (is_new) [[unlikely]] {
-    entry->second = plan_flit(way_, backlog);
-  }
-  return entry->second;
+const Plan& Packer::plan_for(std::uint64_t backlog) {
+  const Plan* known = plans_.find(backlog);
+  return known ? *known : plans_[backlog] = plan_flit(way_, std::bit_cast<Backlog>(backlog));
 }
 
 void Packer::note_service(const Plan& plan) {
@@ -92,8 +97,10 @@ Uint128 Packer::take_headers(const wire::SlotFormat& format, unsigned places, st
     const wire::Message& message = queues_[type].front();
     slot |= place.insert(message.header);
     if (wire::carries_data(type)) {
-      header |= wire::header68::kSz.of(message.half ? 0 : 1) | wire::header68::kBe.of(message.has_byte_enable ? 1 : 0);
-      for (unsigned chunk = 0; chunk < message.data_chunks(); ++chunk) chunks_.push(wire::load_slot(message.data, chunk));
+      header |= wire::header68::kSz.of(message.half ? 0 : 1) |
+                wire::header68::kBe.of(message.has_byte_enable ? 1 : 0);
+      for (unsigned chunk = 0; chunk < message.data_chunks(); ++chunk)
+        chunks_.push(wire::load_slot(message.data, chunk));
       if (message.has_byte_enable) chunks_.push(message.byte_enable);
       data_turn_ = type == wire::kMemData ? wire::kCacheData : wire::kMemData;
     }

@@ -4,9 +4,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <unordered_map>
 
 #include "base/ring.h"
+#include "base/word_map.h"
 #include "link/cachemem/plan.h"
 #include "wire/flit68.h"
 #include "wire/message.h"
@@ -50,9 +50,9 @@ class Packer {
     ready_ = (ready_ & ~(1U << type)) | (ready ? 1U << type : 0);
   }
 
-  [[nodiscard]] Backlog backlog() const;
+  [[nodiscard]] std::uint64_t backlog() const;
   [[nodiscard]] bool may_share_slot(std::size_t type) const;
-  const Plan& plan_for(const Backlog& backlog);
+  const Plan& plan_for(std::uint64_t backlog);
   Uint128 take_headers(const wire::SlotFormat& format, unsigned places, std::uint32_t& header);
   Uint128 take_chunk();
   void note_service(const Plan& plan);
@@ -67,7 +67,7 @@ class Packer {
   std::array<std::uint8_t, wire::kCreditClasses> passed_over_{};
   std::uint8_t overdue_ = 0;
   wire::CreditClass data_turn_ = wire::kMemData;
-  std::unordered_map<std::uint64_t, Plan> plans_;
+  WordMap<Plan> plans_;
 };
 
 }  // namespace flitlab::cachemem

@@ -39,17 +39,21 @@ constexpr unsigned kLeastFlushRetimer = 0x20;
 
 constexpr Field credit_field(unsigned type) { return {"Credits", 10 * type, 10}; }
 
-std::uint64_t put(const Field& field, std::uint64_t value) { return field.of<std::uint64_t>(std::min(value, field.max())); }
+std::uint64_t put(const Field& field, std::uint64_t value) {
+  return field.of<std::uint64_t>(std::min(value, field.max()));
+}
 std::uint64_t flag(const Field& field, bool set) { return put(field, set ? 1 : 0); }
 
 std::uint64_t credit_register(const Credits& credits) {
   std::uint64_t value = 0;
-  for (unsigned type = 0; type < wire::kCreditClasses; ++type) value |= put(credit_field(type), credits[type]);
+  for (unsigned type = 0; type < wire::kCreditClasses; ++type)
+    value |= put(credit_field(type), credits[type]);
   return value;
 }
 
 std::uint64_t capability(const Settings& settings, const LinkLayer::Heard& heard) {
-  return put(kVersionSupported, settings.interconnect_version) | put(kWrapSupported, settings.llr_wrap_value) |
+  return put(kVersionSupported, settings.interconnect_version) |
+         put(kWrapSupported, settings.llr_wrap_value) |
          put(kVersionReceived, wire::init_param::kInterconnectVersion.get(heard.init_param)) |
          put(kWrapReceived, wire::init_param::kLlrWrapValue.get(heard.init_param)) |
          put(kNumRetryReceived, wire::retry_req::kNumRetry.get(heard.retry_req)) |
@@ -66,8 +70,12 @@ InitState init_state(const Status& status, LinkLayer::Stalls stalls) {
 }
 
 /// Registers have 64 bits, and are listed low half first.
-bool is_high_half(PortRegister which) { return (raw(which) - raw(PortRegister::kCxlLinkCapabilityLow)) % 2 != 0; }
-PortRegister low_half(PortRegister which) { return static_cast<PortRegister>(raw(which) - (is_high_half(which) ? 1 : 0)); }
+bool is_high_half(PortRegister which) {
+  return (raw(which) - raw(PortRegister::kCxlLinkCapabilityLow)) % 2 != 0;
+}
+PortRegister low_half(PortRegister which) {
+  return static_cast<PortRegister>(raw(which) - (is_high_half(which) ? 1 : 0));
+}
 unsigned shift_of(PortRegister which) { return is_high_half(which) ? 32 : 0; }
 
 template <typename Layer>
@@ -105,15 +113,14 @@ std::uint64_t Registers::read_whole(PortRegister low, const Status& status) cons
     case PortRegister::kCxlLinkCapabilityLow: return capability(settings_, status.heard);
     case PortRegister::kCxlLinkControlStatusLow:
       return flag(kInitStall, stalls_.init) | flag(kCreditStall, stalls_.credits) |
-             put(kInitState, init_state(status, stalls_)) | put(kBufferConsumed, status.retry_buffer_consumed);
-    case PortRegister::kRxCreditControlLow:
-      return credit_register(settings_.buffers);
-    case PortRegister::kRxCreditReturnStatusLow:
-      return credit_register(status.owed);
-    case PortRegister::kTxCreditStatusLow:
-      return credit_register(status.held);
+             put(kInitState, init_state(status, stalls_)) |
+             put(kBufferConsumed, status.retry_buffer_consumed);
+    case PortRegister::kRxCreditControlLow: return credit_register(settings_.buffers);
+    case PortRegister::kRxCreditReturnStatusLow: return credit_register(status.owed);
+    case PortRegister::kTxCreditStatusLow: return credit_register(status.held);
     case PortRegister::kAckTimerControlLow:
-      return put(kAckForceThreshold, settings_.ack_force_threshold) | put(kFlushRetimer, settings_.flush_clocks);
+      return put(kAckForceThreshold, settings_.ack_force_threshold) |
+             put(kFlushRetimer, settings_.flush_clocks);
     case PortRegister::kDefeatureLow: return flag(kMdhDisable, !settings_.multi_data_header);
     default: return 0;
   }
@@ -126,7 +133,9 @@ void Registers::write_whole(PortRegister low, std::uint64_t value) {
       settings_.interconnect_version = get(kVersionSupported);
       settings_.llr_wrap_value = std::clamp(get(kWrapSupported), kLeastWrapValue, defaults_.llr_wrap_value);
       break;
-    case PortRegister::kCxlLinkControlStatusLow: stalls_ = {get(kInitStall) != 0, get(kCreditStall) != 0}; break;
+    case PortRegister::kCxlLinkControlStatusLow:
+      stalls_ = {get(kInitStall) != 0, get(kCreditStall) != 0};
+      break;
     case PortRegister::kRxCreditControlLow:
       for (unsigned type = 0; type < wire::kCreditClasses; ++type) {
         settings_.buffers[type] = std::min(get(credit_field(type)), defaults_.buffers[type]);

@@ -37,7 +37,9 @@ class RetryBuffer {
   }
 
   /// Whether a replay could start at `eseq`.
-  [[nodiscard]] bool holds(unsigned eseq) const { return eseq < size_ && (wr_ptr_ + size_ - eseq) % size_ <= consumed_; }
+  [[nodiscard]] bool holds(unsigned eseq) const {
+    return eseq < size_ && (wr_ptr_ + size_ - eseq) % size_ <= consumed_;
+  }
   void rewind(unsigned eseq) { rd_ptr_ = eseq; }
 
   [[nodiscard]] bool replaying() const { return rd_ptr_ != wr_ptr_; }

@@ -9,6 +9,12 @@
 
 namespace flitlab::phy {
 
+constexpr wire::Layout256 layout_of(const Outcome& outcome) {
+  if (outcome.mode == Mode::kPcie) return wire::Layout256::kPcie;
+  return outcome.flit == FlitFormat::k256LatencyOptimized ? wire::Layout256::kLatencyOptimized
+                                                          : wire::Layout256::kStandard;
+}
+
 /// What stands on the physical layer: the ARB/MUX, or in PCIe mode the data link layer itself.
 class Client {
  public:
@@ -57,7 +63,8 @@ class Client {
   /// LinkUp fell to 0 after on_l0().
   virtual void on_link_down() = 0;
 
-  /// A fault of the link has fired whose kind concerns this port's upper layers. It may come from inside any call.
+  /// A fault of the link has fired whose kind concerns this port's upper layers. It may come from inside any
+  /// call.
   virtual void on_fault(const fault::Fault& /*fault*/) {}
 
   virtual void on_flit(wire::Protocol protocol, const wire::Flit68& flit) = 0;

@@ -5,12 +5,6 @@
 
 namespace flitlab::phy {
 
-wire::Layout256 layout_of(const Outcome& outcome) {
-  if (outcome.mode == Mode::kPcie) return wire::Layout256::kPcie;
-  return outcome.flit == FlitFormat::k256LatencyOptimized ? wire::Layout256::kLatencyOptimized
-                                                          : wire::Layout256::kStandard;
-}
-
 FlitModePath::FlitModePath(sim::Scheduler& scheduler, events::Stream& events, PortId id, Role role,
                            const Offer& offer, Duration rx_latency, Client& client, Hooks hooks)
     : send_timer_{scheduler, this, sim::calls<&FlitModePath::send>},

@@ -19,8 +19,6 @@
 
 namespace flitlab::phy {
 
-wire::Layout256 layout_of(const Outcome& outcome);
-
 /// One port's data path for 256B flits: flit_mode_send.cpp, flit_mode_receive.cpp and flit_mode_width.cpp.
 ///
 /// A real port fills every idle boundary with a NOP flit. Here a NOP flit is built and sent only while it can

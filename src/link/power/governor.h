@@ -10,8 +10,8 @@
 
 namespace flitlab::power {
 
-/// What one link layer asks of its vLSM: a power state when a script or the policy says so, and Active as soon
-/// as there is work.
+/// What one link layer asks of its vLSM: a power state when a script or the policy says so, and Active as
+/// soon as there is work.
 class Governor {
  public:
   using State = wire::VlsmState;
@@ -47,7 +47,7 @@ class Governor {
   State wish_ = State::kActive;
   std::optional<State> script_;
   bool disturbed_ = false;
-  bool ready_ = false;      // The vLSM could transmit when last seen.
+  bool ready_ = false;  // The vLSM could transmit when last seen.
   bool waking_ = false;
   Instant last_busy_;
   Instant asked_at_;

@@ -63,8 +63,9 @@ std::vector<std::string> MemPipeline::waiting_for() const {
     for (const Input& input : side.blocked) {
       if (input.empty()) continue;
       const Transit& first = input.front();
-      waits.push_back(fmt::format("its {} queue from port {} ({} messages) waits for room at port {}", name(first.buffer),
-                                  ports_[first.ingress].number(), input.size(), ports_[first.egress].number()));
+      waits.push_back(fmt::format("its {} queue from port {} ({} messages) waits for room at port {}",
+                                  name(first.buffer), ports_[first.ingress].number(), input.size(),
+                                  ports_[first.egress].number()));
     }
   }
   return waits;

@@ -23,11 +23,12 @@ class MemPipeline {
 
   /// `message` leaves by `egress`, and then frees a buffer of `channel` at `ingress`.
   void push(std::size_t ingress, wire::Channel channel, std::size_t egress, const wire::Message& message) {
-    stages_.push(stages_.now() + latency_) = {.message = message,
-                                              .ingress = static_cast<std::uint16_t>(ingress),
-                                              .egress = static_cast<std::uint16_t>(egress),
-                                              .buffer = channel,
-                                              .link_ups = sides_[ingress].link_ups};
+    Transit& transit = stages_.push(stages_.now() + latency_);
+    transit.message = message;
+    transit.ingress = static_cast<std::uint16_t>(ingress);
+    transit.egress = static_cast<std::uint16_t>(egress);
+    transit.buffer = channel;
+    transit.link_ups = sides_[ingress].link_ups;
   }
 
   void handle_room(std::size_t egress);

@@ -44,7 +44,8 @@ TEST(UnexpectedAlmp, IsOnlyLoggedIn256BModeUnlessAParameterSaysOtherwise) {
 }
 
 TEST(UnexpectedAlmp, What68BModeLacksIsAReservedEncodingThere) {
-  for (const std::uint32_t word : {0U, almp(Kind::kStatus, kActivePmnak), encode(wire::L0pAlmp{.width = 4})}) {
+  for (const std::uint32_t word :
+       {0U, almp(Kind::kStatus, kActivePmnak), encode(wire::L0pAlmp{.width = 4})}) {
     ArbMuxPair pair = ArbMuxPair::active({});
     pair.insert(kDp, word);
     EXPECT_THAT(pair.settle(), Contains("UP asks for Recovery"));
@@ -69,7 +70,8 @@ TEST(Watchdog, AnUnansweredRequestLeadsToRecoveryOnTimeAndNotBefore) {
     pair.wait(5us - Duration{1});
     EXPECT_EQ(pair.take_log(), Log{"DP > Request{Active}"});
     pair.wait(Duration{1});
-    EXPECT_THAT(pair.settle(), ::testing::IsSupersetOf({"DP asks for Recovery", "DP is Active", "UP is Active"}));
+    EXPECT_THAT(pair.settle(),
+                ::testing::IsSupersetOf({"DP asks for Recovery", "DP is Active", "UP is Active"}));
   }
 }
 

@@ -23,8 +23,16 @@ Log active_handshake() {
 }
 
 Log synchronization_in_reset() {
-  return {"DP > Status{Reset}", "UP > Status{Reset}", "UP row 1", "UP > Request{Active}", "DP row 1",
-          "DP > Status{Active}", "DP > Request{Active}", "UP > Status{Active}", "UP is Active", "DP is Active"};
+  return {"DP > Status{Reset}",
+          "UP > Status{Reset}",
+          "UP row 1",
+          "UP > Request{Active}",
+          "DP row 1",
+          "DP > Status{Active}",
+          "DP > Request{Active}",
+          "UP > Status{Active}",
+          "UP is Active",
+          "DP is Active"};
 }
 
 ArbMuxPair asleep(const ArbMuxPair::Setup& setup) {
@@ -37,16 +45,17 @@ ArbMuxPair asleep(const ArbMuxPair::Setup& setup) {
 }
 
 TEST(Chapter5, Figure2EntryToActiveTakesFourAlmps) {
-  for (const bool flit256 : {false, true}) EXPECT_EQ(ArbMuxPair{{.flit256 = flit256}}.settle(), active_handshake());
+  for (const bool flit256 : {false, true})
+    EXPECT_EQ(ArbMuxPair{{.flit256 = flit256}}.settle(), active_handshake());
 }
 
 TEST(Chapter5, Figure3StatusExchangeReportsTheSnapshot) {
   ArbMuxPair pair = ArbMuxPair::active({});
   pair.recover();
   EXPECT_TRUE(pair[kDp].vlsm(kIo).synchronizing());
-  EXPECT_EQ(pair.settle(), (Log{"Recovery", "DP snapshot Active", "DP is Retrain", "UP snapshot Active", "UP is Retrain",
-                                "DP > Status{Active}", "UP > Status{Active}", "UP row 5", "UP is Active", "DP row 5",
-                                "DP is Active"}));
+  EXPECT_EQ(pair.settle(), (Log{"Recovery", "DP snapshot Active", "DP is Retrain", "UP snapshot Active",
+                                "UP is Retrain", "DP > Status{Active}", "UP > Status{Active}", "UP row 5",
+                                "UP is Active", "DP row 5", "DP is Active"}));
   EXPECT_FALSE(pair[kDp].vlsm(kIo).synchronizing());
 }
 
@@ -58,9 +67,10 @@ TEST(Chapter5, Figure4EachVlsmEntersActiveByItself) {
   EXPECT_TRUE(pair[kUp].vlsm(kIo).may_receive()) << "its receiver is active once it has sent Status";
   EXPECT_FALSE(pair[kUp].vlsm(kIo).may_transmit());
   EXPECT_EQ(pair.settle(),
-            (Log{"DP > Request{Active}", "DP > cachemem Request{Active}", "UP > Status{Active}", "UP > Request{Active}",
-                 "UP > cachemem Request{Active}", "UP > cachemem Status{Active}", "DP > Status{Active}", "DP is Active",
-                 "DP > cachemem Status{Active}", "DP cachemem is Active", "UP is Active", "UP cachemem is Active"}));
+            (Log{"DP > Request{Active}", "DP > cachemem Request{Active}", "UP > Status{Active}",
+                 "UP > Request{Active}", "UP > cachemem Request{Active}", "UP > cachemem Status{Active}",
+                 "DP > Status{Active}", "DP is Active", "DP > cachemem Status{Active}",
+                 "DP cachemem is Active", "UP is Active", "UP cachemem is Active"}));
 }
 
 TEST(Chapter5, Figure5TheWireSleepsOnceBothVlsmsDo) {
@@ -71,8 +81,8 @@ TEST(Chapter5, Figure5TheWireSleepsOnceBothVlsmsDo) {
     EXPECT_EQ(pair[kUp].phy_request(), kActive);
     EXPECT_TRUE(pair[kUp].vlsm(kCacheMem).may_transmit());
     for (const auto end : {kDp, kUp}) pair.request(end, kL1_0, kCacheMem);
-    EXPECT_EQ(pair.settle(), (Log{"UP > cachemem Request{L1.0}", "DP > cachemem Status{L1.0}", "DP cachemem is L1.0",
-                                  "UP cachemem is L1.0"}));
+    EXPECT_EQ(pair.settle(), (Log{"UP > cachemem Request{L1.0}", "DP > cachemem Status{L1.0}",
+                                  "DP cachemem is L1.0", "UP cachemem is L1.0"}));
     EXPECT_EQ(pair[kDp].phy_request(), kL1_0);
     EXPECT_EQ(pair[kUp].phy_request(), kL1_0);
   }
@@ -116,9 +126,10 @@ TEST(Chapter5, Figure8AnAbortAfterAcceptanceEndsInRecovery) {
   pair.deliver(kUp);
   pair.deliver(kDp);
   EXPECT_EQ(pair.settle(),
-            (Log{"UP > Request{L1.0}", "DP > Status{L1.0}", "DP is L1.0", "UP > Request{Active}", "DP is Retrain",
-                 "UP asks for Recovery", "Recovery", "DP snapshot Retrain", "UP snapshot Active", "UP is Retrain",
-                 "DP > Status{Retrain}", "UP > Status{Active}", "UP row 6", "UP is Active", "DP row 9", "DP is Active"}));
+            (Log{"UP > Request{L1.0}", "DP > Status{L1.0}", "DP is L1.0", "UP > Request{Active}",
+                 "DP is Retrain", "UP asks for Recovery", "Recovery", "DP snapshot Retrain",
+                 "UP snapshot Active", "UP is Retrain", "DP > Status{Retrain}", "UP > Status{Active}",
+                 "UP row 6", "UP is Active", "DP row 9", "DP is Active"}));
   EXPECT_THAT(pair.broken_rules, ::testing::IsEmpty());
 }
 
@@ -141,9 +152,9 @@ TEST(Chapter5, Figure10BothVlsmsSynchronizeAfterRecovery) {
   pair.recover();
   pair.take_log();
   EXPECT_EQ(pair.settle(),
-            (Log{"DP > Status{Active}", "DP > cachemem Status{Active}", "UP > Status{Active}", "UP row 5", "UP is Active",
-                 "UP > cachemem Status{Active}", "UP cachemem row 5", "UP cachemem is Active", "DP row 5", "DP is Active",
-                 "DP cachemem row 5", "DP cachemem is Active"}));
+            (Log{"DP > Status{Active}", "DP > cachemem Status{Active}", "UP > Status{Active}", "UP row 5",
+                 "UP is Active", "UP > cachemem Status{Active}", "UP cachemem row 5", "UP cachemem is Active",
+                 "DP row 5", "DP is Active", "DP cachemem row 5", "DP cachemem is Active"}));
 }
 
 TEST(Chapter5, Figure11L1IsLeftThroughRecoverySynchronizationAndRetrain) {
@@ -151,10 +162,10 @@ TEST(Chapter5, Figure11L1IsLeftThroughRecoverySynchronizationAndRetrain) {
   pair.request(kDp, kActive);
   EXPECT_EQ(pair[kDp].phy_request(), kActive);
   pair.recover();
-  EXPECT_EQ(pair.settle(),
-            (Log{"Recovery", "DP snapshot L1.0", "UP snapshot L1.0", "DP > Status{L1.0}", "UP > Status{L1.0}", "UP row 14",
-                 "DP row 14", "DP > Request{Active}", "UP is Retrain", "UP > Status{Active}", "UP > Request{Active}",
-                 "DP is Retrain", "DP > Status{Active}", "DP is Active", "UP is Active"}));
+  EXPECT_EQ(pair.settle(), (Log{"Recovery", "DP snapshot L1.0", "UP snapshot L1.0", "DP > Status{L1.0}",
+                                "UP > Status{L1.0}", "UP row 14", "DP row 14", "DP > Request{Active}",
+                                "UP is Retrain", "UP > Status{Active}", "UP > Request{Active}",
+                                "DP is Retrain", "DP > Status{Active}", "DP is Active", "UP is Active"}));
 }
 
 TEST(Chapter5, Figure12BothEndsHideEarlyRecoveries) {
@@ -171,9 +182,20 @@ TEST(Chapter5, Figure13BothEndsShowEarlyRecoveries) {
 
 /// After the Recovery, the Upstream Port's Status does not wait for the other.
 Log recovery_in_reset() {
-  return {"UP asks for Recovery", "Recovery", "DP snapshot Reset", "UP snapshot Reset", "UP > Status{Reset}",
-          "DP > Status{Reset}", "DP row 1", "DP > Request{Active}", "UP row 1", "UP > Status{Active}",
-          "UP > Request{Active}", "DP > Status{Active}", "DP is Active", "UP is Active"};
+  return {"UP asks for Recovery",
+          "Recovery",
+          "DP snapshot Reset",
+          "UP snapshot Reset",
+          "UP > Status{Reset}",
+          "DP > Status{Reset}",
+          "DP row 1",
+          "DP > Request{Active}",
+          "UP row 1",
+          "UP > Status{Active}",
+          "UP > Request{Active}",
+          "DP > Status{Active}",
+          "DP is Active",
+          "UP is Active"};
 }
 
 TEST(Chapter5, Figure14OnlyTheUpstreamPortShowsEarlyRecoveries) {
@@ -198,8 +220,8 @@ TEST(Chapter5, Figure16ASnapshotOutlastsASecondRecovery) {
   EXPECT_EQ(pair[kUp].vlsm(kCacheMem).state(), kRetrain);
   pair.deliver(kDp, /*corrupt=*/true);
   EXPECT_EQ(pair.take_log(), (Log{"UP asks for Recovery", "Recovery", "DP snapshot Active", "DP is Retrain",
-                                  "DP cachemem snapshot Active", "DP cachemem is Retrain", "UP snapshot Active",
-                                  "UP is Retrain", "UP cachemem snapshot Active"}));
+                                  "DP cachemem snapshot Active", "DP cachemem is Retrain",
+                                  "UP snapshot Active", "UP is Retrain", "UP cachemem snapshot Active"}));
   EXPECT_THAT(pair.settle(), ::testing::IsSupersetOf({"UP > cachemem Status{Active}", "UP cachemem row 5",
                                                       "UP cachemem is Active", "DP cachemem is Active"}));
 }
@@ -212,13 +234,28 @@ TEST(Chapter5, Figure17AWakeThatCrossesTheEiosAbortsL1) {
   EXPECT_EQ(pair[kDp].phy_request(), kActive) << "so that EIOS means Recovery";
   pair.deliver(kDp);
   pair.recover();
-  EXPECT_EQ(pair.settle(),
-            (Log{"DP > cachemem Request{Active}", "UP cachemem is Retrain", "Recovery", "DP snapshot L1.0",
-                 "DP cachemem snapshot L1.0", "UP snapshot L1.0", "UP cachemem snapshot Retrain", "DP > Status{L1.0}",
-                 "DP > cachemem Status{L1.0}", "UP > Status{L1.0}", "UP row 14", "UP > cachemem Status{Retrain}",
-                 "UP cachemem row 11", "UP > cachemem Request{Active}", "DP row 14", "DP cachemem row 13",
-                 "DP cachemem is Retrain", "DP > cachemem Status{Active}", "DP > cachemem Request{Active}",
-                 "UP > cachemem Status{Active}", "UP cachemem is Active", "DP cachemem is Active"}));
+  EXPECT_EQ(pair.settle(), (Log{"DP > cachemem Request{Active}",
+                                "UP cachemem is Retrain",
+                                "Recovery",
+                                "DP snapshot L1.0",
+                                "DP cachemem snapshot L1.0",
+                                "UP snapshot L1.0",
+                                "UP cachemem snapshot Retrain",
+                                "DP > Status{L1.0}",
+                                "DP > cachemem Status{L1.0}",
+                                "UP > Status{L1.0}",
+                                "UP row 14",
+                                "UP > cachemem Status{Retrain}",
+                                "UP cachemem row 11",
+                                "UP > cachemem Request{Active}",
+                                "DP row 14",
+                                "DP cachemem row 13",
+                                "DP cachemem is Retrain",
+                                "DP > cachemem Status{Active}",
+                                "DP > cachemem Request{Active}",
+                                "UP > cachemem Status{Active}",
+                                "UP cachemem is Active",
+                                "DP cachemem is Active"}));
   EXPECT_EQ(pair[kDp].vlsm(kIo).state(), kL1_0);
 }
 

@@ -27,7 +27,9 @@ void ArbMuxPair::request(End end, arbmux::State state, wire::VlsmId layer) {
   note(end, ends_[end].handle_request(layer, state));
 }
 
-void ArbMuxPair::request(End end, arbmux::L0p::Wish wish, wire::VlsmId layer) { ends_[end].handle_request(layer, wish); }
+void ArbMuxPair::request(End end, arbmux::L0p::Wish wish, wire::VlsmId layer) {
+  ends_[end].handle_request(layer, wish);
+}
 
 void ArbMuxPair::send(End end) {
   while (ends_[end].has_almp()) {
@@ -85,7 +87,8 @@ Log ArbMuxPair::settle() {
 void ArbMuxPair::note(End end, const std::optional<arbmux::ArbMux::Incident>& incident) {
   using Kind = events::VlsmStep::Kind;
   for (const events::VlsmStep& step : std::exchange(ends_[end].steps(), {})) {
-    const std::string who = fmt::format("{}{}", kNames[end], step.vlsm == wire::VlsmId::kIo ? "" : " cachemem");
+    const std::string who =
+        fmt::format("{}{}", kNames[end], step.vlsm == wire::VlsmId::kIo ? "" : " cachemem");
     if (step.kind == Kind::kTransition) {
       log_.push_back(fmt::format("{} is {}", who, name(step.to)));
       transition_rows.insert(step.row);

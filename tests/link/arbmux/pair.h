@@ -15,8 +15,8 @@ namespace flitlab::testing {
 using Log = std::vector<std::string>;
 
 /// Two ARB/MUXes on a wire whose ALMPs a test moves one at a time. The log has a line for each ALMP sent
-/// ("DP > Request{Active}"), each state entered ("UP is Retrain"), each snapshot, resolution and Recovery. A line
-/// about the cachemem vLSM says so.
+/// ("DP > Request{Active}"), each state entered ("UP is Retrain"), each snapshot, resolution and Recovery. A
+/// line about the cachemem vLSM says so.
 class ArbMuxPair {
  public:
   enum End : std::uint8_t { kDp, kUp };

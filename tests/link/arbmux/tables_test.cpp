@@ -54,7 +54,8 @@ TEST(Table52, EveryPairOfStatesGivesItsRequest) {
       ASSERT_EQ(pair[kUp].vlsm(kCacheMem).state(), cachemem);
       EXPECT_EQ(arbmux::phy_request(io, cachemem), expected_request(io, cachemem));
       // One that is in Reset here is still trying to leave it, and needs the link awake for that.
-      EXPECT_EQ(pair[kUp].phy_request(), io == kReset || cachemem == kReset ? kActive : expected_request(io, cachemem));
+      EXPECT_EQ(pair[kUp].phy_request(),
+                io == kReset || cachemem == kReset ? kActive : expected_request(io, cachemem));
     }
   }
 }
@@ -108,7 +109,8 @@ TEST(Tables, WhateverHappensBothEndsReturnToActiveAndBreakNoRule) {
     wake(pair);
     ASSERT_THAT(pair.broken_rules, ::testing::IsEmpty()) << "run " << run;
     for (const auto end : {kDp, kUp}) {
-      for (const auto layer : arbmux::kLayers) ASSERT_TRUE(pair[end].vlsm(layer).may_transmit()) << "run " << run;
+      for (const auto layer : arbmux::kLayers)
+        ASSERT_TRUE(pair[end].vlsm(layer).may_transmit()) << "run " << run;
       ASSERT_EQ(pair[end].poll_timeout(), kNever);
     }
   }
@@ -136,11 +138,13 @@ TEST(Tables, EveryRowOfTheOtherTwoIsReached) {
 
 TEST(Table53, LinkErrorOutranksLinkDisableWhichOutranksLinkReset) {
   ArbMuxPair pair = ArbMuxPair::active({});
-  for (const State state : {kLinkReset, kLinkDisable, kLinkReset, kLinkError, kLinkDisable, kLinkReset, kReset}) {
+  for (const State state :
+       {kLinkReset, kLinkDisable, kLinkReset, kLinkError, kLinkDisable, kLinkReset, kReset}) {
     pair.set_link_state(state);
   }
-  EXPECT_EQ(pair.take_log(), (Log{"DP is LinkReset", "UP is LinkReset", "DP is LinkDisable", "UP is LinkDisable",
-                                  "DP is LinkError", "UP is LinkError", "DP is Reset", "UP is Reset"}));
+  EXPECT_EQ(pair.take_log(),
+            (Log{"DP is LinkReset", "UP is LinkReset", "DP is LinkDisable", "UP is LinkDisable",
+                 "DP is LinkError", "UP is LinkError", "DP is Reset", "UP is Reset"}));
 }
 
 TEST(Table54, ALostL2StatusLeadsOutOfL2) {
@@ -150,7 +154,8 @@ TEST(Table54, ALostL2StatusLeadsOutOfL2) {
   pair.deliver(kUp);
   pair.send(kDp);
   pair.recover();
-  EXPECT_THAT(pair.settle(), ::testing::IsSupersetOf({"UP row 8", "UP is Reset", "DP row 15", "UP > Request{Active}"}));
+  EXPECT_THAT(pair.settle(),
+              ::testing::IsSupersetOf({"UP row 8", "UP is Reset", "DP row 15", "UP > Request{Active}"}));
   EXPECT_EQ(pair[kDp].phy_request(), kReset);
 }
 

@@ -121,20 +121,19 @@ TEST(Llcrd, IsNotNeededWhileProtocolFlitsFlow) {
 TEST(LinkRegisters, ShowTheExchangeAndTheCredits) {
   LinkPair pair{settings_with(5, 63)};
   const Registers registers{settings_with(5, 63)};
-  EXPECT_EQ(registers.read(PortRegister::kCxlLinkControlStatusLow, pair.host.layer), 0);
+  EXPECT_EQ(registers.read(PortRegister::kCxlLinkControlStatusLow, status_of(pair.host.layer)), 0);
   pair.start();
-  EXPECT_EQ(registers.read(PortRegister::kCxlLinkCapabilityLow, pair.host.layer), 0x003F'3F22);
-  EXPECT_EQ(registers.read(PortRegister::kCxlLinkControlStatusLow, pair.host.layer) & 0x1FU, 0x18);
-  EXPECT_EQ(registers.read(PortRegister::kTxCreditStatusLow, pair.host.layer), 0x4050'1405);
-  EXPECT_EQ(registers.read(PortRegister::kTxCreditStatusHigh, pair.host.layer), 0x0501);
-  EXPECT_EQ(registers.read(PortRegister::kAckTimerControlLow, pair.host.layer), 0x2010);
+  EXPECT_EQ(registers.read(PortRegister::kCxlLinkCapabilityLow, status_of(pair.host.layer)), 0x003F'3F22);
+  EXPECT_EQ(registers.read(PortRegister::kCxlLinkControlStatusLow, status_of(pair.host.layer)) & 0x1FU, 0x18);
+  EXPECT_EQ(registers.read(PortRegister::kTxCreditStatusLow, status_of(pair.host.layer)), 0x4050'1405);
+  EXPECT_EQ(registers.read(PortRegister::kTxCreditStatusHigh, status_of(pair.host.layer)), 0x0501);
+  EXPECT_EQ(registers.read(PortRegister::kAckTimerControlLow, status_of(pair.host.layer)), 0x2010);
 }
 
 TEST(LinkRegisters, SetWhatTheNextLinkLayerStartsWith) {
-  const LinkLayer layer{Direction::kDown, settings_with(100)};
   Registers registers{settings_with(100)};
-  registers.write(PortRegister::kRxCreditControlHigh, 0x0700, 0xFF00, layer);
-  registers.write(PortRegister::kDefeatureLow, 1, 0xFF, layer);
+  registers.write(PortRegister::kRxCreditControlHigh, 0x0700, 0xFF00);
+  registers.write(PortRegister::kDefeatureLow, 1, 0xFF);
   EXPECT_THAT(registers.settings().buffers, ElementsAre(100, 100, 100, 100, 7));
   EXPECT_FALSE(registers.settings().multi_data_header);
 }

@@ -90,7 +90,9 @@ struct LinkPair {
     device.flits.clear();
   }
 
-  [[nodiscard]] bool all_arrived() const { return host.sent == device.received && device.sent == host.received; }
+  [[nodiscard]] bool all_arrived() const {
+    return host.sent == device.received && device.sent == host.received;
+  }
 
   void transmit(End& end) const {
     end.wire.emplace_back();
@@ -100,7 +102,9 @@ struct LinkPair {
     wire::Flit68& flit = end.wire.back().emplace();
     end.layer.poll_flit(now, flit);
     const bool control = !all_data && wire::header68::kType.get(flit.payload) != 0;
-    end.flits.emplace_back(control ? name(wire::decode_control68(flit.payload).kind) : all_data ? "data" : "protocol");
+    end.flits.emplace_back(control    ? name(wire::decode_control68(flit.payload).kind)
+                           : all_data ? "data"
+                                      : "protocol");
     if (end.corrupts()) flit.payload[7] ^= 1U;
   }
 

@@ -20,7 +20,8 @@ using wire::Channel;
 /// A packer, and what a receiver makes of its flits.
 class Bench {
  public:
-  explicit Bench(Direction way, bool multi_data_header = true) : way_{way}, packer_{way, multi_data_header}, unpacker_{way} {}
+  explicit Bench(Direction way, bool multi_data_header = true)
+      : way_{way}, packer_{way, multi_data_header}, unpacker_{way} {}
 
   Packer& packer() { return packer_; }
 
@@ -41,7 +42,8 @@ class Bench {
     Ring<wire::Message> messages;
     const Rule* broken = unpacker_.unpack(payload, messages);
     EXPECT_EQ(broken, nullptr) << broken->id;
-    for (; !messages.empty(); messages.pop()) received[credit_class(messages.front().channel)].push_back(messages.front());
+    for (; !messages.empty(); messages.pop())
+      received[credit_class(messages.front().channel)].push_back(messages.front());
     return all_data ? "data" : describe(payload);
   }
 
@@ -60,7 +62,8 @@ class Bench {
     std::string text;
     std::set<Channel> had_room;
     for (std::size_t slot = 0; slot < wire::kSlots; ++slot) {
-      const wire::SlotFormat& format = wire::slot_formats(way_, slot)[wire::header68::kSlot[slot].get(payload)];
+      const wire::SlotFormat& format =
+          wire::slot_formats(way_, slot)[wire::header68::kSlot[slot].get(payload)];
       bool empty = !format.places().empty();
       for (const wire::Place& place : format.places()) {
         if (place.occupied(wire::load_slot(payload, slot))) {
@@ -111,7 +114,8 @@ TEST(Packer, CompletionsInSlotZeroLetThreeDataHeadersShareAnother) {
   Bench bench{Direction::kUp};
   bench.offer(Channel::kS2mDrs, 6);
   bench.offer(Channel::kS2mNdr, 4);
-  EXPECT_THAT(bench.drain(), ElementsAre("H4 G6 G0 G0", "data", "data", "H4 G0 G0 G6", "data", "data", "data"));
+  EXPECT_THAT(bench.drain(),
+              ElementsAre("H4 G6 G0 G0", "data", "data", "H4 G0 G0 G6", "data", "data", "data"));
 }
 
 TEST(Packer, NoMessageLeavesWithoutACredit) {
@@ -138,13 +142,15 @@ TEST_P(PackerBothWays, AnyTrafficArrivesWholeInOrderAndUsesEveryFormat) {
   Random random{3};
   for (int burst = 0; burst < 3000; ++burst) {
     for (std::size_t type = 0; type < wire::kCreditClasses; ++type) {
-      if (random.below(3) == 0) bench.offer(wire::channel_of(GetParam(), type), static_cast<unsigned>(random.below(6)), false);
+      if (random.below(3) == 0)
+        bench.offer(wire::channel_of(GetParam(), type), static_cast<unsigned>(random.below(6)), false);
     }
     for (auto flits = random.below(20); flits > 0 && bench.packer().has_flit(); --flits) bench.flit();
   }
   bench.drain();
   EXPECT_TRUE(bench.received == bench.sent);
-  EXPECT_EQ(bench.formats_used.size(), GetParam() == Direction::kDown ? 12 : 13) << ::testing::PrintToString(bench.formats_used);
+  EXPECT_EQ(bench.formats_used.size(), GetParam() == Direction::kDown ? 12 : 13)
+      << ::testing::PrintToString(bench.formats_used);
 }
 
 TEST_P(PackerBothWays, NoChannelStarvesBehindTheOthers) {

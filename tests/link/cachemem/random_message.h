@@ -15,7 +15,8 @@ inline wire::Message random_message(wire::Channel channel, Random& random, bool 
   if (!carries_data(channel)) return message;
   if (!whole_lines) {
     message.half = channel != wire::Channel::kM2sRwd && random.below(4) == 0;
-    message.has_byte_enable = (channel == wire::Channel::kM2sRwd || channel == wire::Channel::kD2hData) && random.below(4) == 0;
+    message.has_byte_enable =
+        (channel == wire::Channel::kM2sRwd || channel == wire::Channel::kD2hData) && random.below(4) == 0;
   }
   if (message.has_byte_enable) message.byte_enable = random.next();
   std::generate_n(message.data.begin(), message.data_chunks() * wire::kChunkBytes,

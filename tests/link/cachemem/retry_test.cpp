@@ -58,9 +58,11 @@ TEST(Retry, FramesRequestFramesAckThenTheFlitAgain) {
   pair.send(Channel::kM2sReq);
   pair.tick(25);
   constexpr const char* kFrame = "RETRY.Frame";
-  EXPECT_THAT(pair.host.flits, ElementsAre("protocol", kFrame, kFrame, kFrame, kFrame, kFrame, "RETRY.Ack", "protocol"));
+  EXPECT_THAT(pair.host.flits,
+              ElementsAre("protocol", kFrame, kFrame, kFrame, kFrame, kFrame, "RETRY.Ack", "protocol"));
   pair.device.flits.resize(7);
-  EXPECT_THAT(pair.device.flits, ElementsAre(kFrame, kFrame, kFrame, kFrame, kFrame, "RETRY.Req", "RETRY.Idle"));
+  EXPECT_THAT(pair.device.flits,
+              ElementsAre(kFrame, kFrame, kFrame, kFrame, kFrame, "RETRY.Req", "RETRY.Idle"));
   ASSERT_TRUE(pair.settle());
   EXPECT_TRUE(pair.all_arrived());
   EXPECT_EQ(pair.device.layer.counters().crc_errors, 1);
@@ -98,7 +100,9 @@ TEST(Retry, DataThatLooksLikeARetrySequenceStaysData) {
   for (int i = 0; i < 8; ++i) {
     wire::Message message{.header = 1, .channel = Channel::kH2dData};
     for (std::size_t chunk = 0; chunk < wire::kSlots; ++chunk) {
-      wire::store_slot(message.data, chunk, wire::load_slot(wire::encode({.kind = i < 7 ? Kind::kRetryFrame : Kind::kRetryAck}), 0));
+      wire::store_slot(
+          message.data, chunk,
+          wire::load_slot(wire::encode({.kind = i < 7 ? Kind::kRetryFrame : Kind::kRetryAck}), 0));
     }
     pair.host.sent[wire::kCacheData].push_back(message);
     pair.host.layer.send(message);
@@ -127,7 +131,8 @@ TEST(Retry, ErrorsAndRecoveriesLoseAndDuplicateNothing) {
   for (std::uint64_t seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);
     Random random{seed};
-    Settings settings = testing::settings_with(1 + static_cast<unsigned>(random.below(40)), seed % 2 == 0 ? 22 : 254);
+    Settings settings =
+        testing::settings_with(1 + static_cast<unsigned>(random.below(40)), seed % 2 == 0 ? 22 : 254);
     settings.retry.timeout = 60;
     LinkPair pair{settings};
     pair.host.corrupts = pair.device.corrupts = [&] { return random.below(40) == 0; };

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace flitlab::formats {
+
+/// The text of docs/rules.md.
+std::string rule_reference();
+
+}  // namespace flitlab::formats
