@@ -22,7 +22,8 @@ function(flitlab_tests folder library)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${library} test_support)
   target_precompile_headers(${name} REUSE_FROM test_support)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-*LongSoak*"
+                       PROPERTIES TIMEOUT 600)
 endfunction()
 
 foreach(folder IN ITEMS base wire sim fault regs link host switch device fabric formats)

@@ -12,7 +12,7 @@ struct Config {
   std::uint64_t capacity = std::uint64_t{16} << 30U;  ///< A multiple of 256 MiB, the unit of HDM decoders.
   Duration latency = std::chrono::nanoseconds{60};    ///< Of the media, for reads and writes alike.
   std::optional<double> bandwidth = 38.4e9;           ///< Of the media, in bytes a second. None: unlimited.
-  unsigned queue = 512;                               ///< Requests that the device works on at once.
+  std::optional<unsigned> queue;  ///< Requests that the device works on at once. None: enough for any link.
 };
 
 }  // namespace flitlab::device

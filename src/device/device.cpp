@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "wire/mem.h"
@@ -11,8 +12,17 @@ namespace flitlab::device {
 using wire::Answer;
 using wire::Channel;
 
+namespace {
+
+/// The fastest link brings fewer than three requests a nanosecond.
+unsigned enough_for_any_link(Duration latency) {
+  return std::clamp(static_cast<unsigned>(3 * nanoseconds(latency)) + 128, 512U, 65536U);
+}
+
+}  // namespace
+
 Device::Device(link::Context context, const Config& config, std::uint64_t serial, const link::PortSpec& port)
-    : queue_{config.queue},
+    : queue_{config.queue.value_or(enough_for_any_link(config.latency))},
       port_{context, port, *this, 0},
       endpoint_{config, serial, port_},
       media_{config},
@@ -44,6 +54,7 @@ void Device::on_room(std::size_t /*port*/) {
 void Device::on_link_down(std::size_t /*port*/) {
   waiting_.clear();
   accesses_.clear();
+  endpoint_.reset();
 }
 
 /// A request keeps its place until its response has left.

@@ -6,6 +6,11 @@ Endpoint::Endpoint(const Config& config, std::uint64_t serial, regs::PortRegiste
     : capacity_{config.capacity},
       function_{{.role = regs::Role::kMemoryDevice, .serial = serial, .capacity = config.capacity}, port} {}
 
+void Endpoint::reset() {
+  function_.reset();
+  decoders_.clear();
+}
+
 std::optional<wire::Tlp> Endpoint::handle(const wire::Tlp& tlp) {
   if (tlp.is_completion() || tlp.is_message()) return std::nullopt;  // It asks for nothing, and acts on none.
   if (tlp.is_config() && function_of(tlp.target()) != 0) return function_.absent(tlp);

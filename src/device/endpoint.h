@@ -19,6 +19,8 @@ class Endpoint {
   /// `port` must outlive it.
   Endpoint(const Config& config, std::uint64_t serial, regs::PortRegisters& port);
 
+  /// The loss of its link is a reset (PCIe 6.2 §2.9.2).
+  void reset();
   /// The completion, if `tlp` calls for one.
   std::optional<wire::Tlp> handle(const wire::Tlp& tlp);
 

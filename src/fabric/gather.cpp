@@ -121,6 +121,21 @@ std::vector<std::string> viral_links(const System& system) {
   return sentences;
 }
 
+std::vector<std::string> lost_links(const System& system, Instant since) {
+  std::vector<std::string> sentences;
+  for (std::size_t i = 0; i < system.links.size(); ++i) {
+    const Description::Link& link = system.description.links[i];
+    const std::optional<Instant> at =
+        std::max(system.links[i].dsp->went_down(), system.links[i].usp->went_down());
+    if (!at || *at <= since) continue;
+    sentences.push_back(
+        fmt::format("link {} went down at {}, which lost what was in flight on it and reset {}; the host "
+                    "does not enumerate again",
+                    link.name, to_string(at->time_since_epoch()), name_of(system.description, link.usp)));
+  }
+  return sentences;
+}
+
 std::vector<std::string> waits(const System& system) {
   const Description& description = system.description;
   std::vector<std::string> sentences;

@@ -20,6 +20,7 @@ Results::Violation describe(const System& system, const events::Violation& viola
 /// A sentence for each region that enumeration could not set up.
 std::vector<std::string> failed_regions(const System& system);
 std::vector<std::string> viral_links(const System& system);
+std::vector<std::string> lost_links(const System& system, Instant since);
 /// A sentence for each queue that cannot move.
 std::vector<std::string> waits(const System& system);
 

@@ -84,6 +84,7 @@ void Simulation::next_phase() {
   phase_ = phase_ == last_ ? Phase::kDone : static_cast<Phase>(raw(phase_) + 1);
   awaited_ = 0;
   idle_events_ = 0;
+  if (phase_ == Phase::kEnumeration) enumerated_from_ = system_->scheduler.now();
   if (phase_ == Phase::kTraffic) {
     for (const System::Link& link : system_->links) {
       link.dsp->restart_usage();
@@ -138,6 +139,7 @@ Results Simulation::results() const {
       results.devices.push_back(gather_device(system, i));
   }
   std::ranges::move(viral_links(system), std::back_inserter(results.problems));
+  std::ranges::move(lost_links(system, enumerated_from_), std::back_inserter(results.problems));
   results.problems.insert(results.problems.end(), stall_.begin(), stall_.end());
   if (violation_count_ > kMaxViolations) {
     results.problems.push_back(

@@ -57,6 +57,7 @@ class Simulation {
   std::unique_ptr<System> system_;
   Phase phase_ = Phase::kTraining;
   Phase last_;
+  Instant enumerated_from_ = kNever;
   std::size_t awaited_ = 0;  // The first part that was not ready when last asked.
 
   std::uint64_t received_ = 0;     // By all hosts.

@@ -20,5 +20,6 @@ Expected<fabric::Description> parse_scenario(std::string_view text, const std::s
 
 /// The text of docs/scenario.md.
 std::string scenario_reference();
+std::string scenario_reference_json();
 
 }  // namespace flitlab::formats

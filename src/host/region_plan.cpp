@@ -177,7 +177,9 @@ Expected<RegionPlan::Set> RegionPlanner::add_set(std::span<const Target> targets
     const bool device = decoder.ports.empty();
     const std::size_t most = device ? regs::kDeviceDecoders : regs::kSwitchDecoders;
     if (++decoders_used_[decoder.path] <= most) continue;
-    return fail({}, "each interleave set takes an HDM decoder, and the {} at {} has only {}: use more ways",
+    return fail({},
+                "each interleave set takes an HDM decoder, and the {} at {} has only {}: use more ways, or "
+                "fewer targets",
                 device ? "device" : "switch", to_string(decoder.path), most);
   }
 

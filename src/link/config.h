@@ -9,13 +9,14 @@
 
 namespace flitlab::link {
 
-/// One port's buffers and delays. The defaults let an x16 link run at its wire limit.
+/// One port's buffers and delays. A buffer left open is sized by the round trip, so that the link can run at
+/// its wire limit.
 struct Config {
   /// From the pins to the transaction layer and back, charged on reception. At most 1 ms.
   Duration latency = std::chrono::nanoseconds{10};
-  Duration clock_crossing{};    ///< Between the clocks of the physical layer and the link layers, each way.
-  unsigned credits = 128;       ///< Receive buffers for each CXL.cachemem channel, 1 to 1023.
-  unsigned retry_buffer = 128;  ///< Flits in the 68B CXL.cachemem retry buffer, 23 to 255.
+  Duration clock_crossing{};  ///< Between the clocks of the physical layer and the link layers, each way.
+  std::optional<unsigned> credits;       ///< Receive buffers for each CXL.cachemem channel, 1 to 1023.
+  std::optional<unsigned> retry_buffer;  ///< Flits in the 68B CXL.cachemem retry buffer, 23 to 255.
   /// Flits sent while waiting for RETRY.Ack, before asking again. None: 4096, or more on a long link.
   std::optional<unsigned> retry_timeout;
   arbmux::Arbiter::Policy arbitration = arbmux::Arbiter::Policy::kWeighted;

@@ -22,10 +22,14 @@ cachemem::Settings reset_values(const PortSpec& spec) {
   // TIMEOUT must outlast a round trip (CXL 2.0 §4.2.8.5.2), and no 68B flit is shorter than a nanosecond.
   const auto two_round_trips = static_cast<unsigned>(2 * nanoseconds(spec.round_trip));
   const unsigned timeout = std::max(cachemem::LocalRetry::Limits{}.timeout, two_round_trips);
-  cachemem::Settings settings{.llr_wrap_value = spec.config.retry_buffer - 1,
-                              .interconnect_version = spec.offer.vh ? 2U : 1U,
-                              .retry = {.timeout = spec.config.retry_timeout.value_or(timeout)}};
-  settings.buffers.fill(spec.config.credits);
+  // A credit or an Ack takes a round trip and a flush time to come back. A nanosecond brings up to two
+  // messages.
+  const unsigned loop = static_cast<unsigned>(nanoseconds(spec.round_trip)) + 42;
+  cachemem::Settings settings{
+      .llr_wrap_value = spec.config.retry_buffer.value_or(std::clamp(loop + 32, 128U, 255U)) - 1,
+      .interconnect_version = spec.offer.vh ? 2U : 1U,
+      .retry = {.timeout = spec.config.retry_timeout.value_or(timeout)}};
+  settings.buffers.fill(spec.config.credits.value_or(std::clamp(2 * loop, 128U, 1023U)));
   return with_protocols(settings, spec.offer.cache, spec.offer.mem);
 }
 
@@ -88,6 +92,7 @@ void Port::on_sleep() {
 
 void Port::on_link_down() {
   outcome_.reset();
+  went_down_ = now();
   asleep_ = io_started_ = io_running_ = cachemem_running_ = false;
   layers256_.reset();
   layers68_.io.handle_link_down();
@@ -147,14 +152,15 @@ void Port::follow_arbmux() {
   const arbmux::ArbMux* arbmux = driver_.arbmux();
   const bool flows = outcome_ && phy_.in_l0();
   has_almp_ = flows && driver_.has_almp();
-  io_open_ = flows && carries_traffic() && (!arbmux || arbmux->vlsm(VlsmId::kIo).may_transmit());
+  io_open_ = flows && carries_traffic() && (arbmux == nullptr || arbmux->vlsm(VlsmId::kIo).may_transmit());
   if (io_open_ && !std::exchange(io_started_, true)) {
     with_layers([this](auto& layers) { layers.io.handle_link_up(now()); });
     io_running_ = true;
   }
   // Nothing runs while CXL.io is down (CXL 3.1 §5.1.2.1), but its vLSM may sleep or be the slower to
   // synchronize.
-  cachemem_open_ = flows && io_started_ && arbmux && arbmux->vlsm(VlsmId::kCacheMem).may_transmit();
+  cachemem_open_ =
+      flows && io_started_ && arbmux != nullptr && arbmux->vlsm(VlsmId::kCacheMem).may_transmit();
 
   const bool io_running = io_open_ || (io_running_ && keeps_running(VlsmId::kIo));
   if (std::exchange(io_running_, io_running) != io_running) {

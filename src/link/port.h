@@ -59,7 +59,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
     return layers256_ ? act(*layers256_) : act(layers68_);
   }
   template <typename Act>
-  decltype(auto) with_layers(const Act& act) const {
+  [[nodiscard]] decltype(auto) with_layers(const Act& act) const {
     return layers256_ ? act(std::as_const(*layers256_)) : act(layers68_);
   }
 
@@ -106,6 +106,8 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   /// Each queue that cannot move, and what it waits for.
   [[nodiscard]] std::vector<std::string> waiting_for() const;
   [[nodiscard]] Counters counters() const;
+  /// When the link last went down, if it ever did.
+  [[nodiscard]] std::optional<Instant> went_down() const { return went_down_; }
   /// The partner has signalled viral.
   [[nodiscard]] bool heard_viral() const { return heard_viral_; }
   [[nodiscard]] power::Usage usage() const { return driver_.meter().read(now()); }
@@ -193,6 +195,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   bool heard_viral_ = false;
 
   std::optional<phy::Outcome> outcome_;  // While LinkUp is 1.
+  std::optional<Instant> went_down_;
   io::Config io_config_;
   cachemem::Registers cachemem_registers_;
   std::unique_ptr<Layers256> layers256_;  // While the link is up in Flit Mode.

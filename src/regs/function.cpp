@@ -30,6 +30,7 @@ bool window_holds(std::uint64_t address, std::uint32_t window, std::uint64_t bas
 
 Function::Function(const Identity& identity, PortRegisters& port)
     : identity_{identity},
+      port_{&port},
       config_{make_config_space(identity, port)},
       bar_{make_bar_space(identity.role, port)} {
   using enum HdmDecoders::Owner;

@@ -19,6 +19,8 @@ class Function {
   /// `port` must outlive it.
   Function(const Identity& identity, PortRegisters& port);
 
+  void reset() { *this = Function{identity_, *port_}; }
+
   /// Serves a Type 0 configuration request, or a memory request to the BAR, and refuses any other request.
   std::optional<wire::Tlp> handle(const wire::Tlp& request);
   /// Logs an Unsupported Request, and gives its completion unless it was posted.
@@ -52,6 +54,7 @@ class Function {
   void write_bar(unsigned offset, std::uint32_t value, std::uint32_t mask);
 
   Identity identity_;
+  PortRegisters* port_;
   wire::Bdf id_{};
   RegisterFile config_;
   RegisterFile bar_;

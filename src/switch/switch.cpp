@@ -28,6 +28,15 @@ void Switch::on_message(std::size_t port, const wire::Message& message) {
   }
 }
 
+/// The loss of the upstream link resets the switch, and all below it (PCIe 6.2 §2.9.2).
+void Switch::on_link_down(std::size_t port) {
+  mem_.handle_link_down(port);
+  if (port != kUpstream) return;
+  io_.reset();
+  for (std::size_t below = 1; below < ports_.size(); ++below)
+    ports_[below].phy().request(phy::Directive::kHotReset);
+}
+
 void Switch::route_request(const wire::Message& request) {
   if (const std::optional<std::size_t> egress = io_.decode(line_address(request))) {
     mem_.push(kUpstream, request.channel, *egress, request);

@@ -25,7 +25,7 @@ class Switch final : private link::PortOwner {
   void on_message(std::size_t port, const wire::Message& message) override;
   void on_tlp(std::size_t port, const wire::Tlp& tlp) override;
   void on_room(std::size_t port) override { mem_.handle_room(port); }
-  void on_link_down(std::size_t port) override { mem_.handle_link_down(port); }
+  void on_link_down(std::size_t port) override;
 
   void route_request(const wire::Message& request);
 

@@ -26,8 +26,8 @@ enum class VlsmState : std::uint8_t {
   kL2 = 0x8,
   kRetrain = 0xB,
   kLinkReset = 0x10,
-  kLinkDisable,
-  kLinkError,
+  kLinkDisable = 0x11,
+  kLinkError = 0x12,
 };
 
 constexpr bool is_l1(VlsmState state) { return state >= VlsmState::kL1_0 && state <= VlsmState::kL1_3; }

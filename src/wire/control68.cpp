@@ -14,6 +14,7 @@ using Kind = Control68::Kind;
 
 // In slot 0.
 constexpr Field kKind{"kind", 32, 8};
+constexpr Field kStatic{"static", 40, 24};
 constexpr Field kPayload{"payload", 64, 64};
 
 constexpr Field kLlctrl{"llctrl", 0, 4};
@@ -68,6 +69,8 @@ Payload encode(const Control68& control) {
   store_slot(flit, 0, header | kKind.of<Uint128>(raw(control.kind)) | kPayload.of<Uint128>(payload));
   return flit;
 }
+
+bool static_bits_hold(const Payload& payload) { return kStatic.get(load_slot(payload, 0)) == 0; }
 
 Control68 decode_control68(const Payload& payload) {
   const Uint128 slot = load_slot(payload, 0);

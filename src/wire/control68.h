@@ -61,6 +61,8 @@ std::string_view name(Control68::Kind kind);
 std::span<const Field> layout(Control68::Kind kind);
 
 Payload encode(const Control68& control);
+/// The bits between SubType and the payload are zero. Only link encryption uses them (§4.2.2).
+bool static_bits_hold(const Payload& payload);
 /// The header of `payload` has Type 1.
 Control68 decode_control68(const Payload& payload);
 

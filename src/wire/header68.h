@@ -43,9 +43,9 @@ constexpr unsigned credit_count(unsigned credits) {
 /// A credit field, and the classes that share it.
 struct CreditField {
   Field field;
-  CreditClass cache;
-  CreditClass mem;
-  bool has_mem;  ///< CXL.mem has no requests going up and no responses going down.
+  CreditClass cache{};
+  CreditClass mem{};
+  bool has_mem = false;  ///< CXL.mem has no requests going up and no responses going down.
 };
 
 /// The fields that return credits for messages that travel in direction `way`.

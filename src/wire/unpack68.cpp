@@ -66,6 +66,7 @@ void Unpacker68::take_headers(const SlotFormat& format, Uint128 slot, Tally& tal
   tally.check(data_headers == 0 || tally.data_headers == 0, rules::kDataHeaders);
   tally.check(!format.multi_data_header() || (data_headers > 1 && !tally.half && !tally.byte_enable),
               rules::kDataHeaders);
+  tally.check(data_headers < 2 || multi_data_header_, rules::kMdhDisabled);
   tally.data_headers += data_headers;
 }
 

@@ -14,7 +14,8 @@ namespace flitlab::wire {
 /// Turns one direction's protocol and all-data flits back into messages (CXL 2.0 §4.2.5).
 class Unpacker68 {
  public:
-  explicit Unpacker68(Direction way) : way_{way} {}
+  explicit Unpacker68(Direction way, bool multi_data_header = true)
+      : way_{way}, multi_data_header_{multi_data_header} {}
 
   /// The next flit has no header. Only the rollover count tells.
   [[nodiscard]] bool expects_all_data() const { return rollover_ >= kSlots; }
@@ -30,6 +31,7 @@ class Unpacker68 {
   void take_chunk(Uint128 chunk, Ring<Message>& out);
 
   Direction way_;
+  bool multi_data_header_;
   Ring<Message> awaiting_data_;
   unsigned chunks_taken_ = 0;  // By the first of those.
   unsigned rollover_ = 0;      // Owed to all of them.

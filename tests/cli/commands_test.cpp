@@ -79,6 +79,13 @@ TEST(Train, ReportsTheLinksAndSendsNoRequest) {
   EXPECT_EQ(results.at("traffic").size(), 0);
 }
 
+TEST(References, ComeAsJsonToo) {
+  EXPECT_EQ(run_program({"keys", "--json"}).json().at("keys").at("link").at("keys").at("width").at("default"),
+            "`16`");
+  EXPECT_EQ(run_program({"rules", "--json"}).json().at("rules").at("cachemem.init-first").at("clause"),
+            "CXL 2.0 §4.2.7");
+}
+
 TEST(Usage, BadInputExitsWithTwoAndLeavesStandardOutputEmpty) {
   const Finished run = run_briefly("pooling.toml", {"--json", "--set", "link.up.width=3"});
   EXPECT_EQ(run.status, 2);

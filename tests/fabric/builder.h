@@ -43,4 +43,10 @@ inline Description switched(const host::TrafficConfig& traffic) {
   return system;
 }
 
+/// At both ends.
+inline void offer(Description::Link& link, phy::FlitFormat flit, phy::Rate rate = phy::Rate::k32) {
+  link.dsp.offer.flit = link.usp.offer.flit = flit;
+  link.dsp.offer.rate = link.usp.offer.rate = rate;
+}
+
 }  // namespace flitlab::testing

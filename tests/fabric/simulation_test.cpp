@@ -80,11 +80,10 @@ TEST(Simulation, EveryLayerSurvivesAVeryNoisyLink) {
 TEST(Simulation, RecoveriesUnderTrafficLoseNothing) {
   Simulation simulation{testing::switched(kMixed)};
   advance_into_traffic(simulation);
-  std::size_t turn = 0;
-  do {
+  for (std::size_t turn = 0; turn == 0 || simulation.advance(); ++turn) {
     const System::Link& link = simulation.system().links[turn % 5];
-    (turn++ % 2 == 0 ? link.dsp : link.usp)->phy().request_recovery("a test");
-  } while (simulation.advance());
+    (turn % 2 == 0 ? link.dsp : link.usp)->phy().request_recovery("a test");
+  }
   const Results results = simulation.results();
   expect_all_well(results, 30'000);
   EXPECT_GT(results.links[0].recoveries, 0);
@@ -174,6 +173,20 @@ TEST(Stall, EndsByItselfAndSaysWhichQueueWaitsForWhat) {
               Contains("sw: its M2S Req queue from port 0 (128 messages) waits for room at port 2"));
   EXPECT_THAT(results.problems,
               Contains("sw, on link down1: its M2S Req queue (128 messages) waits for credits"));
+}
+
+TEST(Reset, OfASwitchSpreadsDownAndClearsTheDecoders) {
+  Description system = testing::switched(
+      {.requests = 2, .reads = 1, .burst = 1, .burst_period = std::chrono::milliseconds{200}});
+  system.links[0].channel.faults = {
+      {.kind = fault::Kind::kHotReset,
+       .trigger = {.at = std::chrono::microseconds{5}, .after_traffic_starts = true}}};
+  const Results results = run(std::move(system));
+  EXPECT_EQ(results.traffic.at(0).data_errors + results.traffic.at(0).failed, 1)
+      << "nothing claims the second read";
+  EXPECT_THAT(results.problems, Contains(HasSubstr("link up went down")));
+  EXPECT_THAT(results.problems, Contains(HasSubstr("reset mem3")));
+  for (const Results::Link& link : results.links) EXPECT_TRUE(link.outcome) << link.name;
 }
 
 TEST(Stall, ALinkTooNoisyToUseEndsTheRun) {

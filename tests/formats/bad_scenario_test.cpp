@@ -45,7 +45,7 @@ TEST(BadScenario, MissingKeyIsNamedAtItsTable) {
 
 TEST(BadScenario, SetOnAMisspeltPartNamesThePartsThatThereAre) {
   expect_refused("link.upp.width=8", "did you mean 'up'?");
-  expect_refused("link.down2.width=8", "did you mean 'down'?");
+  expect_refused("link.donw.width=8", "did you mean 'down'?");
 }
 
 TEST(BadScenario, ValueOutOfRangeIsToldTheRange) {
@@ -58,7 +58,7 @@ TEST(BadScenario, ValueOutOfRangeIsToldTheRange) {
   expect_refused("device.mem.latency=80", "a time with its unit");
   expect_refused("device.mem.bandwidth=0GB/s", R"(or "unlimited")");
   expect_refused("device.mem.capacity=1e30GiB", "1PiB");
-  expect_refused("device.mem.capacity=16GB", "not a multiple of 256MiB");
+  expect_refused("device.mem.capacity=255MiB", "a size from \"256MiB\"");
   expect_refused("traffic.load.requests=1.5", "a whole number");
   expect_refused("link.up.retimers=[{}, {}, {}]", "up to two");
   expect_refused("link.up.dead_lanes=[16]", "from 0 to 15");

@@ -32,6 +32,19 @@ std::vector<std::string> wiring(const Description& description) {
   return lines;
 }
 
+TEST(Scenario, OneLinkOfACountedDeviceCanDiffer) {
+  const auto links = parse(kPool, {"link.down2.width=4", "link.down.rate=16"}).value().links;
+  EXPECT_EQ(links.at(2).usp.offer.width, 16);
+  EXPECT_EQ(links.at(3).usp.offer.width, 4);
+  EXPECT_EQ(links.at(3).dsp.offer.rate, phy::Rate::k16);
+  EXPECT_EQ(links.at(3).dsp.port, 3);
+}
+
+TEST(Scenario, ADecimalCapacityIsRoundedDownToWhatDecodersCanMap) {
+  EXPECT_EQ(parse(kPool, {"device.mem.capacity=16GB"}).value().devices.at(0).config.capacity,
+            std::uint64_t{59} << 28U);
+}
+
 TEST(Scenario, PoolingExampleMeansWhatItSays) {
   const Description pool = formats::load_scenario(FLITLAB_SOURCE_DIR "/examples/pooling.toml").value();
   EXPECT_THAT(wiring(pool), ElementsAre("up h0:0 s0:0", "down0 s0:1 d0:0", "down1 s0:2 d1:0",

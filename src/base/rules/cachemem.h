@@ -21,6 +21,10 @@ inline constexpr Rule kMessagesPerFlit{"cachemem.messages-per-flit", "CXL 2.0 §
                                        "A flit holds no more messages of a channel than the limit for it."};
 inline constexpr Rule kControlType{"cachemem.control-type", "CXL 2.0 §4.2.6",
                                    "A control flit is LLCRD, RETRY or INIT, of a defined subtype."};
+inline constexpr Rule kStaticBits{"cachemem.static-bits", "CXL 2.0 §4.2.2",
+                                  "The static bits of a control flit are zero."};
+inline constexpr Rule kMdhDisabled{"cachemem.mdh-disabled", "CXL 2.0 §4.2.5",
+                                   "No multi-data-header slot is sent while MDH Disable is set."};
 inline constexpr Rule kInitFirst{"cachemem.init-first", "CXL 2.0 §4.2.7",
                                  "INIT.Param is sent once, before any other flit but RETRY."};
 inline constexpr Rule kCreditOverrun{"cachemem.credit-overrun", "CXL 2.0 §4.2.2",
@@ -67,10 +71,10 @@ inline constexpr Rule kEmptyFlit{"cachemem.empty-flit", "CXL 3.1 §4.3.8.1",
                                  "A flit marked Empty holds no message, data or credit."};
 
 inline constexpr std::array kCacheMemRules{
-    &kSlotFormat,         &kDataSlot,           &kDataHeaders,   &kTransferSize,  &kMessagesPerFlit,
-    &kControlType,        &kInitFirst,          &kCreditOverrun, &kAckOverrun,    &kRetrySequence,
-    &kUnexpectedRetryAck, &kUnsupportedMessage, &kMemResponse,   &kSlotFormat256, &kRollover,
-    &kFirstDataHeader,    &kTightlyPacked,      &kMessageRate,   &kTrailer,       &kCreditCode,
-    &kControlType256,     &kInitFirst256,       &kEmptyFlit};
+    &kSlotFormat,    &kDataSlot,      &kDataHeaders,        &kTransferSize,       &kMessagesPerFlit,
+    &kControlType,   &kStaticBits,    &kMdhDisabled,        &kInitFirst,          &kCreditOverrun,
+    &kAckOverrun,    &kRetrySequence, &kUnexpectedRetryAck, &kUnsupportedMessage, &kMemResponse,
+    &kSlotFormat256, &kRollover,      &kFirstDataHeader,    &kTightlyPacked,      &kMessageRate,
+    &kTrailer,       &kCreditCode,    &kControlType256,     &kInitFirst256,       &kEmptyFlit};
 
 }  // namespace flitlab::rules

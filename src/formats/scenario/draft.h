@@ -53,5 +53,7 @@ struct Draft {
 
 /// Every key of a scenario.
 Keys<Draft> scenario_keys();
+/// Changes only what `table` speaks of.
+Expected<> read_link(const Node& table, Draft::Link& link);
 
 }  // namespace flitlab::formats::scenario

@@ -6,6 +6,7 @@
 #include "formats/scenario/draft.h"
 #include "formats/scenario/faults.h"
 #include "formats/scenario/limits.h"
+#include "regs/interleave.h"
 
 namespace flitlab::formats::scenario {
 namespace {
@@ -13,7 +14,6 @@ namespace {
 using std::chrono::milliseconds;
 using End = fabric::Description::End;
 
-constexpr std::uint64_t kMiB = std::uint64_t{1} << 20U;
 constexpr std::uint64_t kPiB = std::uint64_t{1} << 50U;
 
 Type<Duration> delay() { return duration({}, milliseconds{1}); }
@@ -27,14 +27,23 @@ Keys<sw::Config> switch_keys() {
            "Messages queued for each egress port and channel.");
 }
 
+Type<std::uint64_t> capacity() {
+  Type<std::uint64_t> type = size(regs::kHdmUnit, kPiB);
+  type.read = [read = type.read](const Node& node, std::uint64_t& bytes) {
+    return read(node, bytes).map([&] { bytes -= bytes % regs::kHdmUnit; });
+  };
+  return type;
+}
+
 Keys<device::Config> media_keys() {
   using C = device::Config;
   return Keys<C>{}
-      .add("capacity", &C::capacity, size(256 * kMiB, kPiB, 256 * kMiB),
-           "Only lines that are written take memory.")
+      .add("capacity", &C::capacity, capacity(),
+           "Rounded down to the 256 MiB units of HDM decoders. Only lines that are written take memory.")
       .add("latency", &C::latency, delay(), "Of the media, for reads and writes alike.")
       .add("bandwidth", &C::bandwidth, bandwidth_limit(), "Of the media, for reads and writes together.")
-      .add("queue", &C::queue, integer(1, 65536), "Requests that the device works on at once.");
+      .add("queue", &C::queue, optional(integer(1, 65536), "512, or what keeps a link full at that latency"),
+           "Requests that the device works on at once.");
 }
 
 Type<unsigned> device_type() {
@@ -152,8 +161,10 @@ Keys<link::Config> port_keys() {
            "Of a port, from the pins to the transaction layer and back. It is charged on reception.")
       .add("clock_crossing", &C::clock_crossing, delay(),
            "Between the clocks of the physical layer and the link layers. A port pays it once each way.")
-      .add("credits", &C::credits, integer(1, 1023), "Receive buffers for each CXL.cachemem channel.")
-      .add("retry_buffer", &C::retry_buffer, integer(23, 255), "68B: flits in the CXL.cachemem retry buffer.")
+      .add("credits", &C::credits, optional(integer(1, 1023), "128, or more on a long link"),
+           "Receive buffers for each CXL.cachemem channel.")
+      .add("retry_buffer", &C::retry_buffer, optional(integer(23, 255), "128, or more on a long link"),
+           "68B: flits in the CXL.cachemem retry buffer.")
       .add("retry_timeout", &C::retry_timeout,
            optional(integer(1, 1'000'000), "4096, or two round trips if that is more"),
            "68B: flits sent while waiting for RETRY.Ack, before asking again.")
@@ -200,11 +211,19 @@ Keys<phy::ChannelConfig> channel_keys() {
           "The retimers on the channel, from the Downstream Port on.");
 }
 
+Type<std::vector<Reference>> two_parts() {
+  auto type = list(name_of("a part"), 2, 2, R"(two names, as in ["cpu", "sw:0"])");
+  type.show = [](const auto&) {
+    return "required, but for a table that changes one link of a counted device";
+  };
+  return type;
+}
+
 Keys<Draft::Link> link_keys() {
   using C = Draft::Link;
   const auto end = Keys<End>{}.include(offer_keys(), &End::offer).include(port_keys(), &End::config);
   return Keys<C>{}
-      .add("between", &C::between, list(name_of("a part"), 2, 2, R"(two names, as in ["cpu", "sw:0"])"),
+      .add("between", &C::between, two_parts(),
            "The host's side first. A port number, 0 to 255, may follow a colon; without one the lowest free "
            "port is taken. A counted device gets the links `NAME0`, `NAME1` and so on, on consecutive ports.")
       .include(end, &C::dsp, &C::usp)
@@ -239,8 +258,7 @@ Keys<host::TrafficConfig> source_keys() {
       .add("reads", &C::reads, weight, "The weight of reads in the mix. The totals are exact, not drawn.")
       .add("writes", &C::writes, weight, "The weight of writes.")
       .add("outstanding", &C::outstanding, integer(1, host::kMaxOutstanding),
-           "The most requests in flight. The limit holds for a host's sources together, as each request "
-           "needs a tag.")
+           "The most requests of this source in flight. A host's sources share its 65,536 tags.")
       .add("footprint", &C::footprint, optional(size(64, kPiB), "the whole region"),
            "The memory touched, spread evenly over the interleave sets.")
       .add("offered", &C::offered, bandwidth_limit(),
@@ -261,6 +279,8 @@ Keys<Draft::Traffic> traffic_keys() {
 }
 
 }  // namespace
+
+Expected<> read_link(const Node& table, Draft::Link& link) { return link_keys().read(table, link); }
 
 Keys<Draft> scenario_keys() {
   using C = Draft;

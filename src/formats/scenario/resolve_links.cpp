@@ -52,6 +52,24 @@ class LinkResolver {
     return done;
   }
 
+  /// A table without `between` changes one link of a counted device.
+  Expected<> amend(const Node& table) {
+    const auto link = std::ranges::find(links_, table.name, &Description::Link::name);
+    if (link == links_.end()) {
+      std::vector<std::string> names;
+      for (const auto& [name, declaration] : declared_) names.insert(names.end(), {name, declaration->name});
+      return table.refuse(
+          R"(the key 'between' is missing; expected two names, as in ["cpu", "sw:0"]{})",
+          table.made_by_set && !names.empty()
+              ? fmt::format(". The file has no [{}]; {}", table.path, suggestion(table.name, names))
+              : "");
+    }
+    Draft::Link changed{.dsp = link->dsp, .usp = link->usp, .channel = link->channel};
+    return read_link(table, changed).map([&] {
+      *link = {link->name, changed.dsp, changed.usp, changed.channel};
+    });
+  }
+
   /// Ports that were asked for by number go first, and then upstream ports, so that one gets port 0 if it
   /// can.
   Expected<> assign_ports() {
@@ -133,7 +151,12 @@ class LinkResolver {
 Expected<> resolve_links(const Draft& draft, Directory& directory, Description& description) {
   LinkResolver resolver{directory, description};
   for (const Named<Draft::Link>& link : draft.links) {
+    if (link.value.between.empty()) continue;
     if (auto done = resolver.add(link); !done) return done;
+  }
+  for (const Named<Draft::Link>& link : draft.links) {
+    if (!link.value.between.empty()) continue;
+    if (auto done = resolver.amend(*link.node); !done) return done;
   }
   return resolver.assign_ports().and_then([&] { return directory.check_connected(); });
 }

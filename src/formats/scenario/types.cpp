@@ -105,8 +105,8 @@ Type<double> watts() {
       [](double value) { return quoted_code(fmt::format("{:g}mW", value * 1000)); });
 }
 
-Type<std::uint64_t> size(std::uint64_t min, std::uint64_t max, std::uint64_t step) {
-  Type<std::uint64_t> type = scalar<std::uint64_t>(
+Type<std::uint64_t> size(std::uint64_t min, std::uint64_t max) {
+  return scalar<std::uint64_t>(
       fmt::format(R"(a size from "{}" to "{}")", format_bytes(min), format_bytes(max)),
       [min, max](const Node& node) -> std::optional<std::uint64_t> {
         const auto value = number_or_quantity(node, parse_bytes);
@@ -114,18 +114,6 @@ Type<std::uint64_t> size(std::uint64_t min, std::uint64_t max, std::uint64_t ste
         return static_cast<std::uint64_t>(std::llround(*value));
       },
       [](std::uint64_t value) { return quoted_code(format_bytes(value)); });
-  if (step == 1) return type;
-  type.values += fmt::format(", in steps of {}", format_bytes(step));
-  type.read = [read = type.read, step](const Node& node, std::uint64_t& bytes) {
-    return read(node, bytes).and_then([&]() -> Expected<> {
-      if (bytes % step == 0) return {};
-      return node.refuse(
-          "{} is {} bytes, not a multiple of {}; the nearest are {} and {} (GB is decimal, GiB binary)",
-          node.describe(), bytes, format_bytes(step), format_bytes(bytes / step * step),
-          format_bytes((bytes / step + 1) * step));
-    });
-  };
-  return type;
 }
 
 Type<double> bandwidth() {

@@ -34,8 +34,8 @@ struct Named {
 Type<bool> boolean();
 Type<double> real(double min, double max);
 Type<Duration> duration(Duration min, Duration max);
-/// In bytes: a multiple of `step`, and at least `min`.
-Type<std::uint64_t> size(std::uint64_t min, std::uint64_t max, std::uint64_t step = 1);
+/// In bytes.
+Type<std::uint64_t> size(std::uint64_t min, std::uint64_t max);
 Type<double> bandwidth();
 /// A bandwidth, or none for "unlimited".
 Type<std::optional<double>> bandwidth_limit();

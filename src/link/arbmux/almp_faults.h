@@ -34,7 +34,7 @@ class AlmpFaults {
  private:
   struct Held {
     Instant due;
-    std::uint32_t word;
+    std::uint32_t word = 0;
   };
 
   void hold(Held almp);

@@ -23,6 +23,11 @@ void LinkLayer::handle_flit(const wire::Flit68& flit, Instant now) {
   const bool all_data = local_.normal() && unpacker_.expects_all_data();
   if (!all_data && wire::header68::kType.get(wire::header68::of(flit.payload)) != 0) {
     const wire::Control68 control = wire::decode_control68(flit.payload);
+    if (!wire::static_bits_hold(flit.payload)) [[unlikely]] {
+      check(!local_.normal(), rules::kStaticBits);
+      local_.handle_error();
+      return;
+    }
     if (control.kind == Kind::kRetryFrame) frames_received_ = std::min(frames + 1, kRetryFrames);
     if (control.is_retry()) {
       handle_retry(control, frames == kRetryFrames);
@@ -47,6 +52,7 @@ void LinkLayer::handle_retrain() {
 }
 
 void LinkLayer::handle_retry(const wire::Control68& control, bool framed) {
+  check(!local_.normal() || !name(control.kind).empty(), rules::kControlType);
   if (!framed || local_.state() == LocalRetry::State::kAbort) return;
   const auto field = [&](const Field& which) { return static_cast<unsigned>(which.get(control.payload)); };
   if (control.kind == Kind::kRetryReq) {

@@ -23,7 +23,7 @@ LinkLayer::LinkLayer(Direction way, const Settings& settings)
       flush_time_{settings.flush_clocks * kLinkLayerClock},
       packer_{way, settings.multi_data_header},
       buffer_{settings.llr_wrap_value + 1},
-      unpacker_{opposite(way)},
+      unpacker_{opposite(way), settings.multi_data_header},
       credit_return_{opposite(way), settings.buffers},
       local_{settings.retry} {}
 

@@ -63,10 +63,10 @@ std::uint64_t Packer::backlog() const {
 }
 
 /// Shared slots carry two NDRs for three DRSs at best. With more writes than that, the DRSs would run out and
-/// leave the NDRs to go alone in empty flits, so while NDRs are the longer queue each DRS takes one along.
+/// leave the NDRs to go alone in empty flits, so while NDRs are twice as many each DRS takes one along.
 bool Packer::may_share_slot(std::size_t type) const {
   const bool ndrs_lag =
-      way_ == Direction::kUp && type == wire::kMemData && queued(wire::kMemReqRsp) > queued(type);
+      way_ == Direction::kUp && type == wire::kMemData && queued(wire::kMemReqRsp) > 2 * queued(type);
   return multi_data_header_ && !ndrs_lag;
 }
 

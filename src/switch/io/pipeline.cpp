@@ -37,6 +37,11 @@ IoPipeline::IoPipeline(std::span<regs::PortRegisters* const> ports) {
   for (regs::PortRegisters* port : downstream) bridges_.emplace_back(identity, *port);
 }
 
+void IoPipeline::reset() {
+  for (regs::Function& bridge : bridges_) bridge.reset();
+  mem_routes_.clear();
+}
+
 std::optional<IoPipeline::Routed> IoPipeline::route(std::size_t ingress, const Tlp& tlp) {
   ensure(ingress < bridges_.size(), "a TLP comes in through a port of the switch");
   if (tlp.is_config()) return route_config(ingress, tlp);

@@ -30,6 +30,8 @@ class IoPipeline {
   /// The ports must outlive it.
   explicit IoPipeline(std::span<regs::PortRegisters* const> ports);
 
+  void reset();
+
   /// What leaves the switch because `tlp` came in: the TLP itself, or the switch's own completion for it.
   std::optional<Routed> route(std::size_t ingress, const wire::Tlp& tlp);
 

@@ -54,6 +54,37 @@ TEST(LinkInit, InitComesFirstAndOnlyOnce) {
   EXPECT_EQ(twice.poll_violation(), &rules::kInitFirst);
 }
 
+TEST(ControlFlit, WithAStaticBitSetCountsAsACrcError) {
+  LinkPair pair;
+  pair.start();
+  wire::Flit68 flit = sealed({.kind = Kind::kLlcrd});
+  flit.payload[6] = 1;
+  seal(flit);
+  pair.host.layer.handle_flit(flit, pair.now);
+  EXPECT_EQ(pair.host.layer.poll_violation(), &rules::kStaticBits);
+  EXPECT_EQ(pair.host.layer.local_retry().state(), LocalRetry::State::kLlrReq);
+  pair.host.layer.handle_flit(flit, pair.now);
+  EXPECT_EQ(pair.host.layer.poll_violation(), nullptr) << "data may look like this in the shadow of an error";
+}
+
+TEST(ControlFlit, OfAReservedRetrySubtypeIsAViolation) {
+  LinkPair pair;
+  pair.start();
+  pair.host.layer.handle_flit(sealed({.kind = Kind{0x71}}), pair.now);
+  EXPECT_EQ(pair.host.layer.poll_violation(), &rules::kControlType);
+}
+
+TEST(MultiDataHeader, IsAViolationWhileDisabled) {
+  LinkPair pair;
+  pair.start();
+  pair.send(Channel::kS2mDrs);
+  pair.send(Channel::kS2mDrs);
+  wire::Flit68 flit;
+  pair.device.layer.poll_flit(pair.now, flit);
+  Ring<wire::Message> messages;
+  EXPECT_EQ(wire::Unpacker68(Direction::kUp, false).unpack(flit.payload, messages), &rules::kMdhDisabled);
+}
+
 TEST(Credits, ASenderStopsAtTheReceiversBuffersAndGoesOnWhenOneIsFreed) {
   LinkPair pair{settings_with(3)};
   pair.device.releases = false;
