@@ -57,7 +57,9 @@ class LinkResolver {
     const auto link = std::ranges::find(links_, table.name, &Description::Link::name);
     if (link == links_.end()) {
       std::vector<std::string> names;
-      for (const auto& [name, declaration] : declared_) names.insert(names.end(), {name, declaration->name});
+      for (const auto& [name, declaration] : declared_) {
+        if (std::ranges::count(names, declaration->name) == 0) names.push_back(declaration->name);
+      }
       return table.refuse(
           R"(the key 'between' is missing; expected two names, as in ["cpu", "sw:0"]{})",
           table.made_by_set && !names.empty()
