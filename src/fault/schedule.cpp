@@ -52,22 +52,20 @@ void Schedule::handle_traffic_start(Instant now) {
   }
 }
 
-std::optional<Fault> Schedule::poll_fired(Instant now) {
+Schedule::Entry* Schedule::poll_fired(Instant now) {
   for (Entry& entry : entries_) {
     if (entry.fired == kNever && entry.to_pass == 0 && entry.start <= now) {
       entry.fired = now;
-      return entry.fault;
+      return &entry;
     }
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 Instant Schedule::poll_timeout(Instant now) const {
   Instant next = kNever;
   for (const Entry& entry : entries_) {
-    const Instant due = entry.fired == kNever ? entry.start
-                        : entry.fault.lasts   ? entry.fired + *entry.fault.lasts
-                                              : kNever;
+    const Instant due = entry.fired == kNever ? entry.start : entry.end();
     if (due > now) next = std::min(next, due);
   }
   return next;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <limits>
-#include <optional>
+#include <span>
 #include <vector>
 
 #include "base/ids.h"
@@ -22,11 +22,13 @@ class Schedule {
     std::uint64_t to_pass = 0;  ///< Subjects still to come, the one that fires it included.
     Instant start;              ///< When it fires, or begins to count.
     Instant fired = kNever;
+    Instant felt = kNever;  ///< When it last changed anything. The part that it strikes keeps this.
 
-    /// Fired, and not yet over.
-    [[nodiscard]] bool active(Instant now) const {
-      return fired <= now && (!fault.lasts || now < fired + *fault.lasts);
+    [[nodiscard]] Instant end() const {
+      return fired != kNever && fault.lasts ? fired + *fault.lasts : kNever;
     }
+    /// Fired, and not yet over.
+    [[nodiscard]] bool active(Instant now) const { return fired <= now && now < end(); }
   };
 
   explicit Schedule(const Plan& plan);
@@ -38,12 +40,13 @@ class Schedule {
   void handle_almp(std::uint32_t word, Direction way, Instant now);
   void handle_traffic_start(Instant now);
 
-  /// Each fault once, when it is due.
-  [[nodiscard]] std::optional<Fault> poll_fired(Instant now);
+  /// Each fault once, when it is due; otherwise null. An entry lives as long as the schedule.
+  [[nodiscard]] Entry* poll_fired(Instant now);
   /// The next instant after `now` at which a fault fires, ends or begins to count.
   [[nodiscard]] Instant poll_timeout(Instant now) const;
 
-  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] std::span<Entry> entries() { return entries_; }
+  [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
 
  private:
   std::vector<Entry> entries_;

@@ -98,6 +98,28 @@ TEST(TrainingExamples, EachEndsAsItsCommentSaysAndTellsWhy) {
   }
 }
 
+Arguments why_of_clean(const Arguments& settings) {
+  Arguments arguments{"--json"};
+  for (const std::string& setting : settings)
+    arguments.insert(arguments.end(), {"--set", "link.slot." + setting});
+  return train("clean", arguments).json().at("links").at("slot").at("why");
+}
+
+TEST(Train, BlamesEndlessRecoveryOnTheRoundTripAndNotOnAFewBitErrors) {
+  EXPECT_THAT(
+      why_of_clean({"flit=256b", "delay=500ns", "latency=20ns", "ber=1e-9"}),
+      ElementsAre(
+          HasSubstr("300 passes through Recovery"),
+          "the cause: mem began the last Recovery (the sequence number handshake timed out); the round trip "
+          "through both ports is 1.04 us, which is long for the handshake and Nak timers of Flit Mode"));
+}
+
+TEST(Train, WarnsOfABitErrorRateThatSpoilsManyFlits) {
+  EXPECT_THAT(why_of_clean({"ber=1e-4"}), Contains("replays slow the link, and may stall it: the channel's "
+                                                   "bit error rate of 0.0001 spoils 5% of the flits"));
+  EXPECT_THAT(why_of_clean({"ber=1e-7"}), IsEmpty());
+}
+
 TEST(Train, HasNothingToExplainWhenEveryOfferIsMet) {
   const json links = run_program({"train", "examples/pooling.toml", "--json"}).json().at("links");
   ASSERT_EQ(links.size(), 5);
@@ -198,6 +220,13 @@ TEST(RunWithFaults, EnumerationWaitsForAHotAdd) {
   const json results = run_direct({"fault.f={kind='hot_add', at='1s'}"});
   EXPECT_EQ(results.at("traffic").at("load").at("reads"), 5000);
   EXPECT_THAT(results.at("problems"), IsEmpty());
+}
+
+TEST(RunWithFaults, AFaultThatCountsFromTrafficIsNotMissedIfThereWasNone) {
+  const json results =
+      run_direct({"link.slot.usp.cxl=false", "fault.f={kind='retrain', from='traffic', at='1us'}"});
+  EXPECT_THAT(results.at("links").at("slot").at("why").get<Arguments>(),
+              ElementsAre(HasSubstr("PCIe, not CXL")));
 }
 
 TEST(Run, SaysOnceThatAPbrLinkCarriesNoTraffic) {

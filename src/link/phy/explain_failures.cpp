@@ -1,49 +1,86 @@
+// Which of a link's failed attempts are worth telling.
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <optional>
 #include <tuple>
 
-#include "link/phy/witness.h"
+#include "link/phy/suspects.h"
 
 namespace flitlab::phy {
 namespace {
 
 using End = Witness::End;
 
-struct Finding {
-  const End* end;
-  const Trainer::Setback* setback;
-};
-
 /// A failure that follows from the partner's says less than one that a port found for itself.
-bool is_symptom(Failure failure) {
+bool is_symptom(const Finding& finding) {
+  const Failure failure = finding.setback->transition.failure;
   return failure == Failure::kSilence || failure == Failure::kNoAgreement || failure == Failure::kPartnerLeft;
 }
 
-/// A part that is gone, or mute while its partner is not, is the cause of a failure and no witness to it.
-bool is_absent(const Witness& link, const End& end) {
-  const Direction way = &end == &link.dsp() ? Direction::kDown : Direction::kUp;
-  return (way == Direction::kUp && !link.medium.occupied()) ||
-         (link.medium.silenced(way) && !link.medium.silenced(opposite(way)));
+/// A part that is mute while its partner is not is the cause of a failure, and a poor witness to it.
+bool is_mute(const Witness& link, const Finding& finding) {
+  const Direction way = finding.end == &link.dsp() ? Direction::kDown : Direction::kUp;
+  const Instant at = finding.setback->at;
+  return link.medium.silenced(way, at) && !link.medium.silenced(opposite(way), at);
 }
 
-/// The first failure since `from`, or the first that is more than a symptom.
-std::optional<Finding> root_failure(const Witness& link, Instant from) {
-  std::optional<Finding> best;
-  const auto rank = [&link](const Trainer::Setback& setback) {
-    const Failure failure = setback.transition.failure;
-    const bool outdated = failure == Failure::kNoReceiver && link.medium.occupied();
-    return std::tuple{outdated, is_symptom(failure), setback.at};
-  };
+/// The port found no receiver, but has found one since.
+bool is_outdated(const Witness& link, const Finding& finding) {
+  return finding.setback->transition.failure == Failure::kNoReceiver && link.medium.occupied() &&
+         link.medium.dead() != link.medium.wired() &&
+         finding.end->trainer.attempt_began() > finding.setback->at;
+}
+
+/// False if it only repeats the one before, or is its aftermath.
+bool is_news(const Witness& link, const Finding& finding, const Finding& before) {
+  const Cause cause = cause_of(link, finding);
+  if (!cause || cause == cause_of(link, before) || is_mute(link, finding)) return false;
+  const Suspect suspect = prime_suspect(link, *finding.setback);
+  return !is_symptom(finding) || (suspect != nullptr && suspect->fired > before.setback->at);
+}
+
+std::vector<Finding> failures_between(const Witness& link, Instant from, Instant before) {
+  std::vector<Finding> found;
   for (const End& end : link.ends) {
-    if (is_absent(link, end)) continue;
     for (const Trainer::Setback& setback : end.trainer.setbacks()) {
-      if (setback.transition.failure == Failure::kNone || setback.at < from) continue;
-      if (!best || rank(setback) < rank(*best->setback)) best = {&end, &setback};
+      const Finding finding{&end, &setback};
+      if (setback.transition.failure == Failure::kNone || is_outdated(link, finding)) continue;
+      if (setback.at >= from && setback.at < before) found.push_back(finding);
     }
   }
-  return best;
+  return found;
+}
+
+/// The instants after `from` at which the link's circumstances changed, in order. The last is kNever.
+std::vector<Instant> turning_points(const Witness& link, Instant from) {
+  std::vector<Instant> points{link.dsp().trainer.fell_back(), kNever};
+  for (const fault::Schedule::Entry& entry : link.medium.schedule().entries()) {
+    if (entry.felt != kNever) points.insert(points.end(), {entry.fired, entry.end()});
+  }
+  // A failure at the very instant of a change led to it.
+  for (Instant& point : points) point += Duration{point == kNever ? 0 : 1};
+  std::erase_if(points, [from](Instant point) { return point <= from; });
+  std::ranges::sort(points);
+  return points;
+}
+
+/// One failure for each cause since `from`, oldest first: the earliest of those that say the most.
+std::vector<Finding> root_failures(const Witness& link, Instant from) {
+  const auto rank = [&link](const Finding& finding) {
+    return std::tuple{is_mute(link, finding), is_symptom(finding), !cause_of(link, finding),
+                      finding.setback->at};
+  };
+  std::vector<Finding> roots;
+  for (const Instant point : turning_points(link, from)) {
+    std::vector<Finding> found = failures_between(link, from, point);
+    if (!roots.empty())
+      std::erase_if(found, [&](const Finding& finding) { return !is_news(link, finding, roots.back()); });
+    if (!found.empty()) roots.push_back(std::ranges::min(found, {}, rank));
+    from = point;
+  }
+  return roots;
 }
 
 std::string tell(const Finding& finding) {
@@ -63,104 +100,51 @@ std::size_t failures(const End& end, Instant from) {
   }));
 }
 
-/// What lies behind a failure that names its own kind.
-std::optional<std::string> cause_of(const Witness& link, Failure failure) {
-  switch (failure) {
-    case Failure::kTooSlowForCxl: {
-      const Rate reach =
-          std::min({Rate::k5, link.medium.max_rate(), link.dsp().trainer.registers().settings().target_rate});
-      return fmt::format("{}, and a link that has chosen CXL does not fall back to PCIe by itself",
-                         cause_of_rate(link, reach));
-    }
-    case Failure::kNoProtocol: return cause_of_pcie(link);
-    case Failure::kEchoMismatch:
-      if (auto fault = fired(link, {fault::Kind::kWrongEcho}))
-        return fmt::format("from {}, {}", link.usp().name, *fault);
-      if (auto fault = fired(link, {fault::Kind::kRetimerSetsBit})) {
-        return fmt::format("{}, which {} did not offer and does not echo", *fault, link.usp().name);
-      }
-      return std::nullopt;
-    case Failure::kRetimerMismatch: return fired(link, {fault::Kind::kRetimerSetsBit});
-    default: return std::nullopt;
-  }
+void add(const Witness& link, std::string_view heading, const Finding& finding, Sentences& why) {
+  why.push_back(fmt::format("{}: {}", heading, tell(finding)));
+  if (const Cause cause = cause_of(link, finding)) why.push_back("the cause: " + *cause);
 }
 
-/// What is wrong with the channel itself.
-std::optional<std::string> cause_in_channel(const Witness& link, Failure failure) {
-  const Medium& medium = link.medium;
-  if (!medium.occupied()) {
-    return fmt::format("{} {}", link.usp().name,
-                       fired(link, {fault::Kind::kRemove}) ? "was removed" : "is not plugged in");
-  }
-  if (medium.silenced(Direction::kUp)) return fmt::format("{} sends nothing", link.usp().name);
-  if (medium.silenced(Direction::kDown)) return fmt::format("{} sends nothing", link.dsp().name);
-  if (medium.dead() == medium.wired()) return dead_lanes(link);
-  const bool dsp_reverses = link.dsp().offer().lane_reversal;
-  const bool usp_reverses = link.usp().offer().lane_reversal;
-  if (medium.config().reversed && !dsp_reverses && !usp_reverses && medium.wired() != 1) {
-    return "the lanes are wired in reverse, and neither port supports lane reversal";
-  }
-  if (wire::has_lane(medium.dead(), 0) || (medium.config().reversed && medium.dead() != 0)) {
-    return fmt::format(
-        "{}, and a link must include lane 0 of each port, or its last lane if it can reverse them",
-        dead_lanes(link));
-  }
-  if (medium.dead() != 0 && failure == Failure::kNoLanes && dsp_reverses && !usp_reverses) {
-    return fmt::format("{}, so {} takes the upper lanes in reverse, and {} does not support lane reversal",
-                       dead_lanes(link), link.dsp().name, link.usp().name);
-  }
-  if (medium.flight() >= std::chrono::microseconds{500}) {
-    return fmt::format("the channel takes {} each way, which Configuration's 2 ms timeouts do not allow for",
-                       to_string(medium.flight()));
-  }
-  if (medium.config().ber > 0)
-    return fmt::format("the channel's bit error rate is {:g}", medium.config().ber);
+bool mentions(const Sentences& why, std::string_view words) {
+  return std::ranges::any_of(
+      why, [words](const std::string& sentence) { return sentence.find(words) != std::string::npos; });
+}
+
+void explain_up(const Witness& link, Sentences& why) {
+  for (const Finding& finding : root_failures(link, Instant{}))
+    add(link, "an earlier attempt failed", finding, why);
   using enum fault::Kind;
-  return fired(link, {kCorruptSet, kDropSet, kCorruptProtocolId, kKillLane, kSilence, kCapRate, kRemove});
+  for (const Suspect suspect :
+       suspects(link, {kRemove, kHotReset, kLinkDisable, kRetimerSetsBit}, Instant{}, link.medium.now())) {
+    const std::string fault = describe(suspect->fault);
+    if (!mentions(why, fault)) why.push_back("the link is up after a fault: " + fault);
+  }
 }
 
-void add_cause(const Witness& link, const Finding& finding, Sentences& why) {
-  auto cause = cause_of(link, finding.setback->transition.failure);
-  if (!cause) cause = cause_in_channel(link, finding.setback->transition.failure);
-  if (cause) why.push_back("the cause: " + *cause);
+void explain_down(const Witness& link, Sentences& why) {
+  const End& dsp = link.dsp();
+  const State state = dsp.trainer.ltssm().state();
+  const Instant from = dsp.trainer.last_up().value_or(Instant{});
+  std::vector<Finding> findings = root_failures(link, from);
+  if (state == State::kDisabled) {
+    why.push_back(fmt::format("down: {} has Link Disable set", dsp.name));
+  } else if (findings.empty()) {
+    why.push_back(fmt::format("down: {} is still in {}", dsp.name, name(state)));
+  } else {
+    const std::size_t attempts = failures(*findings.back().end, from);
+    add(link, fmt::format("down after {} attempt{}", attempts, attempts == 1 ? "" : "s"), findings.back(),
+        why);
+    findings.pop_back();
+  }
+  for (const Finding& finding : findings) add(link, "an earlier attempt failed", finding, why);
+  if (!link.medium.occupied() && !mentions(why, "was removed") && !mentions(why, "is not plugged in"))
+    why.push_back(fmt::format("{} is not in its slot now", link.usp().name));
 }
 
 }  // namespace
 
-std::optional<std::string> fired(const Witness& link, std::initializer_list<fault::Kind> kinds) {
-  for (const auto& entry : link.medium.schedule().entries()) {
-    if (entry.fired != kNever && std::ranges::count(kinds, entry.fault.kind) > 0)
-      return describe(entry.fault);
-  }
-  return std::nullopt;
-}
-
 void explain_failures(const Witness& link, Sentences& why) {
-  const End& dsp = link.dsp();
-  if (dsp.trainer.outcome()) {
-    if (const auto finding = root_failure(link, Instant{});
-        finding && finding->setback->transition.failure != Failure::kNoReceiver) {
-      why.push_back(fmt::format("an earlier attempt failed: {}", tell(*finding)));
-      add_cause(link, *finding, why);
-    } else if (const auto reset =
-                   fired(link, {fault::Kind::kRemove, fault::Kind::kHotReset, fault::Kind::kLinkDisable})) {
-      why.push_back("the link is up after a fault: " + *reset);
-    }
-    return;
-  }
-  const State state = dsp.trainer.ltssm().state();
-  const Instant from = dsp.trainer.last_up().value_or(Instant{});
-  const auto finding = root_failure(link, from);
-  if (state == State::kDisabled) {
-    why.push_back(fmt::format("down: {} has Link Disable set", dsp.name));
-  } else if (!finding) {
-    why.push_back(fmt::format("down: {} is still in {}", dsp.name, name(state)));
-  } else {
-    const std::size_t attempts = failures(*finding->end, from);
-    why.push_back(
-        fmt::format("down after {} attempt{}: {}", attempts, attempts == 1 ? "" : "s", tell(*finding)));
-    add_cause(link, *finding, why);
-  }
+  link.dsp().trainer.outcome() ? explain_up(link, why) : explain_down(link, why);
 }
 
 }  // namespace flitlab::phy

@@ -63,14 +63,15 @@ Line::Line(sim::Scheduler& scheduler, Medium& medium, Direction way, Trainer& fr
   refresh();
 }
 
-void Line::strike(const fault::Fault& fault) {
+void Line::strike(fault::Schedule::Entry& entry) {
+  const fault::Fault& fault = entry.fault;
   if (strikes_flits(fault)) count_flits(timer_.now() - kTick);
   const std::uint64_t present = strikes_flits(fault) ? flits_ : sets_;
   // What fires a fault is its first victim.
   const bool fired_by_victim =
       fault.trigger.subject && (fault.trigger.subject == Subject::kFlit) == strikes_flits(fault);
   const std::uint64_t first = fired_by_victim ? present : present + 1;
-  strikes_.push_back({fault, first, first + fault.count - 1});
+  strikes_.push_back({&entry, first, first + fault.count - 1});
 }
 
 void Line::send(const Ltssm::Output& output) {
@@ -152,9 +153,10 @@ void Line::damage(wire::Signal& signal) const {
   const bool hopeless = damaged_in_run_ == kDamagedSetsPerRun && medium_.config().ber >= kHopelessBer;
   wire::Lanes spoilt = hopeless ? signal.lanes : 0;
   for (const Strike& strike : strikes_) {
-    if (strikes_flits(strike.fault) || sets_ < strike.first || sets_ > strike.last) continue;
-    const wire::Lanes lanes = medium_.at_transmitter(way_, strike.fault.lane);
-    if (strike.fault.kind == fault::Kind::kDropSet) {
+    if (strikes_flits(strike.entry->fault) || sets_ < strike.first || sets_ > strike.last) continue;
+    const wire::Lanes lanes = medium_.at_transmitter(way_, strike.entry->fault.lane);
+    if ((lanes & signal.lanes) != 0) strike.entry->felt = timer_.now();
+    if (strike.entry->fault.kind == fault::Kind::kDropSet) {
       signal.lanes &= ~lanes;
     } else {
       spoilt |= lanes;
@@ -180,7 +182,7 @@ Instant Line::next_change() const {
   if (damaged_in_run_ < kDamagedSetsPerRun) alike = std::min(alike, set_errors_.gap() / bits_per_set());
   if (subject_) alike = std::min(alike, medium_.schedule().allowance(*subject_, way_, now));
   for (const Strike& strike : strikes_) {
-    if (strikes_flits(strike.fault) || sets_ > strike.last) continue;
+    if (strikes_flits(strike.entry->fault) || sets_ > strike.last) continue;
     alike = std::min(alike, (sets_ < strike.first ? strike.first - 1 : strike.last) - sets_);
   }
   if (alike == kHorizon) return next;
@@ -189,8 +191,10 @@ Instant Line::next_change() const {
 }
 
 void Line::disturb(FlitInFlight& flit) {
-  const unsigned width = transmitter_.ltssm().outcome().width;
-  strike_flit(flit.id);
+  const Outcome outcome = transmitter_.ltssm().outcome();
+  const unsigned width = outcome.width;
+  count_flit();
+  if (outcome.mode != Mode::kPcie) strike_protocol_id(flit.id);
   add_errors(flit.id, width);
   add_errors(flit.flit.payload, width);
   add_errors(flit.flit.crc, width);
@@ -198,21 +202,24 @@ void Line::disturb(FlitInFlight& flit) {
 }
 
 void Line::disturb(wire::Flit256& flit, unsigned width) {
-  strike_flit(std::span{flit.bytes}.first<2>());
+  count_flit();
   add_errors(flit.bytes, width);
   allow_flits();
 }
 
-/// `head` is the flit's first two bytes.
-void Line::strike_flit(std::span<std::uint8_t, 2> head) {
+void Line::count_flit() {
   count_flits(timer_.now());
   ++flits_;
   medium_.schedule().handle_passed(Subject::kFlit, way_, 1, timer_.now());
   medium_.fire_faults();
+}
+
+void Line::strike_protocol_id(std::span<std::uint8_t, 2> id) {
   for (const Strike& strike : strikes_) {
-    if (!strikes_flits(strike.fault) || flits_ < strike.first || flits_ > strike.last) continue;
-    head[0] ^= static_cast<std::uint8_t>(strike.fault.bits);
-    head[1] ^= static_cast<std::uint8_t>(strike.fault.bits >> 8U);
+    if (!strikes_flits(strike.entry->fault) || flits_ < strike.first || flits_ > strike.last) continue;
+    strike.entry->felt = timer_.now();
+    id[0] ^= static_cast<std::uint8_t>(strike.entry->fault.bits);
+    id[1] ^= static_cast<std::uint8_t>(strike.entry->fault.bits >> 8U);
   }
 }
 
@@ -233,8 +240,9 @@ void Line::count_flits(Instant at) {
 }
 
 void Line::allow_flits() {
-  const bool struck = std::ranges::any_of(
-      strikes_, [this](const Strike& strike) { return strikes_flits(strike.fault) && flits_ < strike.last; });
+  const bool struck = std::ranges::any_of(strikes_, [this](const Strike& strike) {
+    return strikes_flits(strike.entry->fault) && flits_ < strike.last;
+  });
   flit_bits_ = 8 * (transmitter_.ltssm().outcome().flit == FlitFormat::k68 ? 68 : wire::kFlit256Bytes);
   allowed_ = struck ? 0
                     : std::min(std::min(flit_errors_.gap(), bursts_.gap()) / flit_bits_,

@@ -9,7 +9,7 @@
 
 #include "base/ids.h"
 #include "base/random.h"
-#include "fault/fault.h"
+#include "fault/schedule.h"
 #include "link/phy/bit_errors.h"
 #include "link/phy/burst_errors.h"
 #include "link/phy/trainer.h"
@@ -29,7 +29,7 @@ class Line {
   /// The medium has changed.
   void refresh() { timer_.set(timer_.now()); }
   /// Begins a corrupt_set, drop_set or corrupt_protocol_id.
-  void strike(const fault::Fault& fault);
+  void strike(fault::Schedule::Entry& entry);
 
  private:
   struct Run {
@@ -38,7 +38,7 @@ class Line {
   };
   /// Sets or flits from `first` to `last`, by their number on this line.
   struct Strike {
-    fault::Fault fault;
+    fault::Schedule::Entry* entry = nullptr;
     std::uint64_t first = 0;
     std::uint64_t last = 0;
   };
@@ -56,7 +56,8 @@ class Line {
 
   void disturb(FlitInFlight& flit);
   void disturb(wire::Flit256& flit, unsigned width);
-  void strike_flit(std::span<std::uint8_t, 2> head);
+  void count_flit();
+  void strike_protocol_id(std::span<std::uint8_t, 2> id);
   void add_errors(std::span<std::uint8_t> bytes, unsigned width);
   void count_flits(Instant at);
   void allow_flits();

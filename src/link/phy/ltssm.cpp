@@ -18,9 +18,15 @@ void Ltssm::handle_receivers(Lanes lanes) {
   lanes &= wire::first_lanes(settings_.width);
   if ((lanes & ~receivers_) != 0) {
     handle_progress();
+    refused_ = 0;
     stirred_ = state_ == State::kGaveUp;
   }
   receivers_ = lanes;
+}
+
+void Ltssm::handle_power(bool on, Instant now) {
+  powered_ = on;
+  if (on) stay_.entered = now;
 }
 
 void Ltssm::handle_settings(const Settings& settings) { pending_ = settings; }
@@ -58,7 +64,11 @@ void Ltssm::handle_progress() { failures_ = recoveries_ = 0; }
 std::optional<Transition> Ltssm::poll_transition(Instant now) {
   now_ = now;
   wake_ = kNever;
-  directed(Directive::kDetect) ? restart("a higher layer takes the link down") : step();
+  if (powered_) {
+    directed(Directive::kDetect) ? restart("a higher layer takes the link down") : step();
+  } else if (state_ != State::kDetectQuiet) {
+    restart("the part has lost power");
+  }
   transmit();
   return std::exchange(transition_, std::nullopt);
 }
@@ -154,6 +164,7 @@ void Ltssm::fail_after(Duration timeout, std::string_view awaited) {
 void Ltssm::restart(std::string_view cause) {
   enter(State::kDetectQuiet, cause);
   handle_progress();
+  refused_ = 0;
   link_ = {};
   listener_.tune(link_.rate, now_);
 }

@@ -35,6 +35,9 @@ enum class Failure : std::uint8_t {
   kEndlessRecovery,
 };
 
+/// The cause of a Recovery that the partner began.
+inline constexpr std::string_view kPartnerRecovers = "a training set came";
+
 struct Transition {
   State from = State::kDetectQuiet;
   State to = State::kDetectQuiet;
@@ -79,6 +82,8 @@ class Ltssm {
   void handle_signal(const wire::Signal& signal, Instant now);
   /// The lanes on which receiver detection would succeed.
   void handle_receivers(wire::Lanes lanes);
+  /// A part without power rests in Detect.Quiet, whose timeout begins when power returns.
+  void handle_power(bool on, Instant now);
   /// Link Disable acts at once, the target rate at the next kRetrain, and the rest on leaving Detect.
   void handle_settings(const Settings& settings);
   /// One that means nothing in the present state is dropped.
@@ -92,11 +97,17 @@ class Ltssm {
 
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] bool link_up() const { return link_.up; }
+  [[nodiscard]] bool powered() const { return powered_; }
+  /// Retrain Link and Hot Reset mean nothing to a link that is still on its way up.
+  [[nodiscard]] bool heeds_software() const { return link_.up || state_ == State::kGaveUp; }
   /// In L0, with no change of speed to come.
   [[nodiscard]] bool at_full_speed() const;
   [[nodiscard]] Outcome outcome() const;
   [[nodiscard]] wire::Framing framing() const;
+  [[nodiscard]] wire::Lanes lanes() const { return link_.lanes; }
   [[nodiscard]] bool reversed() const;
+  /// The number of retimers has been seen to change.
+  [[nodiscard]] bool bypass_forbidden() const { return bypass_forbidden_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Negotiation& negotiation() const { return link_.negotiation; }
   [[nodiscard]] const Status& status() const { return status_; }
@@ -206,9 +217,11 @@ class Ltssm {
   void enter_configuration(std::string_view cause, Duration timeout = {});
   void linkwidth_start();
   void assign_lanes(Lanes answering);
+  bool number_widest_group(Lanes usable);
   void adopt_lanes(const Watch& numbered);
   void linkwidth_accept();
   void lanenum_wait();
+  void note_refusal(Lanes group);
   void lanenum_accept_downstream();
   void lanenum_accept_upstream();
   void configuration_complete();
@@ -236,6 +249,7 @@ class Ltssm {
 
   // ltssm_l0.cpp
   void l0();
+  void abort_sleep(std::string_view cause);
   bool change_speed();
   bool obey_directive();
   bool both_asleep();
@@ -253,8 +267,10 @@ class Ltssm {
   Status status_;
   Listener listener_;
   Lanes receivers_ = 0;
+  Lanes refused_ = 0;  // The end lane of the last group that the partner would not take.
   unsigned failures_ = 0;
   unsigned recoveries_ = 0;  // Since the link last made progress.
+  bool powered_ = true;
   bool bypass_forbidden_ = false;
   bool stirred_ = false;  // Something happened that is worth another attempt.
 

@@ -98,19 +98,24 @@ void Ltssm::linkwidth_start() {
   }
 }
 
-/// The widest link that begins at lane 0 or, reversed, at the port's last lane.
 void Ltssm::assign_lanes(Lanes answering) {
+  if (!number_widest_group(answering & ~refused_) && !number_widest_group(answering))
+    fail(Failure::kNoLanes, "the lanes that answer do not include one that can be lane 0");
+}
+
+/// A link begins at lane 0 or, reversed, at the port's last lane. False if `usable` holds none.
+bool Ltssm::number_widest_group(Lanes usable) {
   for (unsigned width = settings_.width; width > 0; width /= 2) {
     for (const bool descending : {false, true}) {
       const Lanes group = first_lanes(width) << (descending ? settings_.width - width : 0);
-      if ((group & ~answering) != 0 || (descending && !settings_.lane_reversal)) continue;
+      if ((group & ~usable) != 0 || (descending && !settings_.lane_reversal)) continue;
       link_.lanes = group;
       link_.numbers = number(group, descending);
       enter(State::kLanenumWait, descending ? "lane numbers assigned, reversed" : "lane numbers assigned");
-      return;
+      return true;
     }
   }
-  fail(Failure::kNoLanes, "the lanes that answer do not include one that can be lane 0");
+  return false;
 }
 
 /// Echoes the Downstream Port's numbers if this port can use them, and otherwise proposes its own.
@@ -151,6 +156,7 @@ void Ltssm::linkwidth_accept() {
 }
 
 void Ltssm::lanenum_wait() {
+  const Lanes group = link_.lanes;
   const Watch& news = watch(0, 2, [this](const TrainingSet& set, unsigned lane) {
     if (downstream()) return set.ts1() && set.link == link_.number && set.lane != kPad;
     return set.ts2() || set.lane != link_.heard_numbers[lane];
@@ -165,6 +171,15 @@ void Ltssm::lanenum_wait() {
   } else {
     fail_after(2ms, downstream() ? "no lane numbers came back" : "2 consecutive TS2 did not come");
   }
+  if (downstream() && transition_) note_refusal(group);
+}
+
+/// An Upstream Port that cannot begin a link on these lanes leaves for Detect, and has no way to say why
+/// (§4.2.7.3.2.2). The next attempt therefore starts from this port's other end, if it can.
+void Ltssm::note_refusal(Lanes group) {
+  const bool left =
+      transition_->failure == Failure::kSilence || transition_->failure == Failure::kPartnerLeft;
+  if (left && group != first_lanes(settings_.width)) refused_ = group & (1U | 1U << (settings_.width - 1));
 }
 
 void Ltssm::lanenum_accept_downstream() {

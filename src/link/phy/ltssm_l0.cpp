@@ -24,13 +24,19 @@ void Ltssm::l0() {
       enter(directed(Directive::kL1) ? State::kL1Entry : State::kL2Idle, "directed, and an EIOS came");
       stay_.mark = now_;
     } else {
-      enter_recovery("an EIOS came that nobody had asked for");  // CXL 3.1 §6.6.
+      abort_sleep("an EIOS came that nobody had asked for");  // CXL 3.1 §6.6.
     }
   } else if (training.lanes != 0) {
-    enter_recovery("a training set came");
+    enter_recovery(kPartnerRecovers);
   } else if (lost != 0) {
     enter_recovery(lost == link_.lanes ? "the data stream stopped" : "the data stream stopped on some lanes");
   }
+}
+
+/// Only a link that works can agree to sleep, so this Recovery is no sign of trouble.
+void Ltssm::abort_sleep(std::string_view cause) {
+  handle_progress();
+  enter_recovery(cause);
 }
 
 bool Ltssm::change_speed() {
@@ -68,7 +74,7 @@ bool Ltssm::obey_directive() {
 bool Ltssm::both_asleep() {
   if (stay_.mark == kNever && (heard_eios() || !hears_energy())) stay_.mark = now_;
   if (stay_.mark == kNever && watch(0, 1, [](const TrainingSet&, unsigned) { return true; }).lanes != 0) {
-    enter_recovery("the partner answered the EIOS with a training set");
+    abort_sleep("the partner answered the EIOS with a training set");
     return false;
   }
   return stay_.mark != kNever && quiet_from_ != kNever && reached(quiet_from_ + 20ns);  // T_TX-IDLE-MIN.

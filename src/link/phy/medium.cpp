@@ -3,13 +3,35 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/rules/phy.h"
 #include "link/phy/retimer.h"
 
 namespace flitlab::phy {
+namespace {
 
 using fault::Kind;
 using wire::Lanes;
 using Entry = fault::Schedule::Entry;
+
+/// What a fault does to the Upstream Port's Modified TS.
+void falsify(const fault::Fault& fault, wire::TrainingSet& set) {
+  const std::uint32_t flex = fault.bits & (fault::kRetimerPresent - 1);
+  if (fault.kind == Kind::kWrongEcho && set.ts2()) set.modified->flex ^= flex;
+  if (fault.kind != Kind::kRetimerSetsBit) return;
+  if (set.ts1()) {
+    set.modified->flex |= flex;
+  } else {
+    set.retimer |= (fault.bits & fault::kRetimerPresent) != 0;
+    set.two_retimers |= (fault.bits & fault::kTwoRetimersPresent) != 0;
+  }
+}
+
+bool blocks(const fault::Fault& fault, Direction way, const wire::Signal& signal) {
+  return signal.lanes != 0 && ((fault.kind == Kind::kSilence && fault.way == way) ||
+                               (fault.kind == Kind::kCapRate && signal.rate > fault.rate));
+}
+
+}  // namespace
 
 Medium::Medium(sim::Scheduler& scheduler, Trainer& dsp, Trainer& usp, const ChannelConfig& config,
                Random random)
@@ -33,10 +55,10 @@ Duration Medium::flight() const {
   return total;
 }
 
-Lanes Medium::dead() const {
+Lanes Medium::dead(Instant at) const {
   Lanes lanes = config_.dead_lanes;
   for (const Entry& entry : schedule_.entries()) {
-    if (entry.fault.kind == Kind::kKillLane && entry.active(now())) {
+    if (entry.fault.kind == Kind::kKillLane && entry.active(at)) {
       lanes |= at_transmitter(Direction::kDown, entry.fault.lane);
     }
   }
@@ -77,9 +99,9 @@ bool Medium::holds(Kind kind) const {
   });
 }
 
-bool Medium::silenced(Direction way) const {
+bool Medium::silenced(Direction way, Instant at) const {
   return std::ranges::any_of(schedule_.entries(), [&](const Entry& entry) {
-    return entry.fault.kind == Kind::kSilence && entry.fault.way == way && entry.active(now());
+    return entry.fault.kind == Kind::kSilence && entry.fault.way == way && entry.active(at);
   });
 }
 
@@ -96,7 +118,7 @@ Lanes Medium::at_transmitter(Direction way, std::optional<unsigned> lane) const 
   return way == Direction::kDown ? lanes : lanes_across(lanes);
 }
 
-void Medium::retime(Direction way, wire::Signal& signal) const {
+void Medium::retime(Direction way, wire::Signal& signal) {
   if (signal.kind != wire::Signal::Kind::kOrderedSets || (config_.retimers.empty() && config_.faults.empty()))
     return;
   const auto retimers = static_cast<unsigned>(config_.retimers.size());
@@ -112,25 +134,26 @@ void Medium::retime(Direction way, wire::Signal& signal) const {
   }
 }
 
-void Medium::tamper(Direction way, wire::TrainingSet& set) const {
+void Medium::tamper(Direction way, wire::TrainingSet& set) {
   if (way != Direction::kUp || !set.modified) return;
-  for (const Entry& entry : schedule_.entries()) {
-    const fault::Fault& fault = entry.fault;
+  for (Entry& entry : schedule_.entries()) {
     if (!entry.active(now())) continue;
-    const std::uint32_t flex = fault.bits & (fault::kRetimerPresent - 1);
-    if (fault.kind == Kind::kWrongEcho && set.ts2()) set.modified->flex ^= flex;
-    if (fault.kind != Kind::kRetimerSetsBit) continue;
-    if (set.ts1()) {
-      set.modified->flex |= flex;
-    } else {
-      set.retimer |= (fault.bits & fault::kRetimerPresent) != 0;
-      set.two_retimers |= (fault.bits & fault::kTwoRetimersPresent) != 0;
-    }
+    const wire::TrainingSet honest = set;
+    falsify(entry.fault, set);
+    if (set == honest) continue;
+    // Neither port need notice, so the channel reports it.
+    if (std::exchange(entry.felt, now()) == kNever && entry.fault.kind == Kind::kRetimerSetsBit)
+      dsp_.violation(rules::kRetimerSetsBit, describe(entry.fault));
   }
 }
 
-void Medium::carry(Direction way, wire::Signal& signal) const {
-  const bool blocked = !occupied() || silenced(way) || signal.rate > max_rate();
+void Medium::carry(Direction way, wire::Signal& signal) {
+  bool blocked = !occupied() || signal.rate > config_.max_rate;
+  for (Entry& entry : schedule_.entries()) {
+    if (!entry.active(now()) || !blocks(entry.fault, way, signal)) continue;
+    blocked = true;
+    entry.felt = now();
+  }
   const Lanes alive = wired() & ~(way == Direction::kUp ? dead() : lanes_across(dead()));
   signal.lanes = blocked ? 0 : lanes_across(signal.lanes) & alive;
   if (signal.lanes == 0) {
@@ -141,15 +164,21 @@ void Medium::carry(Direction way, wire::Signal& signal) const {
 }
 
 void Medium::fire_faults() {
-  while (const auto fault = schedule_.poll_fired(now())) {
-    dsp_.events().phy.faults.emit([&] { return events::FaultInjected{now(), dsp_.id(), describe(*fault)}; });
-    apply(*fault);
+  while (Entry* entry = schedule_.poll_fired(now())) {
+    dsp_.events().phy.faults.emit(
+        [&] { return events::FaultInjected{now(), dsp_.id(), describe(entry->fault)}; });
+    apply(*entry);
     for (Line& line : lines_) line.refresh();
   }
+  for (Entry& entry : schedule_.entries()) {
+    if (entry.fired <= now() && now() <= entry.end() && is_felt(entry.fault)) entry.felt = now();
+  }
+  if (const bool powered = occupied(); std::exchange(powered_, powered) != powered)
+    usp_.handle_power(powered);
   if (const bool disable = holds(Kind::kLinkDisable); std::exchange(disabled_, disable) != disable) {
     dsp_.write(regs::PortRegister::kLinkControlStatus, kLinkDisable.of(disable ? 1 : 0), kLinkDisable.mask());
   }
-  const Lanes connected = occupied() ? wired() & ~dead() : 0;
+  const Lanes connected = powered_ ? wired() & ~dead() : 0;
   if (connected == connected_) return;
   connected_ = connected;
   dsp_.handle_receivers(connected);
@@ -167,18 +196,35 @@ void Medium::handle_traffic_start() {
   for (Line& line : lines_) line.refresh();
 }
 
-void Medium::apply(const fault::Fault& fault) {
+/// Whether a condition that acts on the ports, and not on a signal, makes a difference now.
+bool Medium::is_felt(const fault::Fault& fault) const {
+  const Ltssm& ltssm = dsp_.ltssm();
+  switch (fault.kind) {
+    case Kind::kRemove: return !powered_ || !occupied();
+    case Kind::kKillLane: return !fault.lasts || dsp_.attempt_began() != kNever;
+    case Kind::kLinkDisable: return !fault.lasts || ltssm.link_up() || ltssm.state() == State::kDisabled;
+    case Kind::kTargetRate: return ltssm.settings().target_rate == fault.rate;
+    default: return false;
+  }
+}
+
+void Medium::apply(Entry& entry) {
+  const fault::Fault& fault = entry.fault;
   switch (fault.kind) {
     case Kind::kCorruptSet:
     case Kind::kDropSet:
-    case Kind::kCorruptProtocolId: lines_[raw(fault.way)].strike(fault); break;
+    case Kind::kCorruptProtocolId: lines_[raw(fault.way)].strike(entry); return;
     case Kind::kRemove: dsp_.handle_empty_slot(); break;
     case Kind::kTargetRate:
       dsp_.write(regs::PortRegister::kLinkControlStatus2, kTargetSpeed.of(speed_code(fault.rate)),
                  kTargetSpeed.mask());
       [[fallthrough]];
-    case Kind::kRetrain: dsp_.request(Directive::kRetrain); break;
-    case Kind::kHotReset: dsp_.request(Directive::kHotReset); break;
+    case Kind::kRetrain:
+    case Kind::kHotReset:
+      if (!dsp_.ltssm().heeds_software()) return;
+      dsp_.request(fault.kind == Kind::kHotReset ? Directive::kHotReset : Directive::kRetrain);
+      break;
+    case Kind::kHotAdd: break;
     case Kind::kViral:
     case Kind::kLatePoison:
     case Kind::kDropAlmp:
@@ -189,8 +235,9 @@ void Medium::apply(const fault::Fault& fault) {
       if (fault.port != fault::End::kUsp) dsp_.client().on_fault(fault);
       if (fault.port != fault::End::kDsp) usp_.client().on_fault(fault);
       break;
-    default: break;  // It is a condition, which is looked up while it lasts.
+    default: return;  // It is a condition, which is looked up while it lasts.
   }
+  entry.felt = now();
 }
 
 }  // namespace flitlab::phy

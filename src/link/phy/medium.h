@@ -20,9 +20,9 @@ class Medium {
   Medium(sim::Scheduler& scheduler, Trainer& dsp, Trainer& usp, const ChannelConfig& config, Random random);
 
   /// Passes training sets through the retimers, and through faults that rewrite fields.
-  void retime(Direction way, wire::Signal& signal) const;
+  void retime(Direction way, wire::Signal& signal);
   /// Keeps the lanes that get through, and numbers them as the receiver does.
-  void carry(Direction way, wire::Signal& signal) const;
+  void carry(Direction way, wire::Signal& signal);
   /// The transmitter's name for a lane of the Downstream Port. None means all.
   [[nodiscard]] wire::Lanes at_transmitter(Direction way, std::optional<unsigned> lane) const;
   void fire_faults();
@@ -40,19 +40,21 @@ class Medium {
   /// The lanes that both ports have.
   [[nodiscard]] wire::Lanes wired() const { return wire::first_lanes(width_); }
   /// Those of them that are open, numbered at the Downstream Port.
-  [[nodiscard]] wire::Lanes dead() const;
+  [[nodiscard]] wire::Lanes dead(Instant at) const;
+  [[nodiscard]] wire::Lanes dead() const { return dead(now()); }
   [[nodiscard]] Rate max_rate() const;
   [[nodiscard]] bool occupied() const;
   [[nodiscard]] bool awaits_hot_add() const;
-  [[nodiscard]] bool silenced(Direction way) const;
+  [[nodiscard]] bool silenced(Direction way, Instant at) const;
 
  private:
   /// A lane's number at the other end.
   [[nodiscard]] unsigned across(unsigned lane) const { return config_.reversed ? width_ - 1 - lane : lane; }
   [[nodiscard]] wire::Lanes lanes_across(wire::Lanes lanes) const;
   [[nodiscard]] bool holds(fault::Kind kind) const;
-  void tamper(Direction way, wire::TrainingSet& set) const;
-  void apply(const fault::Fault& fault);
+  void tamper(Direction way, wire::TrainingSet& set);
+  void apply(fault::Schedule::Entry& entry);
+  [[nodiscard]] bool is_felt(const fault::Fault& fault) const;
 
   sim::Scheduler& scheduler_;
   Trainer& dsp_;
@@ -62,6 +64,7 @@ class Medium {
   fault::Schedule schedule_;
   std::optional<wire::Lanes> connected_;  // As the ports were last told.
   bool disabled_ = false;
+  bool powered_ = true;        // The lower part, as it was last told.
   std::array<Line, 2> lines_;  // By Direction.
 };
 

@@ -36,9 +36,9 @@ void Negotiation::handle_phase1(const ModifiedFields& fields) {
   }
   partner_phase1_ = fields;
   if (fields.usage != Usage::kAlternateProtocol) return;
-  // A switch cannot sit below a CXL 1.1 host (§6.4.1.2).
-  const bool supported =
-      fields.flex_bus() && (settings_.role != Role::kSwitchUpstream || has(fields.flex, flex::kVh));
+  // A switch cannot sit below a CXL 1.1 host (§6.4.1.2), or be a CXL 1.1 part itself (Table 6-12).
+  const bool supported = fields.flex_bus() && (settings_.role != Role::kSwitchUpstream ||
+                                               has(fields.flex & settings_.flex, flex::kVh));
   phase1_ = fields;
   phase1_.status = supported ? Status::kSupported : Status::kUnsupported;
   phase1_.flex = supported ? settings_.flex : 0;

@@ -189,7 +189,7 @@ bool Registers::write(PortRegister which, std::uint32_t value, std::uint32_t mas
     case PortRegister::kFlexBusControlStatus:
       if (downstream() && offer_.cxl) {
         merge(flex_bus_control_, value,
-              mask & ((flex_bus_capability() & ~to_register(flex::kIo)) | kDisableRcdTraining.mask() |
+              mask & (to_register(flex_offer(offer_) & ~flex::kIo) | kDisableRcdTraining.mask() |
                       kRetimersPresent.mask()));
       }
       errors_ &= ~static_cast<std::uint32_t>(kUpperHalf.get(value & mask));

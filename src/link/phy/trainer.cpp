@@ -49,6 +49,11 @@ void Trainer::handle_receivers(wire::Lanes lanes) {
   run_soon();
 }
 
+void Trainer::handle_power(bool on) {
+  ltssm_.handle_power(on, timer_.now());
+  run_soon();
+}
+
 void Trainer::handle_empty_slot() {
   registers_.finish_boot();
   ltssm_.handle_settings(registers_.settings());
@@ -97,7 +102,7 @@ void Trainer::handle_bad_protocol_id(wire::ProtocolIdVerdict::Action action) {
 bool Trainer::settled() const {
   const State state = ltssm_.state();
   const bool resting = in_l0() || state == State::kGaveUp || state == State::kL1Idle ||
-                       state == State::kL2Idle || state == State::kDisabled;
+                       state == State::kL2Idle || state == State::kDisabled || !ltssm_.powered();
   return resting && !timer_.armed();
 }
 
@@ -126,24 +131,36 @@ void Trainer::run() {
 
 void Trainer::record(const Transition& transition) {
   const bool timed_out = transition.timeout != Duration{};
+  const std::string_view reason = transition.cause.empty() && !timed_out ? recovery_cause_ : transition.cause;
   events_.phy.transitions.emit([&] {
-    std::string cause{transition.cause.empty() && !timed_out ? recovery_cause_ : transition.cause};
+    std::string cause{reason};
     if (timed_out) {
       cause = fmt::format("{} timeout{}{}", to_string(transition.timeout), cause.empty() ? "" : ": ", cause);
     }
     return events::LtssmTransition{timer_.now(),          id_,  transition.from, transition.to,
                                    ltssm_.outcome().rate, cause};
   });
-  if (transition.failure != Failure::kNone || (timed_out && transition.from != State::kDetectQuiet)) {
-    if (setbacks_.size() == kSetbacksKept) setbacks_.erase(setbacks_.begin());
-    setbacks_.push_back({timer_.now(), transition});
-  }
+  remember(transition, reason);
   // Having had the partner's TS2, this port has had all of the old data stream and none of the new.
   if (is_idle(transition.to)) receiver_.discard();
   if (is_idle(transition.to) && flit_mode_) flit_mode_->discard();
   check_partner(transition);
   client_.on_state(transition.to);
   if (transition.to == State::kGaveUp) apply_host_policy();
+}
+
+/// Keeps what explain() will need.
+void Trainer::remember(const Transition& transition, std::string_view cause) {
+  const Instant now = timer_.now();
+  const bool begins_attempt = transition.from == State::kDetectQuiet;
+  if (transition.failure != Failure::kNone || (transition.timeout != Duration{} && !begins_attempt)) {
+    if (setbacks_.size() == kSetbacksKept) setbacks_.erase(setbacks_.begin());
+    setbacks_.push_back({attempt_began_, now, transition, last_recovery_});
+  }
+  if (begins_attempt || in_l0() || is_asleep(transition.from)) attempt_began_ = now;
+  if (transition.to == State::kLinkwidthStart) configuration_began_ = now;
+  if (transition.to == State::kRcvrLock && (transition.from >= State::kL0 || is_idle(transition.from)))
+    last_recovery_ = cause;
 }
 
 void Trainer::check_partner(const Transition& transition) {
@@ -172,7 +189,7 @@ void Trainer::apply_host_policy() {
       !ltssm_.settings().negotiate) {
     return;
   }
-  fell_back_ = true;
+  fell_back_ = timer_.now();
   registers_.disable_negotiation();
   ltssm_.handle_settings(registers_.settings());
   ltssm_.handle_directive(Directive::kRetrain);

@@ -24,8 +24,10 @@ class Trainer {
 
   /// A transition that says something went wrong.
   struct Setback {
+    Instant since;  ///< When the attempt began: on leaving Detect.Quiet, or a link that was in use.
     Instant at;
     Transition transition;
+    std::string last_recovery;  ///< Its cause.
   };
 
   Trainer(sim::Scheduler& scheduler, events::Stream& events, PortId id, const Registers& registers,
@@ -35,6 +37,9 @@ class Trainer {
   void start(Transmit transmit, const ChannelConfig& board);
   void handle_signal(const wire::Signal& signal);
   void handle_receivers(wire::Lanes lanes);
+  void handle_power(bool on);
+  /// Reports that what this port received broke a rule.
+  void violation(const Rule& rule, std::string detail);
   /// The slot is empty after boot, so whatever comes next is hot-added.
   void handle_empty_slot();
 
@@ -59,10 +64,14 @@ class Trainer {
   /// The latest few, oldest first.
   [[nodiscard]] const std::vector<Setback>& setbacks() const { return setbacks_; }
   [[nodiscard]] std::optional<Instant> last_up() const { return last_up_; }
-  /// Firmware has turned negotiation off because CXL failed.
-  [[nodiscard]] bool fell_back() const { return fell_back_; }
+  // When each of these last happened, or kNever.
+  [[nodiscard]] Instant attempt_began() const { return attempt_began_; }
+  [[nodiscard]] Instant configuration_began() const { return configuration_began_; }
+  /// Firmware turned negotiation off because CXL had failed.
+  [[nodiscard]] Instant fell_back() const { return fell_back_; }
   /// What the client last gave as its reason for Recovery.
   [[nodiscard]] const std::string& recovery_cause() const { return recovery_cause_; }
+  [[nodiscard]] Duration rx_latency() const { return receiver_.latency(); }
   [[nodiscard]] FlitSender& sender() { return sender_; }
   [[nodiscard]] FlitReceiver& receiver() { return receiver_; }
   /// Null if the port does not offer Flit Mode.
@@ -75,11 +84,11 @@ class Trainer {
   void run();
   void run_soon();
   void record(const Transition& transition);
+  void remember(const Transition& transition, std::string_view cause);
   void check_partner(const Transition& transition);
   void apply_host_policy();
   void tell_client();
   void open();
-  void violation(const Rule& rule, std::string detail);
 
   events::Stream& events_;
   PortId id_;
@@ -98,8 +107,11 @@ class Trainer {
   std::uint64_t recoveries_ = 0;
   std::string recovery_cause_;
   std::vector<Setback> setbacks_;
+  std::string last_recovery_;
+  Instant attempt_began_ = kNever;
+  Instant configuration_began_ = kNever;
+  Instant fell_back_ = kNever;
   bool retraining_ = false;
-  bool fell_back_ = false;
 };
 
 }  // namespace flitlab::phy

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,19 +31,31 @@ struct Witness {
 };
 
 using Sentences = std::vector<std::string>;
+using Cause = std::optional<std::string>;
+
+/// A setback, and the end that had it.
+struct Finding {
+  const Witness::End* end;
+  const Trainer::Setback* setback;
+};
 
 /// For a link that is up: what fell short of an offer.
 void explain_shortfalls(const Witness& link, const Outcome& outcome, Sentences& why);
 /// Failed attempts, whether or not a later one succeeded.
 void explain_failures(const Witness& link, Sentences& why);
 
+// explain_shortfalls.cpp
 /// Why the ports did not agree on CXL, or why it could not be used.
 std::string cause_of_pcie(const Witness& link);
-/// Why the link runs no faster than `rate`.
-std::string cause_of_rate(const Witness& link, Rate rate);
-/// The first fault of one of these kinds that has fired.
-std::optional<std::string> fired(const Witness& link, std::initializer_list<fault::Kind> kinds);
-/// "lanes 3 and 9 are dead".
-std::string dead_lanes(const Witness& link);
+/// None if every part allows Flit Mode.
+Cause cause_of_no_flit_mode(const Witness& link);
+/// Why the link runs no faster than `reached`, and what else would keep it below `wanted`.
+std::string cause_of_rate(const Witness& link, Rate reached, Rate wanted);
+
+// explain_causes.cpp
+/// What lies behind a failed attempt.
+Cause cause_of(const Witness& link, const Finding& finding);
+/// None unless the channel's bit errors cost a good share of the flits.
+Cause cause_of_lost_flits(const Witness& link);
 
 }  // namespace flitlab::phy

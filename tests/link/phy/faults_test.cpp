@@ -113,7 +113,7 @@ TEST(Fault, AChangeInTheNumberOfRetimersCostsARetrainingAndBypass) {
                {.channel = {.retimers = {{}}}})};
   EXPECT_FALSE(rig.settle().value().sync_header_bypass);
   EXPECT_EQ((rig.dsp.read(kFlexBus) >> 27U) & 1U, 1U);
-  EXPECT_THAT(rig.violations, ElementsAre("phy.retimer-mismatch"));
+  EXPECT_THAT(rig.violations, ElementsAre("phy.retimer-sets-bit", "phy.retimer-mismatch"));
 }
 
 TEST(Fault, SurpriseRemovalTakesTheLinkDownAndAHotAddBringsItBack) {
@@ -171,6 +171,17 @@ TEST(HotAdd, OfACxl11DeviceIsRefusedUntilSoftwareAllowsIt) {
   Board lenient = board;
   lenient.dsp.rcd_hot_add = true;
   EXPECT_EQ(Rig{lenient}.settle().value().mode, Mode::kCxlRcd);
+}
+
+TEST(HotAdd, StartsFromDetectHoweverShortTheRemoval) {
+  for (const Duration away : std::initializer_list<Duration>{1us, 45ms, 1s}) {
+    Rig rig{with({.kind = Kind::kRemove, .trigger = {.at = 50ms}, .lasts = away}, {.usp = {.vh = false}})};
+    EXPECT_EQ(rig.settle().value().mode, Mode::kPcie);
+    EXPECT_THAT(rig.device.calls, ElementsAre("l0", "down", "l0"));
+    EXPECT_THAT(rig.why(),
+                ElementsAre(HasSubstr("Disable_RCD_Training is set"), HasSubstr("an earlier attempt failed"),
+                            "the cause: surprise removal for " + to_string(away)));
+  }
 }
 
 TEST(HotAdd, BelowACxl11HostGivesPcie) {

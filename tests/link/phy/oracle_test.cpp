@@ -12,6 +12,8 @@ namespace {
 
 bool has_flit_mode(const Offer& offer) { return offer.flit != FlitFormat::k68 && (offer.vh || !offer.cxl); }
 
+bool has_pcie_mode(const Offer& offer) { return offer.pcie || !offer.cxl; }
+
 bool negotiates(const Offer& offer) {
   return offer.cxl && (offer.rate >= Rate::k32 || (offer.rate >= Rate::k8 && offer.claim_32));
 }
@@ -24,13 +26,16 @@ std::optional<Outcome> predict(const Board& board) {
                          every_retimer([](const RetimerConfig& retimer) { return retimer.flit_mode; });
   const bool vh = host.vh && device.vh;
   const bool cxl = negotiates(host) && negotiates(device) && host.negotiate &&
-                   (host.vh || board.usp_role != Role::kSwitchUpstream);
+                   (vh || board.usp_role != Role::kSwitchUpstream) &&
+                   every_retimer([](const RetimerConfig& retimer) { return retimer.rate >= Rate::k32; });
 
   Outcome outcome{
       .flit = flit_mode ? FlitFormat::k256 : FlitFormat::k68,
       .rate = std::min({host.rate, device.rate, board.channel.max_rate, flit_mode ? Rate::k64 : Rate::k32}),
       .width = std::min(host.width, device.width)};
-  if (!cxl) return outcome;
+  for (const RetimerConfig& retimer : board.channel.retimers)
+    outcome.rate = std::min(outcome.rate, retimer.rate);
+  if (!cxl) return has_pcie_mode(host) && has_pcie_mode(device) ? std::optional{outcome} : std::nullopt;
   if (outcome.rate < Rate::k8) return std::nullopt;
   outcome.mode = vh ? Mode::kCxlVh : Mode::kCxlRcd;
   if (flit_mode && host.flit == device.flit) outcome.flit = host.flit;
@@ -85,6 +90,7 @@ std::vector<Offer> offers() {
     all.push_back({.rate = rate, .width = 1, .flit = FlitFormat::k256, .cxl = false});
   }
   all.push_back({.rate = Rate::k8, .width = 1, .claim_32 = false});
+  all.push_back({.width = 1, .pcie = false});
   all.push_back({.rate = Rate::k5, .width = 1});
   return all;
 }
@@ -100,7 +106,9 @@ std::vector<std::vector<RetimerConfig>> retimer_sets() {
           {kAware, kAware},
           {kAware, kUnaware},
           {kUnaware, kAware},
-          {kNoBypass, kNoFlitMode}};
+          {kNoBypass, kNoFlitMode},
+          {{.rate = Rate::k32}},
+          {kAware, {.rate = Rate::k16}}};
 }
 
 TEST(Oracle, AgreesOnEveryPairOfOffersThroughEverySetOfRetimers) {
@@ -126,6 +134,7 @@ TEST(Oracle, AgreesOnRandomBoardsThatVaryEverythingElseToo) {
                  .cache = mostly(),
                  .mem = mostly(),
                  .mld = mostly(),
+                 .pcie = mostly(),
                  .claim_32 = mostly(),
                  .io_throttle = mostly(),
                  .nop_hint = static_cast<unsigned>(random.below(3)),
@@ -134,15 +143,16 @@ TEST(Oracle, AgreesOnRandomBoardsThatVaryEverythingElseToo) {
   };
   for (int i = 0; i < 1000; ++i) {
     SCOPED_TRACE(i);
-    ASSERT_NO_FATAL_FAILURE(check({.dsp = offer(),
-                                   .usp = offer(),
-                                   .channel = {.delay = std::chrono::nanoseconds{random.below(500)},
-                                               .max_rate = static_cast<Rate>(mostly() ? 5 : random.below(5)),
-                                               .reversed = !mostly(),
-                                               .common_clock = mostly(),
-                                               .retimers = retimer_sets()[random.below(7)]},
-                                   .dsp_role = mostly() ? Role::kSwitchDownstream : Role::kRootPort,
-                                   .usp_role = mostly() ? Role::kEndpoint : Role::kSwitchUpstream}));
+    ASSERT_NO_FATAL_FAILURE(
+        check({.dsp = offer(),
+               .usp = offer(),
+               .channel = {.delay = std::chrono::nanoseconds{random.below(500)},
+                           .max_rate = static_cast<Rate>(mostly() ? 5 : random.below(5)),
+                           .reversed = !mostly(),
+                           .common_clock = mostly(),
+                           .retimers = retimer_sets()[random.below(retimer_sets().size())]},
+               .dsp_role = mostly() ? Role::kSwitchDownstream : Role::kRootPort,
+               .usp_role = mostly() ? Role::kEndpoint : Role::kSwitchUpstream}));
   }
 }
 

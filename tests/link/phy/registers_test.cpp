@@ -61,6 +61,18 @@ TEST(Registers, FlexBusControlCountsOnlyFromTheNextDetect) {
               Contains("no CXL.cache: cpu has CXL.cache turned off in its Flex Bus Port Control register"));
 }
 
+TEST(Registers, SoftwareCanTurnSyncHeaderBypassOffAndOn) {
+  Rig rig;
+  rig.settle();
+  rig.dsp.write(kFlexBusControlStatus, 0x27, kLowHalf);
+  EXPECT_FALSE(retrain_from_detect(rig).sync_header_bypass);
+  EXPECT_THAT(
+      rig.why(),
+      ElementsAre("no sync header bypass: cpu has it turned off in its Flex Bus Port Control register"));
+  rig.dsp.write(kFlexBusControlStatus, 0x2F, kLowHalf);
+  EXPECT_TRUE(retrain_from_detect(rig).sync_header_bypass);
+}
+
 TEST(Registers, AnUpstreamPortsFlexBusControlIsFixed) {
   Rig rig;
   rig.usp.write(kFlexBusControlStatus, 0, kAll);

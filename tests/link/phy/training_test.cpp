@@ -67,6 +67,47 @@ TEST(Training, DeadLanesLeaveTheWidestLinkThatHoldsAnEndLane) {
   EXPECT_EQ(width({.channel = {.dead_lanes = 0x8001}}), 0U);
 }
 
+/// The widest run of live lanes that holds, for each port, its lane 0 or a last lane that it can reverse.
+unsigned widest_link(const Board& board) {
+  const unsigned wired = std::min(board.dsp.width, board.usp.width);
+  const auto begins_at = [](const Offer& port, unsigned first, unsigned lanes) {
+    return first == 0 || (port.lane_reversal && first + lanes == port.width);
+  };
+  for (unsigned lanes = wired; lanes > 0; lanes /= 2) {
+    for (const unsigned first : {0U, wired - lanes}) {
+      const bool alive = ((board.channel.dead_lanes >> first) & wire::first_lanes(lanes)) == 0;
+      const unsigned across = board.channel.reversed ? wired - first - lanes : first;
+      if (alive && begins_at(board.dsp, first, lanes) && begins_at(board.usp, across, lanes)) return lanes;
+    }
+  }
+  return 0;
+}
+
+TEST(Training, OneDeadLaneLeavesTheWidestLinkThatBothPortsCanUse) {
+  const std::vector<Offer> ports{{.width = 8},
+                                 {.width = 16},
+                                 {.width = 8, .lane_reversal = false},
+                                 {.width = 16, .lane_reversal = false}};
+  for (const Offer& dsp : ports) {
+    for (const Offer& usp : ports) {
+      for (const bool reversed : {false, true}) {
+        for (unsigned lane = 0; lane < std::min(dsp.width, usp.width); ++lane) {
+          const Board board{dsp, usp, {.dead_lanes = 1U << lane, .reversed = reversed}};
+          EXPECT_EQ(width(board), widest_link(board)) << ::testing::PrintToString(why(board));
+        }
+      }
+    }
+  }
+}
+
+TEST(Training, ARefusedGroupOfLanesCostsAnAttemptAndIsExplained) {
+  EXPECT_THAT(
+      why({.dsp = {.width = 8}, .channel = {.dead_lanes = 1U << 3U}}),
+      ElementsAre("x2, not x16: cpu has only 8 lanes", "x2, not x8: lane 3 is dead",
+                  HasSubstr("mem0 failed in Configuration.Linkwidth.Accept"),
+                  "the cause: lane 3 is dead, so cpu chose lanes without lane 0 of mem0, or its lane 15"));
+}
+
 TEST(Training, ReversedWiringNeedsOnePortThatCanReverse) {
   const Offer rigid{.lane_reversal = false};
   EXPECT_EQ(width({rigid, {}, {.reversed = true}}), 16U);
@@ -109,11 +150,13 @@ TEST(Why, NamesWhoWithheldWhat) {
   says({.usp = {.rate = Rate::k16}}, "16 GT/s, not 32: mem0 supports at most 16 GT/s");
   says({.channel = {.max_rate = Rate::k16}}, "16 GT/s, not 32: the channel carries nothing above 16 GT/s");
   says({.dsp = {.rate = Rate::k64}, .usp = {.rate = Rate::k64}},
-       "32 GT/s, not 64: 64 GT/s needs Flit Mode, and cpu does not support Flit Mode");
+       "32 GT/s, not 64: 64 GT/s needs Flit Mode, and cpu and mem0 do not support Flit Mode");
   says({.usp = {.vh = false}}, "CXL 1.1 (RCD), not VH: mem0 is a CXL 1.1 port");
   says({.usp = {.cxl = false}}, "PCIe, not CXL: mem0 is a PCIe-only port");
   says({.dsp = {.vh = false}, .usp_role = Role::kSwitchUpstream},
        "PCIe, not CXL: mem0 is a switch, and refuses the CXL 1.1 host cpu");
+  says({.usp = {.vh = false}, .usp_role = Role::kSwitchUpstream},
+       "PCIe, not CXL: mem0 does not offer VH, and a switch has no CXL 1.1 mode");
   says({.channel = {.retimers = {{}, {.cxl_aware = false}}}},
        "no sync header bypass: retimer 2 is not CXL aware");
   says({.channel = {.common_clock = false}},
@@ -162,6 +205,17 @@ TEST(Power, AnEiosThatNobodyAskedForAbortsL1) {
   rig.settle();
   EXPECT_THAT(rig.host.calls, ElementsAre("l0", "recovery", "l0"));
   EXPECT_THAT(rig.device.calls, ElementsAre("l0", "sleep", "recovery", "l0"));
+}
+
+TEST(Power, AbortedEntriesToL1NeverAddUpToALinkThatFails) {
+  Rig rig;
+  rig.settle();
+  for (int i = 0; i < 400; ++i) {
+    rig.usp.request(Directive::kL1);
+    ASSERT_TRUE(rig.settle());
+  }
+  EXPECT_EQ(rig.dsp.recoveries(), 400U);
+  EXPECT_THAT(rig.why(), IsEmpty());
 }
 
 TEST(Power, L2IsLeftThroughDetectOnABeaconOrWhenTheHostSaysSo) {
