@@ -26,7 +26,7 @@ function(flitlab_tests folder library)
                        PROPERTIES TIMEOUT 600)
 endfunction()
 
-foreach(folder IN ITEMS base wire sim fault regs link host switch device fabric formats)
+foreach(folder IN ITEMS base wire sim fault traffic coherence regs link host switch device fabric formats)
   flitlab_tests(${folder} ${folder})
 endforeach()
 foreach(layer IN ITEMS phy arbmux io cachemem)

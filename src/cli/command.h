@@ -37,6 +37,7 @@ struct Command {
 
 Command run_command();
 Command train_command();
+Command dump_config_command();
 Command keys_command();
 Command rules_command();
 

@@ -25,7 +25,8 @@ void declare(CLI::App& app, const Argument& argument) {
 }
 
 Expected<Exit> dispatch(int argc, const char* const* argv) {
-  const std::vector commands{run_command(), train_command(), keys_command(), rules_command()};
+  const std::vector commands{run_command(), train_command(), dump_config_command(), keys_command(),
+                             rules_command()};
 
   CLI::App app{"A CXL link, switch and fabric simulator.", "flitlab"};
   app.set_version_flag("--version", "flitlab " FLITLAB_VERSION);

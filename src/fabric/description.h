@@ -8,18 +8,33 @@
 
 #include "base/time.h"
 #include "device/config.h"
-#include "host/traffic_config.h"
+#include "host/config.h"
 #include "link/config.h"
 #include "link/phy/config.h"
 #include "switch/config.h"
+#include "switch/mem/mrd.h"
+#include "traffic/cache.h"
+#include "traffic/config.h"
+#include "traffic/io.h"
 
 namespace flitlab::fabric {
 
-/// A system to build. Counted parts are expanded, names have become indices, and the whole is a forest with
-/// a host at each root: whoever makes one has checked that.
+/// A system to build. Counted parts are expanded, names have become indices, and each host can reach its
+/// targets in one way: whoever makes one has checked that.
 struct Description {
+  /// A device, or one of its logical devices.
+  struct Target {
+    std::size_t device = 0;
+    unsigned ld = 0;
+
+    auto operator<=>(const Target&) const = default;
+  };
+
   struct Host {
     std::string name;
+    host::Config config;
+    sw::Tenant tenant;
+    std::vector<Target> binds;  ///< Beside the targets of its regions.
   };
   struct Switch {
     std::string name;
@@ -45,17 +60,38 @@ struct Description {
     phy::ChannelConfig channel;
   };
 
+  struct Mrd {
+    sw::Mrd mrd;  ///< Its base counts from that of the region, and its target is an index into the region's.
+    std::optional<Duration> at;  ///< After the traffic has started. None: ahead of it.
+  };
   struct Region {
     std::string name;
     std::size_t host = 0;
-    std::vector<std::size_t> targets;  ///< Devices. Each run of `ways` of them is one interleave set.
+    std::vector<Target> targets;  ///< Each run of `ways` of them is one interleave set.
     unsigned ways = 1;
     unsigned granularity = 256;
+    std::vector<std::uint64_t> xor_maps;
+    std::optional<std::uint64_t> translated;  ///< Its size, if `mrds` map it and HDM decoders do not.
+    std::vector<Mrd> mrds;
+  };
+
+  /// A host, a device or a logical device.
+  struct Agent {
+    Kind kind = Kind::kHost;
+    std::size_t part = 0;
+    unsigned ld = 0;
+
+    bool operator==(const Agent&) const = default;
   };
   struct Traffic {
     std::string name;
-    std::size_t region = 0;
-    host::TrafficConfig config;
+    std::optional<std::size_t> region;  ///< CXL.mem has one, and neither `from` nor `to`.
+    traffic::Config config;
+    traffic::Protocol protocol = traffic::Protocol::kMem;
+    std::optional<Agent> from;
+    std::optional<Agent> to;
+    traffic::IoConfig io;
+    traffic::CacheConfig cache;
   };
 
   std::uint64_t seed = 1;

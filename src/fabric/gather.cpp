@@ -20,8 +20,8 @@ Results::Latency summarize(const sim::Histogram& latencies) {
 }
 
 /// A byte a nanosecond is a GB a second.
-double gb_per_s(std::uint64_t lines, Duration span) {
-  return span == Duration{} ? 0 : static_cast<double>(lines) * kLineBytes / nanoseconds(span);
+double gb_per_s(std::uint64_t bytes, Duration span) {
+  return span == Duration{} ? 0 : static_cast<double>(bytes) / nanoseconds(span);
 }
 
 power::Usage of_both_ends(power::Usage dsp, const power::Usage& usp) {
@@ -59,26 +59,46 @@ Results::Link gather_link(const System& system, std::size_t link) {
 
 Results::Traffic gather_traffic(const System& system, std::size_t traffic, bool final) {
   const Description::Traffic& described = system.description.traffic[traffic];
-  const host::TrafficStats& stats = system.stats(traffic);
+  const traffic::Stats& stats = system.stats[traffic];
   const std::uint64_t reads = stats.reads.count();
   const std::uint64_t writes = stats.writes.count();
   const Duration span = stats.last_completion - stats.first_request;
   return {.name = described.name,
           .reads = reads,
           .writes = writes,
-          .failed = final ? described.config.requests - reads - writes : stats.poisoned,
+          .failed = final ? described.config.requests - reads - writes : stats.failed,
           .data_errors = stats.data_errors,
-          .read_gb_per_s = gb_per_s(reads, span),
-          .write_gb_per_s = gb_per_s(writes, span),
+          .read_gb_per_s = gb_per_s(reads * stats.bytes, span),
+          .write_gb_per_s = gb_per_s(writes * stats.bytes, span),
           .read_latency = summarize(stats.reads),
           .write_latency = summarize(stats.writes)};
 }
 
-Results::Device gather_device(const System& system, std::size_t device) {
-  const auto& built = system.devices[device];
-  return {.name = system.description.devices[device].name,
-          .reads = built ? built->reads() : 0,
-          .writes = built ? built->writes() : 0};
+void gather_parts(const System& system, Results& results) {
+  const Description& description = system.description;
+  const auto take = [&](const std::string& name, const auto& part) {
+    sim::Report report = part ? part->report() : sim::Report{};
+    for (const std::string& problem : report.problems)
+      results.problems.push_back(fmt::format("{}: {}", name, problem));
+    for (const std::string& option : report.deviations) {
+      const std::string sentence = fmt::format("{}: {}", name, option);
+      if (std::ranges::count(results.deviations, sentence) == 0) results.deviations.push_back(sentence);
+    }
+    return std::move(report.figures);
+  };
+  for (std::size_t i = 0; i < system.hosts.size(); ++i) {
+    results.hosts.push_back({description.hosts[i].name, take(description.hosts[i].name, system.hosts[i])});
+  }
+  for (std::size_t i = 0; i < system.switches.size(); ++i) {
+    results.switches.push_back(
+        {description.switches[i].name, take(description.switches[i].name, system.switches[i])});
+  }
+  for (std::size_t i = 0; i < system.devices.size(); ++i) {
+    const auto [reads, writes] =
+        system.devices[i] ? system.devices[i]->memory().served() : device::Memory::Served{};
+    results.devices.push_back(
+        {description.devices[i].name, reads, writes, take(description.devices[i].name, system.devices[i])});
+  }
 }
 
 Results::Violation describe(const System& system, const events::Violation& violation) {
@@ -99,7 +119,7 @@ std::vector<std::string> failed_regions(const System& system) {
     const Description::Region& region = system.description.regions[i];
     const host::RootComplex& root_complex = system.hosts[region.host]->root_complex();
     if (!root_complex.done()) continue;
-    const Expected<host::RegionPlan>& plan = root_complex.region(system.region_in_host(i));
+    const Expected<host::RegionPlan>& plan = system.plan_of(i);
     if (plan) continue;
     sentences.push_back(fmt::format("region {} could not be set up: {}", region.name,
                                     unmodelled_link(system, region).value_or(plan.error().cause)));

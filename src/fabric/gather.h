@@ -14,7 +14,8 @@ namespace flitlab::fabric {
 Results::Link gather_link(const System& system, std::size_t link);
 /// With `final`, a request that has not been answered never will be.
 Results::Traffic gather_traffic(const System& system, std::size_t traffic, bool final);
-Results::Device gather_device(const System& system, std::size_t device);
+/// The hosts, switches and devices, with their problems and deviations.
+void gather_parts(const System& system, Results& results);
 Results::Violation describe(const System& system, const events::Violation& violation);
 
 /// A sentence for each region that enumeration could not set up.

@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "link/phy/config.h"
 #include "link/power/usage.h"
+#include "sim/report.h"
 
 namespace flitlab::fabric {
 
@@ -53,6 +54,12 @@ struct Results {
     std::string name;
     std::uint64_t reads = 0;
     std::uint64_t writes = 0;
+    std::vector<sim::Report::Figure> figures;
+  };
+  /// A host or a switch.
+  struct Part {
+    std::string name;
+    std::vector<sim::Report::Figure> figures;
   };
 
   struct Violation {
@@ -67,6 +74,10 @@ struct Results {
   std::vector<Link> links;
   std::vector<Traffic> traffic;
   std::vector<Device> devices;
+  std::vector<Part> hosts;
+  std::vector<Part> switches;
+  /// Sentences: the vendor options in use.
+  std::vector<std::string> deviations;
   std::vector<Violation> violations;
   /// Sentences: a region that could not be set up, or which queue waits for what in a run that stalled.
   std::vector<std::string> problems;

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "fabric/cache_traffic.h"
 #include "fabric/gather.h"
+#include "fabric/io_traffic.h"
+#include "fabric/mem_traffic.h"
 #include "fabric/system.h"
 
 namespace flitlab::fabric {
@@ -60,7 +63,7 @@ bool Simulation::advance() {
 bool Simulation::phase_is_over() {
   // Training alone goes on until all is quiet, so that every planned fault has its effect.
   if (last_ == Phase::kTraining) return false;
-  const std::size_t parts = system_->hosts.size() + system_->links.size();
+  const std::size_t parts = workers() + system_->links.size();
   while (awaited_ < parts && is_ready(awaited_)) ++awaited_;
   if (awaited_ < parts) return false;
   awaited_ = 0;
@@ -68,13 +71,20 @@ bool Simulation::phase_is_over() {
   return awaited_ == parts;
 }
 
-/// Parts are numbered hosts first, then links.
+/// The hosts while they enumerate, and then the traffic sources.
+std::size_t Simulation::workers() const {
+  return phase_ == Phase::kTraffic       ? system_->stats.size()
+         : phase_ == Phase::kEnumeration ? system_->hosts.size()
+                                         : 0;
+}
+
+/// Parts are numbered workers first, then links.
 bool Simulation::is_ready(std::size_t part) const {
-  if (part < system_->hosts.size()) {
-    const host::Host& host = *system_->hosts[part];
-    return phase_ == Phase::kEnumeration ? host.root_complex().done() : host.requester().done();
+  if (part < workers()) {
+    return phase_ == Phase::kTraffic ? system_->stats[part].done()
+                                     : system_->hosts[part]->root_complex().done();
   }
-  const System::Link& link = system_->links[part - system_->hosts.size()];
+  const System::Link& link = system_->links[part - workers()];
   // Software enumerates once, so it waits for a part that is still to be plugged in.
   if (phase_ == Phase::kTraining && link.channel->awaits_hot_add()) return false;
   return link.dsp->settled() && link.usp->settled();
@@ -84,23 +94,37 @@ void Simulation::next_phase() {
   phase_ = phase_ == last_ ? Phase::kDone : static_cast<Phase>(raw(phase_) + 1);
   awaited_ = 0;
   idle_events_ = 0;
-  if (phase_ == Phase::kEnumeration) enumerated_from_ = system_->scheduler.now();
-  if (phase_ == Phase::kTraffic) {
-    for (const System::Link& link : system_->links) {
-      link.dsp->restart_usage();
-      link.usp->restart_usage();
-      link.channel->handle_traffic_start();
-    }
+  if (phase_ == Phase::kTraffic) start_traffic();
+  if (phase_ != Phase::kEnumeration) return;
+  enumerated_from_ = system_->scheduler.now();
+  for (const auto& host : system_->hosts) host->io().start_enumeration();
+}
+
+void Simulation::start_traffic() {
+  for (const System::Link& link : system_->links) {
+    link.dsp->restart_usage();
+    link.usp->restart_usage();
+    link.channel->handle_traffic_start();
   }
-  for (const auto& host : system_->hosts) {
-    if (phase_ == Phase::kEnumeration) host->start_enumeration();
-    if (phase_ == Phase::kTraffic) host->start_traffic();
+  load_mrds(*system_);
+  prepare_caches(*system_);
+  for (std::size_t i = 0; i < system_->stats.size(); ++i) {
+    const Description::Traffic& traffic = system_->description.traffic[i];
+    Expected<> started;
+    switch (traffic.protocol) {
+      case traffic::Protocol::kMem: start_mem_traffic(*system_, i); break;
+      case traffic::Protocol::kIo: started = start_io_traffic(*system_, i); break;
+      case traffic::Protocol::kCache: started = start_cache_traffic(*system_, i); break;
+    }
+    if (!started)
+      problems_.push_back(fmt::format("traffic {} could not start: {}", traffic.name, started.error().cause));
   }
 }
 
 void Simulation::watch_progress() {
-  std::uint64_t received = 0;
-  for (const auto& host : system_->hosts) received += host->received();
+  std::uint64_t received = progress().completed;
+  for (const auto& host : system_->hosts)
+    received += phase_ == Phase::kEnumeration ? host->tlps_received() : 0;
   idle_events_ = std::exchange(received_, received) == received ? idle_events_ + kEventsPerSlice : 0;
   if (phase_ != Phase::kDone && idle_events_ > kPatiencePerLink * system_->links.size()) {
     give_up("The links stay busy, but the run makes no progress");
@@ -109,16 +133,15 @@ void Simulation::watch_progress() {
 
 void Simulation::give_up(std::string_view why) {
   phase_ = Phase::kDone;
-  stall_ = waits(*system_);
-  stall_.insert(stall_.begin(), fmt::format("{}, and ended at {}.", why,
-                                            to_string(system_->scheduler.now().time_since_epoch())));
+  problems_.push_back(
+      fmt::format("{}, and ended at {}.", why, to_string(system_->scheduler.now().time_since_epoch())));
+  std::ranges::move(waits(*system_), std::back_inserter(problems_));
 }
 
 Simulation::Progress Simulation::progress() const {
   Progress progress{.phase = phase_};
   for (std::size_t i = 0; i < system_->description.traffic.size(); ++i) {
-    const host::TrafficStats& stats = system_->stats(i);
-    progress.completed += stats.reads.count() + stats.writes.count() + stats.poisoned;
+    progress.completed += system_->stats[i].answered();
     progress.requests += system_->description.traffic[i].config.requests;
   }
   return progress;
@@ -135,12 +158,11 @@ Results Simulation::results() const {
     for (std::size_t i = 0; i < system.description.traffic.size(); ++i) {
       results.traffic.push_back(gather_traffic(system, i, results.finished));
     }
-    for (std::size_t i = 0; i < system.devices.size(); ++i)
-      results.devices.push_back(gather_device(system, i));
   }
+  if (last_ != Phase::kTraining) gather_parts(system, results);
   std::ranges::move(viral_links(system), std::back_inserter(results.problems));
   std::ranges::move(lost_links(system, enumerated_from_), std::back_inserter(results.problems));
-  results.problems.insert(results.problems.end(), stall_.begin(), stall_.end());
+  results.problems.insert(results.problems.end(), problems_.begin(), problems_.end());
   if (violation_count_ > kMaxViolations) {
     results.problems.push_back(
         fmt::format("Only the first {} of {} violations are listed.", kMaxViolations, violation_count_));

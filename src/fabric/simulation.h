@@ -50,7 +50,9 @@ class Simulation {
  private:
   bool phase_is_over();
   [[nodiscard]] bool is_ready(std::size_t part) const;
+  [[nodiscard]] std::size_t workers() const;
   void next_phase();
+  void start_traffic();
   void watch_progress();
   void give_up(std::string_view why);
 
@@ -60,9 +62,9 @@ class Simulation {
   Instant enumerated_from_ = kNever;
   std::size_t awaited_ = 0;  // The first part that was not ready when last asked.
 
-  std::uint64_t received_ = 0;     // By all hosts.
+  std::uint64_t received_ = 0;     // Answers, to firmware or to traffic sources.
   std::uint64_t idle_events_ = 0;  // Since that last grew.
-  std::vector<std::string> stall_;
+  std::vector<std::string> problems_;
 
   std::vector<Results::Violation> violations_;
   std::uint64_t violation_count_ = 0;

@@ -7,10 +7,12 @@
 #include "device/device.h"
 #include "events/stream.h"
 #include "fabric/description.h"
+#include "fabric/topology.h"
 #include "host/host.h"
 #include "link/phy/channel.h"
 #include "sim/scheduler.h"
 #include "switch/switch.h"
+#include "traffic/stats.h"
 
 namespace flitlab::fabric {
 
@@ -26,11 +28,13 @@ class System {
 
   explicit System(Description described);
 
-  /// The place of a region, or of a traffic source, among those of its host.
-  [[nodiscard]] std::size_t region_in_host(std::size_t region) const;
-  [[nodiscard]] const host::TrafficStats& stats(std::size_t traffic) const;
+  /// Where a region lies, or why it could not be set up. Final after enumeration.
+  [[nodiscard]] const Expected<host::RegionPlan>& plan_of(std::size_t region) const;
+  [[nodiscard]] Random random_for(std::size_t traffic) const;
 
   const Description description;
+  const Topology topology;
+  std::vector<traffic::Stats> stats;  ///< By traffic source.
   sim::Scheduler scheduler;
   events::Stream events;
   std::vector<std::unique_ptr<host::Host>> hosts;
@@ -41,8 +45,6 @@ class System {
 
  private:
   [[nodiscard]] std::vector<link::PortSpec> ports_of(Description::Kind kind, std::size_t part) const;
-  [[nodiscard]] std::vector<host::Workload> workloads_of(std::size_t host) const;
-  [[nodiscard]] std::size_t host_of(std::size_t traffic) const;
   void attach(link::Port& port);
   void attach(const link::Ports& ports);
 };

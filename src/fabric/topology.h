@@ -1,22 +1,74 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/error.h"
 #include "fabric/description.h"
 #include "host/region_plan.h"
 
 namespace flitlab::fabric {
 
-/// What the host's firmware is asked to set up: one request for each of its regions, in order. The links must
-/// form a forest, and each target must lie under the host.
-std::vector<host::RegionRequest> region_requests(const Description& description, std::size_t host);
+/// Which host each device and logical device starts out bound to, and so the virtual switches.
+///
+/// A host has its regions' targets, what it `binds`, and the ports on the way to those. A switch with one
+/// upstream link gives that link's host every other port too, but those of MLDs.
+class Topology {
+ public:
+  using Target = Description::Target;
 
-/// From its host down to the device, which must lie under one.
-std::vector<std::size_t> links_to(const Description& description, std::size_t device);
+  /// The description must outlive it. Nothing is bound until bind() and finish().
+  explicit Topology(const Description& description);
+  /// All of it, for a description that is known to be sound.
+  static Topology of(const Description& description);
+
+  /// An Error says what is in the way.
+  Expected<> bind(std::size_t host, Target target);
+  Expected<> finish();
+
+  /// None: it is unbound.
+  [[nodiscard]] std::optional<std::size_t> host_of(Target target) const;
+  // These three are for a target that is bound.
+  /// From its host down.
+  [[nodiscard]] std::vector<std::size_t> links_to(Target target) const;
+  /// As its host sees it.
+  [[nodiscard]] host::Path path_to(Target target) const;
+  /// The switch that it hangs on, and which of that switch's virtual switches has it.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> vcs_above(Target target) const;
+
+  /// One for each upstream link.
+  [[nodiscard]] const std::vector<sw::VcsSpec>& virtual_switches(std::size_t sw) const { return specs_[sw]; }
+  /// What the host's firmware is asked to set up: one request for each of its regions, in order.
+  [[nodiscard]] std::vector<host::RegionRequest> region_requests(std::size_t host) const;
+
+ private:
+  /// A link, and on an MLD's the logical device.
+  using Slot = std::pair<std::size_t, unsigned>;
+
+  [[nodiscard]] Slot slot_of(Target target) const { return {device_links_[target.device], target.ld}; }
+  bool reach(std::size_t host, Slot slot, std::vector<bool>& tried, bool heed_owners,
+             std::vector<Slot>& way) const;
+  void bind_the_rest(std::size_t sw, std::size_t host);
+  Expected<> describe_switch(std::size_t sw);
+  [[nodiscard]] std::optional<unsigned> logical_devices(std::size_t link) const;
+
+  const Description* description_;
+  std::vector<std::size_t> device_links_;
+  std::vector<std::vector<std::size_t>> upstream_links_;    // By switch.
+  std::vector<std::vector<std::size_t>> downstream_links_;  // By switch, in the order of their ports.
+  std::map<Slot, std::size_t> owners_;
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> entrances_;  // A switch and a host give a link.
+  std::map<Slot, unsigned> numbers_;                                      // Of the vPPBs.
+  std::vector<std::vector<sw::VcsSpec>> specs_;
+};
 
 /// The name of the part at one end of a link.
 const std::string& name_of(const Description& description, const Description::End& end);
+/// "mem0", or "mem0.2" in an MLD.
+std::string name_of(const Description& description, Description::Target target);
 
 }  // namespace flitlab::fabric

@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "fabric/topology.h"
-
 namespace flitlab::fabric {
 
 std::optional<std::string> unmodelled_link(const System& system, const Description::Region& region) {
-  for (const std::size_t target : region.targets) {
-    for (const std::size_t link : links_to(system.description, target)) {
+  for (const Description::Target target : region.targets) {
+    for (const std::size_t link : system.topology.links_to(target)) {
       const std::optional<phy::Outcome> outcome = system.links[link].dsp->phy().outcome();
       // The link's own `why` tells the rest.
       if (outcome && outcome->flit == phy::FlitFormat::kPbr) {

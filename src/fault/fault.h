@@ -80,6 +80,7 @@ struct Fault {
   std::uint32_t bits = 0;
   std::uint32_t almp = 0;  ///< To insert.
   Duration delay{};
+  std::optional<unsigned> ld;  ///< The one logical device that goes viral.
 
   // A link layer's request to its ARB/MUX: for a state, or else for an L0p width.
   End port = End::kBoth;

@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "formats/results.h"
 
@@ -88,7 +89,22 @@ Json json_of(const Results::Traffic& traffic) {
   };
 }
 
-Json json_of(const Results::Device& device) { return {{"reads", device.reads}, {"writes", device.writes}}; }
+/// Each dot of a figure's path leads into an object.
+Json with_figures(Json object, const std::vector<sim::Report::Figure>& figures) {
+  for (const auto& [path, value, notable] : figures) {
+    Json* at = &object;
+    std::istringstream names{path};
+    for (std::string name; std::getline(names, name, '.');) at = &(*at)[name];
+    const double* const real = std::get_if<double>(&value);
+    *at = real ? Json(rounded(*real)) : Json(std::get<std::uint64_t>(value));
+  }
+  return object;
+}
+
+Json json_of(const Results::Device& device) {
+  return with_figures({{"reads", device.reads}, {"writes", device.writes}}, device.figures);
+}
+Json json_of(const Results::Part& part) { return with_figures(Json::object(), part.figures); }
 
 Json json_of(const fabric::Ladder::Step& step) {
   constexpr std::array kSides{"dsp", "usp", "between"};
@@ -149,6 +165,9 @@ std::string to_json(const Results& results, const Traces& traces) {
       {"links", by_name(results.links)},
       {"traffic", by_name(results.traffic)},
       {"devices", by_name(results.devices)},
+      {"hosts", by_name(results.hosts)},
+      {"switches", by_name(results.switches)},
+      {"deviations", results.deviations},
       {"violations", violations},
       {"problems", results.problems},
   };

@@ -91,9 +91,30 @@ std::string traffic(const Results& results) {
 
 std::string devices(const Results& results) {
   Table table{{"Device", "Reads", "Writes"}, 1};
-  for (const auto& [name, reads, writes] : results.devices)
-    table.add({name, grouped(reads), grouped(writes)});
+  for (const Results::Device& device : results.devices)
+    table.add({device.name, grouped(device.reads), grouped(device.writes)});
   return table.text();
+}
+
+std::string figures(const Results& results) {
+  Table table{{"Part", "Figure", "Value"}, 2};
+  const auto add = [&](const auto& parts) {
+    for (const auto& part : parts) {
+      for (const auto& [path, value, notable] : part.figures) {
+        const double* const real = std::get_if<double>(&value);
+        if (notable)
+          table.add({part.name, path,
+                     real ? fmt::format("{:.3f}", *real) : grouped(std::get<std::uint64_t>(value))});
+      }
+    }
+  };
+  add(results.hosts);
+  add(results.switches);
+  add(results.devices);
+  std::vector<std::string> deviations;
+  deviations.reserve(results.deviations.size());
+  for (const std::string& sentence : results.deviations) deviations.push_back("Not standard: " + sentence);
+  return table.text() + paragraph(deviations);
 }
 
 /// The first of each rule at each place.
@@ -141,7 +162,7 @@ std::string to_text(const Results& results, const Traces& traces) {
   for (const fabric::Ladder& ladder : traces.ladders) text += to_text(ladder);
   if (traces.symbols) text += to_text(*traces.symbols);
   return text + links(results) + error_correction(results) + power_usage(results) + traffic(results) +
-         devices(results) + failures(results) + verdict(results);
+         devices(results) + figures(results) + failures(results) + verdict(results);
 }
 
 }  // namespace flitlab::formats

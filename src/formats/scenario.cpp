@@ -5,6 +5,9 @@
 #include <fstream>
 #include <system_error>
 
+#include "formats/quantity.h"
+#include "formats/scenario/cache_keys.h"
+#include "formats/scenario/io_keys.h"
 #include "formats/scenario/limits.h"
 #include "formats/scenario/resolve.h"
 
@@ -20,16 +23,33 @@ using scenario::Node;
 constexpr std::string_view kLeast =
     "the least is a [host.NAME], a [device.NAME] and a [link.NAME] between them";
 
+Expected<> check_device(const Node& table, const device::Config& config) {
+  if (!config.logical_devices) return {};
+  const Node& node = table.at("logical_devices");
+  if (config.type != 3) return node.refuse("only a Type 3 device can be an MLD");
+  if (config.share() > 0) return {};
+  return node.refuse("each needs 256MiB at least, and the device has {}", format_bytes(config.capacity));
+}
+
+Expected<> resolve_use(const Draft& draft, const Directory& directory, Description& description) {
+  fabric::Topology topology{description};
+  return resolve_regions(draft, directory, description, topology)
+      .and_then([&](const auto& plans) { return resolve_traffic(draft, directory, plans, description); })
+      .and_then([&] { return check_io(draft, description, topology); })
+      .and_then([&] { return check_cache(draft, description, topology); });
+}
+
 Expected<> declare_parts(const Draft& draft, Directory& directory, Description& description) {
   for (const auto& [table, host] : draft.hosts) {
     if (auto group = directory.declare(*table, Kind::kHost); !group) return tl::unexpected{group.error()};
-    description.hosts.push_back({table->name});
+    description.hosts.push_back({table->name, host.config, host.tenant});
   }
   for (const auto& [table, config] : draft.switches) {
     if (auto group = directory.declare(*table, Kind::kSwitch); !group) return tl::unexpected{group.error()};
     description.switches.push_back({table->name, config});
   }
   for (const auto& [table, device] : draft.devices) {
+    if (auto sound = check_device(*table, device.config); !sound) return sound;
     const auto group = directory.declare(*table, Kind::kDevice, device.count);
     if (!group) return tl::unexpected{group.error()};
     for (std::size_t i = 0; i < group->size; ++i) {
@@ -48,7 +68,7 @@ Expected<Description> resolve(const Node& document) {
   return declare_parts(draft, directory, description)
       .and_then([&] { return resolve_links(draft, directory, description); })
       .and_then([&] { return resolve_faults(draft, description); })
-      .and_then([&] { return resolve_regions_and_traffic(draft, directory, description); })
+      .and_then([&] { return resolve_use(draft, directory, description); })
       .map([&] { return std::move(description); });
 }
 

@@ -6,29 +6,18 @@
 
 namespace flitlab::host {
 
-Host::Host(link::Context context, std::span<const link::PortSpec> ports, std::vector<RegionRequest> regions,
-           std::span<const Workload> workloads)
+Host::Host(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
+           std::vector<RegionRequest> regions)
     : ports_{context, ports, *this},
-      root_complex_{ports_.registers(), std::move(regions)},
-      requester_{context.scheduler, ports_, root_complex_, workloads} {}
-
-void Host::start_enumeration() {
-  root_complex_.start();
-  send_requests();
-}
+      io_{context, config.io, ports_, std::move(regions)},
+      requester_{context.scheduler, ports_, io_.root_complex()} {}
 
 void Host::on_tlp(std::size_t port, const wire::Tlp& tlp) {
-  ++received_;
-  root_complex_.handle_tlp(port, tlp);
-  send_requests();
-}
-
-void Host::send_requests() {
-  while (auto request = root_complex_.poll_request()) ports_[request->port].send(std::move(request->tlp));
+  ++tlps_received_;
+  io_.handle_tlp(port, tlp);
 }
 
 void Host::on_message(std::size_t port, const wire::Message& message) {
-  ++received_;
   if (!is_mem(message.channel)) {
     ports_[port].refuse(message);
     return;
@@ -37,10 +26,14 @@ void Host::on_message(std::size_t port, const wire::Message& message) {
   requester_.handle_response(ports_[port], message);
 }
 
+sim::Report Host::report() const {
+  sim::Report report;
+  io_.report(report);
+  return report;
+}
+
 std::vector<std::string> Host::waiting_for() const {
-  std::vector<std::string> waits;
-  if (std::string enumeration = root_complex_.waiting_for(); !enumeration.empty())
-    waits.push_back(std::move(enumeration));
+  std::vector<std::string> waits = io_.waiting_for();
   if (requester_.in_flight() > 0)
     waits.push_back(fmt::format("{} requests wait for responses", requester_.in_flight()));
   return waits;

@@ -6,37 +6,39 @@
 #include <string>
 #include <vector>
 
+#include "host/config.h"
+#include "host/io/agent.h"
 #include "host/requester.h"
-#include "host/root_complex.h"
 #include "link/ports.h"
+#include "sim/report.h"
 
 namespace flitlab::host {
 
-/// A host: root ports, the root complex that enumerates through them, and the requester that then uses them.
+/// A host: root ports, and an agent for each protocol behind them.
 class Host final : private link::PortOwner {
  public:
-  Host(link::Context context, std::span<const link::PortSpec> ports, std::vector<RegionRequest> regions,
-       std::span<const Workload> workloads);
-
-  void start_enumeration();
-  void start_traffic() { requester_.start(); }
+  Host(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
+       std::vector<RegionRequest> regions);
 
   [[nodiscard]] const link::Ports& ports() const { return ports_; }
-  [[nodiscard]] const RootComplex& root_complex() const { return root_complex_; }
-  [[nodiscard]] const Requester& requester() const { return requester_; }
-  /// TLPs and messages. While it grows, the host is making progress.
-  [[nodiscard]] std::uint64_t received() const { return received_; }
+  [[nodiscard]] IoAgent& io() { return io_; }
+  [[nodiscard]] Requester& requester() { return requester_; }
+  [[nodiscard]] const RootComplex& root_complex() const { return io_.root_complex(); }
+  /// While it grows, enumeration is making progress.
+  [[nodiscard]] std::uint64_t tlps_received() const { return tlps_received_; }
+  [[nodiscard]] sim::Report report() const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:
   void on_message(std::size_t port, const wire::Message& message) override;
   void on_tlp(std::size_t port, const wire::Tlp& tlp) override;
-  void send_requests();
+  void on_room(std::size_t port) override { io_.handle_room(port); }
+  void on_link_down(std::size_t port) override { io_.handle_link_down(port); }
 
   link::Ports ports_;
-  RootComplex root_complex_;
+  IoAgent io_;
   Requester requester_;
-  std::uint64_t received_ = 0;
+  std::uint64_t tlps_received_ = 0;
 };
 
 }  // namespace flitlab::host

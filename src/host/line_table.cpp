@@ -18,7 +18,7 @@ Line contents(Hpa line, std::uint32_t version) {
   return data;
 }
 
-void LineTable::begin(std::uint16_t tag, Access access, std::vector<Grant>& granted) {
+void LineTable::begin(std::uint16_t tag, traffic::Access access, std::vector<Grant>& granted) {
   State& state = lines_[raw(access.line) / kLineBytes];
   if (!state.has_waiters && state.admits(access.write)) {
     granted.push_back(state.grant(tag, access.write));

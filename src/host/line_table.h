@@ -6,7 +6,7 @@
 
 #include "base/ids.h"
 #include "base/word_map.h"
-#include "host/traffic_source.h"
+#include "traffic/source.h"
 
 namespace flitlab::host {
 
@@ -23,11 +23,12 @@ class LineTable {
     std::uint32_t version;
   };
 
-  explicit LineTable(std::size_t tags) : waiters_(tags) {}
+  explicit LineTable(std::size_t tags = 0) : waiters_(tags) {}
+  void set_tags(std::size_t tags) { waiters_.resize(tags); }
 
   void prefetch(Hpa line) const { lines_.prefetch(raw(line) / kLineBytes); }
   /// Appends to `granted` the request itself, unless it has to wait.
-  void begin(std::uint16_t tag, Access access, std::vector<Grant>& granted);
+  void begin(std::uint16_t tag, traffic::Access access, std::vector<Grant>& granted);
   /// A granted request to `line` is complete. Appends those that waited for it.
   void end(Hpa line, std::vector<Grant>& granted);
 

@@ -19,7 +19,7 @@ struct Store {
 
 /// A decoder's registers in the order of writing, Control last. A device's sets follow one another in its
 /// memory, so its DPA skip is zero, as its empty target list makes it.
-std::array<Store, 7> decoder_registers(const RegionPlan::Decoder& decoder, Hpa base, std::uint64_t size) {
+std::array<Store, 7> decoder_registers(const RegionPlan::Decoder& decoder) {
   std::uint64_t targets = 0;
   for (std::size_t way = 0; way < decoder.ports.size(); ++way) {
     targets |= std::uint64_t{decoder.ports[way]} << (8 * way);
@@ -29,10 +29,10 @@ std::array<Store, 7> decoder_registers(const RegionPlan::Decoder& decoder, Hpa b
                                 hdm::kLockOnCommit.mask() | hdm::kCommit.mask();
   const auto low = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
   const auto high = [](std::uint64_t value) { return static_cast<std::uint32_t>(value >> 32U); };
-  return {{{hdm::kBaseLow, low(raw(base))},
-           {hdm::kBaseHigh, high(raw(base))},
-           {hdm::kSizeLow, low(size)},
-           {hdm::kSizeHigh, high(size)},
+  return {{{hdm::kBaseLow, low(raw(decoder.base))},
+           {hdm::kBaseHigh, high(raw(decoder.base))},
+           {hdm::kSizeLow, low(decoder.size)},
+           {hdm::kSizeHigh, high(decoder.size)},
            {hdm::kTargetsLow, low(targets)},
            {hdm::kTargetsHigh, high(targets)},
            {hdm::kControl, control}}};
@@ -54,7 +54,7 @@ Task<Expected<RegionPlan>> RegionBuilder::build(RegionRequest request) {
 
   for (const RegionPlan::Set& set : plan->sets) {
     for (const RegionPlan::Decoder& decoder : set.decoders) {
-      const Expected<> committed = co_await commit(decoder, set.base, set.size);
+      const Expected<> committed = co_await commit(decoder);
       if (!committed) co_return fail(request.name, "{}", committed.error().cause);
     }
   }
@@ -76,7 +76,7 @@ Expected<std::uint64_t> RegionBuilder::capacity_of(const Target& target) const {
     if (!found->second.problem.empty()) return fail({}, "{}", found->second.problem);
   }
   const Component& component = hierarchy_.at(at);
-  if (component.is_switch) return fail({}, "there is a switch at {}, not a device", to_string(at));
+  if (component.function->is_bridge) return fail({}, "there is a switch at {}, not a device", to_string(at));
   return component.capacity;
 }
 
@@ -95,9 +95,9 @@ Task<RegionBuilder::Decoders> RegionBuilder::find_decoders(MemoryAddress compone
   co_return Decoders{};
 }
 
-Task<Expected<>> RegionBuilder::commit(RegionPlan::Decoder decoder, Hpa base, std::uint64_t size) {
+Task<Expected<>> RegionBuilder::commit(RegionPlan::Decoder decoder) {
   if (!decoders_.contains(decoder.path)) {
-    const Decoders found = co_await find_decoders(hierarchy_.at(decoder.path).component_registers);
+    const Decoders found = co_await find_decoders(*hierarchy_.at(decoder.path).function->component_registers);
     decoders_.emplace(decoder.path, found);
   }
   Decoders& decoders = decoders_.at(decoder.path);
@@ -108,7 +108,7 @@ Task<Expected<>> RegionBuilder::commit(RegionPlan::Decoder decoder, Hpa base, st
   const unsigned index = decoders.used++;
   const MemoryAddress at =
       decoders.registers + hdm::kFirstDecoder + std::uint64_t{hdm::kDecoderBytes} * index;
-  const auto stores = decoder_registers(decoder, base, size);
+  const auto stores = decoder_registers(decoder);
   for (const Store& store : stores) bus_.post(at + store.offset, store.value);
   for (const Store& store : stores) {
     const std::uint32_t wanted = store.value | (store.offset == hdm::kControl ? hdm::kCommitted.mask() : 0);
@@ -123,8 +123,10 @@ Task<Expected<>> RegionBuilder::commit(RegionPlan::Decoder decoder, Hpa base, st
 /// The configuration write cannot pass the posted write before it, so its completion covers both.
 Task<Expected<>> RegionBuilder::enable_memory(Path device) {
   bus_.post(decoders_.at(device).registers + hdm::kGlobalControl, hdm::kDecoderEnable.mask());
-  const ConfigAddress control = hierarchy_.at(device).device_dvsec + cxl::kDeviceControl;
-  co_await bus_.write(control, cxl::kMemEnable.mask(), /*byte_enables=*/0b0001);
+  const ConfigAddress control =
+      hierarchy_.at(device).function->dvsecs.at(cxl::Dvsec::kDevice) + cxl::kDeviceControl;
+  const std::uint32_t before = co_await bus_.read(control);
+  co_await bus_.write(control, before | cxl::kMemEnable.mask(), /*byte_enables=*/0b0001);
   const std::uint32_t seen = co_await bus_.read(control);
   if (seen == RegisterBus::kAllOnes || cxl::kMemEnable.get(seen) == 0)
     co_return fail({}, "Mem_Enable stays clear");

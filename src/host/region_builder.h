@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "base/error.h"
-#include "host/enumerator.h"
+#include "host/io/enumerator.h"
+#include "host/io/register_bus.h"
 #include "host/region_plan.h"
-#include "host/register_bus.h"
 #include "host/task.h"
 #include "regs/interleave.h"
 
@@ -32,7 +32,7 @@ class RegionBuilder {
 
   [[nodiscard]] Expected<std::uint64_t> capacity_of(const Target& target) const;
   Task<Decoders> find_decoders(MemoryAddress component_registers);
-  Task<Expected<>> commit(RegionPlan::Decoder decoder, Hpa base, std::uint64_t size);
+  Task<Expected<>> commit(RegionPlan::Decoder decoder);
   Task<Expected<>> enable_memory(Path device);
 
   RegisterBus& bus_;

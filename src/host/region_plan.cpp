@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "base/assert.h"
@@ -120,6 +121,27 @@ Expected<RegionPlan::Set> plan_interleave(std::span<const Target> targets, Inter
   return set;
 }
 
+/// Each stripe must give every root port one share, so the maps must be independent in the bits that modulo
+/// arithmetic would use, and have none below.
+Expected<> check_xor_maps(std::span<const std::uint64_t> maps, Interleave window) {
+  const auto bits = static_cast<unsigned>(std::countr_zero(window.ways()));
+  if (maps.size() != bits) {
+    return fail({}, "the host interleaves {} ways over its root ports, which takes {} XOR maps, not {}",
+                window.ways(), bits, maps.size());
+  }
+  std::set<unsigned> reached;
+  for (std::uint64_t chunk = 0; chunk < 1U << bits; ++chunk)
+    reached.insert(window.xor_way(Hpa{chunk * window.granularity()}, maps));
+  const bool too_low =
+      std::ranges::any_of(maps, [&](std::uint64_t map) { return map % window.granularity() != 0; });
+  if (!too_low && reached.size() == 1U << bits) return {};
+  const auto first = static_cast<unsigned>(std::countr_zero(window.granularity()));
+  return fail({},
+              "its XOR maps would send two addresses to one place in a device: they need no bit below {}, "
+              "and to be independent in bits {} to {}",
+              first, first, first + bits - 1);
+}
+
 Expected<Interleave> check(const RegionRequest& request) {
   if (request.targets.empty()) return fail({}, "it has no targets");
   if (!Interleave::of(request.ways, Interleave::kMinGranularity)) {
@@ -158,9 +180,17 @@ Expected<RegionPlan> RegionPlanner::add(const RegionRequest& request) {
 
   RegionPlanner after = *this;
   RegionPlan plan;
-  for (std::size_t first = 0; first < request.targets.size(); first += request.ways) {
-    auto set = after.add_set(std::span{request.targets}.subspan(first, request.ways), *interleave);
+  const std::size_t step = request.translated ? request.targets.size() : request.ways;
+  for (std::size_t first = 0; first < request.targets.size(); first += step) {
+    auto set = request.translated
+                   ? after.add_translated(request)
+                   : after.add_set(std::span{request.targets}.subspan(first, step), *interleave);
     if (!set) return fail(request.name, "{}", set.error().cause);
+    if (!request.xor_maps.empty()) {
+      if (auto sound = check_xor_maps(request.xor_maps, set->window); !sound)
+        return fail(request.name, "{}", sound.error().cause);
+      set->xor_maps = request.xor_maps;
+    }
     plan.sets.push_back(std::move(*set));
   }
   *this = std::move(after);
@@ -172,8 +202,45 @@ Expected<RegionPlan::Set> RegionPlanner::add_set(std::span<const Target> targets
   if (!set) return set;
   const auto share = take_capacity(targets);
   if (!share) return tl::unexpected{share.error()};
+  const auto base = take_decoders(*set).and_then([&] { return take_addresses(*share, interleave.ways()); });
+  if (!base) return tl::unexpected{base.error()};
+  set->base = *base;
+  set->size = *share * interleave.ways();
+  for (RegionPlan::Decoder& decoder : set->decoders)
+    std::tie(decoder.base, decoder.size) = std::pair{set->base, set->size};
+  return set;
+}
 
-  for (const RegionPlan::Decoder& decoder : set->decoders) {
+/// Each device's decoder is the identity, and each switch above the one that translates has one way.
+Expected<RegionPlan::Set> RegionPlanner::add_translated(const RegionRequest& request) {
+  const auto parent = [](const Target& target) {
+    return Path{target.path.begin(), std::prev(target.path.end())};
+  };
+  const Target& first = request.targets.front();
+  const std::uint64_t size = (*request.translated + kHdmUnit - 1) / kHdmUnit * kHdmUnit;
+  const auto base = take_addresses(size, 1);
+  if (!base) return tl::unexpected{base.error()};
+
+  RegionPlan::Set set{.base = *base, .size = *request.translated, .root_ports = {first.path.front()}};
+  for (const Target& target : request.targets) {
+    if (target.path.size() < 2 || parent(target) != parent(first)) {
+      return fail({}, "MRDs are a switch's, so all its targets must hang on one switch, and {} does not",
+                  target.name);
+    }
+    const auto share = take_capacity({&target, 1});
+    if (!share) return tl::unexpected{share.error()};
+    set.decoders.push_back({.path = target.path, .size = *share});
+  }
+  for (Path at = parent(first); at.size() > 1;) {
+    const unsigned port = at.back();
+    at.pop_back();
+    set.decoders.push_back({.path = at, .ports = {port}, .base = *base, .size = size});
+  }
+  return take_decoders(set).map([&] { return set; });
+}
+
+Expected<> RegionPlanner::take_decoders(const RegionPlan::Set& set) {
+  for (const RegionPlan::Decoder& decoder : set.decoders) {
     const bool device = decoder.ports.empty();
     const std::size_t most = device ? regs::kDeviceDecoders : regs::kSwitchDecoders;
     if (++decoders_used_[decoder.path] <= most) continue;
@@ -182,17 +249,17 @@ Expected<RegionPlan::Set> RegionPlanner::add_set(std::span<const Target> targets
                 "fewer targets",
                 device ? "device" : "switch", to_string(decoder.path), most);
   }
+  return {};
+}
 
-  // The host counts ways from address 0 and a device from the base, so the base must start a round.
-  const std::uint64_t alignment = kHdmUnit * interleave.ways();
+/// The host counts ways from address 0 and a device from the base, so the base must start a round.
+Expected<Hpa> RegionPlanner::take_addresses(std::uint64_t share, unsigned ways) {
+  const std::uint64_t alignment = kHdmUnit * ways;
   const std::uint64_t base = (next_address_ + alignment - 1) / alignment * alignment;
-  if (base > kAddressLimit || *share > (kAddressLimit - base) / interleave.ways()) {
+  if (base > kAddressLimit || share > (kAddressLimit - base) / ways)
     return fail({}, "it does not fit the 52 address bits of CXL.mem");
-  }
-  set->base = Hpa{base};
-  set->size = *share * interleave.ways();
-  next_address_ = base + set->size;
-  return set;
+  next_address_ = base + share * ways;
+  return Hpa{base};
 }
 
 Expected<std::uint64_t> RegionPlanner::take_capacity(std::span<const Target> targets) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,6 +31,10 @@ struct RegionRequest {
   std::vector<Target> targets;  ///< Each run of `ways` of them is one interleave set.
   unsigned ways = 1;
   unsigned granularity = 256;
+  /// If there are any, the host picks the root port by XOR arithmetic (CXL 3.1 §9.18.1.4).
+  std::vector<std::uint64_t> xor_maps;
+  /// If set, the region has this size and the targets' switch maps it by MRDs, not by HDM decoders.
+  std::optional<std::uint64_t> translated;
 };
 
 struct RegionPlan {
@@ -38,12 +43,15 @@ struct RegionPlan {
     Path path;
     regs::Interleave interleave;
     std::vector<unsigned> ports;  ///< A switch's target list. Empty for a device.
+    Hpa base{};
+    std::uint64_t size = 0;
   };
   struct Set {
     Hpa base{};
     std::uint64_t size = 0;
     regs::Interleave window;  ///< Among `root_ports`, each of which is a host bridge of its own.
     std::vector<unsigned> root_ports;
+    std::vector<std::uint64_t> xor_maps;
     std::vector<Decoder> decoders;  ///< Those further from the host come first.
   };
 
@@ -59,6 +67,9 @@ class RegionPlanner {
 
  private:
   Expected<RegionPlan::Set> add_set(std::span<const Target> targets, regs::Interleave interleave);
+  Expected<RegionPlan::Set> add_translated(const RegionRequest& request);
+  Expected<> take_decoders(const RegionPlan::Set& set);
+  Expected<Hpa> take_addresses(std::uint64_t share, unsigned ways);
   Expected<std::uint64_t> take_capacity(std::span<const Target> targets);
 
   std::uint64_t next_address_ = std::uint64_t{1} << 32U;  // Registers are mapped below.

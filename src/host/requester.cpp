@@ -2,95 +2,68 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <optional>
 
 #include "base/rules/cachemem.h"
+#include "traffic/pacer.h"
 #include "wire/mem.h"
 
 namespace flitlab::host {
-namespace {
-
-std::size_t tags_for(std::span<const Workload> workloads) {
-  std::size_t tags = 0;
-  for (const Workload& workload : workloads) tags += workload.config.outstanding;
-  ensure(tags <= kMaxOutstanding, "each request has a tag of its own");
-  return tags;
-}
-
-}  // namespace
 
 struct Requester::Source {
-  Source(sim::Scheduler& scheduler, Requester& owner, const Workload& load)
+  Source(Requester& owner, const traffic::Config& config, std::span<const traffic::Range> ranges,
+         Random random, traffic::Stats& kept)
       : requester{owner},
-        workload{load},
-        spacing{load.config.offered ? transfer_time(kLineBytes, *load.config.offered) : Duration{}},
-        timer{scheduler, this, sim::calls<&Source::on_due>} {}
+        accesses{config, ranges, random},
+        pacer{config, random, owner.scheduler_.now()},
+        room{config.outstanding},
+        stats{kept},
+        timer{owner.scheduler_, this, sim::calls<&Source::on_due>} {}
 
   void on_due() { requester.issue(*this); }
 
-  /// Finds when the request after this one is due.
-  void pace() {
-    next_due = later(next_due, spacing);
-    const TrafficConfig& config = workload.config;
-    if (++made_in_burst != config.burst) return;
-    made_in_burst = 0;
-    const auto jitter = jitter_random.below(static_cast<std::uint64_t>(config.burst_jitter.count()) + 1);
-    burst_began = later(burst_began, config.burst_period + Duration{jitter});
-    next_due = std::max(next_due, burst_began);
-  }
-
   Requester& requester;
-  Workload workload;
-  std::optional<TrafficSource> accesses;
-  Duration spacing;
-  Instant next_due;  // A source that `outstanding` has held back catches up.
-  Instant burst_began;
-  std::uint64_t made_in_burst = 0;
-  Random jitter_random = workload.random.fork("bursts");
-  unsigned outstanding = 0;
-  TrafficStats stats;
+  traffic::Source accesses;
+  traffic::Pacer pacer;
+  unsigned room;  // For more requests in flight.
+  traffic::Stats& stats;
   sim::Timer timer;
 };
 
-Requester::Requester(sim::Scheduler& scheduler, const link::Ports& ports, const RootComplex& root_complex,
-                     std::span<const Workload> workloads)
-    : ports_{ports}, root_complex_{root_complex}, requests_(tags_for(workloads)), lines_{requests_.size()} {
-  for (const Workload& workload : workloads)
-    sources_.push_back(std::make_unique<Source>(scheduler, *this, workload));
-  for (std::size_t tag = requests_.size(); tag-- > 0;) free_tags_.push_back(static_cast<std::uint16_t>(tag));
-}
+Requester::Requester(sim::Scheduler& scheduler, const link::Ports& ports, const RootComplex& root_complex)
+    : scheduler_{scheduler}, ports_{ports}, root_complex_{root_complex} {}
 
 Requester::~Requester() = default;
 
-const TrafficStats& Requester::stats(std::size_t source) const { return sources_[source]->stats; }
+void Requester::start(const traffic::Config& config, const RegionPlan& region, Random random,
+                      traffic::Stats& stats) {
+  const std::size_t known = requests_.size();
+  requests_.resize(known + config.outstanding);
+  ensure(requests_.size() <= kMaxOutstanding, "each request has a tag of its own");
+  for (std::size_t tag = requests_.size(); tag-- > known;)
+    free_tags_.push_back(static_cast<std::uint16_t>(tag));
+  lines_.set_tags(requests_.size());
 
-void Requester::start() {
-  for (const auto& source : sources_) {
-    const Workload& workload = source->workload;
-    const Expected<RegionPlan>& region = root_complex_.region(workload.region);
-    if (!region) continue;
-    source->accesses.emplace(workload.config, region->sets, workload.random);
-    source->next_due = source->burst_began = source->timer.now();
-    source->stats.first_request = source->stats.last_completion = source->timer.now();
-    unanswered_ += workload.config.requests;
-    issue(*source);
-  }
+  std::vector<traffic::Range> ranges;
+  ranges.reserve(region.sets.size());
+  for (const RegionPlan::Set& set : region.sets) ranges.push_back({set.base, set.size});
+  stats.start(scheduler_.now(), config.requests);
+  issue(*sources_.emplace_back(std::make_unique<Source>(*this, config, ranges, random, stats)));
 }
 
 void Requester::issue(Source& source) {
   const Instant now = source.timer.now();
-  while (source.outstanding < source.workload.config.outstanding && !source.accesses->exhausted()) {
-    if (source.next_due > now) {
-      source.timer.set_no_later_than(source.next_due);
+  while (source.room > 0 && !source.accesses.exhausted()) {
+    if (source.pacer.due() > now) {
+      source.timer.set_no_later_than(source.pacer.due());
       break;
     }
-    source.pace();
-    ++source.outstanding;
+    source.pacer.advance();
+    --source.room;
     const std::uint16_t tag = free_tags_.back();
     free_tags_.pop_back();
-    requests_[tag] = {.source = &source, .access = source.accesses->next(), .made = now};
-    lines_.prefetch(source.accesses->upcoming().line);
+    requests_[tag] = {.source = &source, .access = source.accesses.next(), .made = now};
+    lines_.prefetch(source.accesses.upcoming().line);
     lines_.begin(tag, requests_[tag].access, granted_);
   }
   send_granted();
@@ -120,12 +93,12 @@ void Requester::handle_response(link::Port& port, const wire::Message& response)
   }
   Request& request = requests_[tag];
   Source& source = *request.source;
-  TrafficStats& stats = source.stats;
+  traffic::Stats& stats = source.stats;
   stats.last_completion = source.timer.now();
   if (is_completion) {
     stats.writes.add(stats.last_completion - request.made);
-  } else if (response.get(wire::s2m_drs::kPoison) != 0) {
-    ++stats.poisoned;
+  } else if (response.get(wire::s2m_drs::kPoison) != 0 || is_nxm(response)) {
+    ++stats.failed;
   } else {
     stats.reads.add(stats.last_completion - request.made);
     if (response.data != contents(request.access.line, request.version)) ++stats.data_errors;
@@ -133,8 +106,7 @@ void Requester::handle_response(link::Port& port, const wire::Message& response)
 
   request.sent = false;
   free_tags_.push_back(tag);
-  --source.outstanding;
-  --unanswered_;
+  ++source.room;
   lines_.end(request.access.line, granted_);
   issue(source);
 }

@@ -111,7 +111,7 @@ void Port::on_width(unsigned width) {
 
 void Port::on_fault(const fault::Fault& fault) {
   if (fault.kind == fault::Kind::kViral || fault.kind == fault::Kind::kLatePoison) {
-    in_band_errors_.push_back(fault.kind);
+    in_band_errors_.push_back(fault);
   } else {
     driver_.handle_fault(fault);
   }
@@ -119,12 +119,22 @@ void Port::on_fault(const fault::Fault& fault) {
 }
 
 void Port::send_in_band_errors() {
-  for (const fault::Kind error : std::exchange(in_band_errors_, {})) {
-    if (!layers256_) continue;
-    cachemem::LinkLayer256& cachemem = layers256_->cachemem;
-    error == fault::Kind::kViral ? cachemem.send_viral() : cachemem.send_late_poison(/*offset=*/0);
-    cachemem.stop_next_flit();
+  for (const fault::Fault& error : std::exchange(in_band_errors_, {})) {
+    if (error.kind == fault::Kind::kViral) {
+      send_viral(static_cast<std::uint16_t>(error.ld ? 1U << *error.ld : 0));
+    } else if (layers256_) {
+      layers256_->cachemem.send_late_poison(/*offset=*/0);
+      layers256_->cachemem.stop_next_flit();
+    }
   }
+}
+
+void Port::send_viral(std::uint16_t ld_ids) {
+  if (!outcome_ || !(outcome_->cache || outcome_->mem)) return;
+  with_layers([&](auto& layers) { layers.cachemem.send_viral(ld_ids); });
+  if (layers256_) layers256_->cachemem.stop_next_flit();
+  note_traffic(VlsmId::kCacheMem, /*sent=*/true);
+  wake();
 }
 
 void Port::on_slow_timer() {

@@ -92,11 +92,21 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
 
   void send(wire::Tlp tlp);
 
+  /// Ahead of every message that has not left yet.
+  void send_viral(std::uint16_t ld_ids);
+
   /// Reports that the partner broke a rule.
   void violation(const Rule& rule, std::string_view detail) const;
   /// Frees the buffer of a message that the owner has no use for, and reports it.
   void refuse(const wire::Message& message);
 
+  /// Reports something for a logical device that is not there, or for none on an MLD link.
+  void refuse_ld(std::optional<std::size_t> ld) const;
+
+  /// LinkUp is 0.
+  [[nodiscard]] bool is_down() const { return !outcome_; }
+  [[nodiscard]] bool is_mld() const { return outcome_ && outcome_->mld; }
+  [[nodiscard]] bool in_flit_mode() const { return layers256_ != nullptr; }
   /// Every layer has finished coming up, or has given up.
   [[nodiscard]] bool settled() const;
   /// In L0 or a power state and, in CXL mode, with its vLSMs Active or in one too.
@@ -200,8 +210,8 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   cachemem::Registers cachemem_registers_;
   std::unique_ptr<Layers256> layers256_;  // While the link is up in Flit Mode.
   Layers68 layers68_;
-  std::vector<fault::Kind> in_band_errors_;  // To be sent.
-  Counters earlier_;                         // Of 68B CXL.cachemem, before the link last went down.
+  std::vector<fault::Fault> in_band_errors_;  // To be sent.
+  Counters earlier_;                          // Of 68B CXL.cachemem, before the link last went down.
 
   sim::Timer flush_timer_;
   sim::Timer slow_timer_;  // For CXL.io and the ARB/MUX.

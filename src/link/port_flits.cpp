@@ -19,6 +19,10 @@ void Port::deliver_messages(CacheMem& cachemem) {
   if (const Rule* broken = cachemem.poll_violation()) [[unlikely]] {
     violation(*broken, {});
   }
+  if (const std::optional<std::uint16_t> ld_ids = cachemem.poll_viral()) [[unlikely]] {
+    heard_viral_ = true;
+    owner_.on_viral(index_, *ld_ids);
+  }
   for (Ring<wire::Message>& messages = cachemem.received(); !messages.empty(); messages.pop()) {
     note_traffic(VlsmId::kCacheMem, /*sent=*/false);
     owner_.on_message(index_, messages.front());
@@ -100,7 +104,6 @@ void Port::on_flit256(wire::Protocol protocol, const wire::Flit256& flit, wire::
   if (protocol == kCacheMem) [[likely]] {
     if (!cachemem_open_) check_receiver(VlsmId::kCacheMem);
     cachemem.handle_flit(flit, part, now());
-    heard_viral_ |= cachemem.poll_viral().has_value();
     deliver_messages(cachemem);
   } else if (protocol == kAlmp) {
     driver_.handle_almp(wire::almp_word(flit));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "wire/message.h"
 #include "wire/tlp.h"
@@ -22,6 +23,8 @@ class PortOwner {
   virtual void on_tlp(std::size_t port, const wire::Tlp& tlp) = 0;
   /// The port's transmit queues may have shrunk, as Port::await_room asked to know.
   virtual void on_room(std::size_t /*port*/) {}
+  /// The partner has signalled viral, and may do so again. `ld_ids` is its Viral LD-ID Vector.
+  virtual void on_viral(std::size_t /*port*/, std::uint16_t /*ld_ids*/) {}
   /// The port has emptied its queues and its receive buffers. None of those is to be released.
   virtual void on_link_down(std::size_t /*port*/) {}
 };

@@ -56,6 +56,10 @@ void Port::refuse(const wire::Message& message) {
   release(message.channel);
 }
 
+void Port::refuse_ld(std::optional<std::size_t> ld) const {
+  violation(rules::kLdId, ld ? fmt::format("LD-ID {} came", *ld) : "a TLP came without the prefix");
+}
+
 bool Port::settled() const {
   if (!phy_.settled()) return false;
   if (!outcome_ || layers68_.cachemem.local_retry().state() == cachemem::LocalRetry::State::kAbort)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -18,6 +19,12 @@ class Ports {
 
   [[nodiscard]] std::size_t size() const { return ports_.size(); }
   Port& operator[](std::size_t index) const { return *ports_[index]; }
+  /// Of the port with that Port Number, which there must be.
+  [[nodiscard]] std::size_t index_of(unsigned number) const {
+    const auto found = std::ranges::find(ports_, number, [](const auto& port) { return port->number(); });
+    ensure(found != ports_.end(), "a port has that number");
+    return static_cast<std::size_t>(found - ports_.begin());
+  }
   [[nodiscard]] std::vector<regs::PortRegisters*> registers() const {
     std::vector<regs::PortRegisters*> all;
     all.reserve(size());

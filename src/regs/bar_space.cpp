@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/ids.h"
+#include "regs/cache_id.h"
 
 namespace flitlab::regs {
 namespace {
@@ -78,21 +79,24 @@ void declare_device_registers(RegisterFile& space) {
 
 }  // namespace
 
-RegisterFile make_bar_space(Role role, PortRegisters& port) {
+RegisterFile make_bar_space(const Identity& identity, PortRegisters& port) {
   RegisterFile space{port};
+  if (!identity.cxl) return space;
   unsigned count = 0;
   list(space, ++count, cxl::Capability::kRas, 2, kRas);
   declare_ras(space);
   list(space, ++count, cxl::Capability::kLink, 2, kLink);
   declare_link(space);
-  if (has_hdm_decoders(role)) list(space, ++count, cxl::Capability::kHdm, 3, place::kHdmDecoders);
-  if (role == Role::kRootPort) list(space, ++count, cxl::Capability::kSnoopFilter, 1, kSnoopFilter);
+  if (has_hdm_decoders(identity)) list(space, ++count, cxl::Capability::kHdm, 3, place::kHdmDecoders);
+  for (const auto [id, version, offset] : declare_cache_id(space, identity))
+    list(space, ++count, id, version, offset);
+  if (identity.role == Role::kRootPort) list(space, ++count, cxl::Capability::kSnoopFilter, 1, kSnoopFilter);
 
   const std::uint32_t header = cxl::kCapabilityId.of(raw(cxl::Capability::kHeader)) |
                                cxl::kCapabilityVersion.of(1) | cxl::kCacheMemVersion.of(1) |
                                cxl::kArraySize.of(count);
   space.declare({place::kCacheMem, header});
-  if (role == Role::kMemoryDevice) declare_device_registers(space);
+  if (identity.capacity > 0) declare_device_registers(space);
   return space;
 }
 

@@ -1,5 +1,6 @@
 #include "regs/config_space.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/ids.h"
@@ -32,13 +33,20 @@ constexpr auto kModels = std::to_array<Model>({
     {0x0004, 0x050210, pci::PortType::kEndpoint},
 });
 
+Model model_of(const Identity& identity) {
+  if (identity.role != Role::kDevice) return kModels[raw(identity.role)];
+  if (!identity.cxl) return {0x0007, 0x058000, pci::PortType::kEndpoint};
+  if (identity.cache == 0) return kModels[raw(identity.role)];
+  return {identity.capacity == 0 ? 0x0005U : 0x0006U, 0x120000, pci::PortType::kEndpoint};  // An accelerator.
+}
+
 /// PCIe 6.2 §7.5.1.1.
 void declare_header(RegisterFile& space, const Identity& identity) {
   constexpr std::uint32_t kCommand =
       0x0546;  // Memory Space, Bus Master, Parity Error, SERR#, Interrupt Disable.
   constexpr std::uint32_t kBridgeControl = 0x0043'0000;  // Parity Error, SERR#, Secondary Bus Reset.
-  const Model& model = kModels[raw(identity.role)];
-  const bool bridge = identity.role != Role::kMemoryDevice;
+  const Model model = model_of(identity);
+  const bool bridge = identity.role != Role::kDevice;
   const std::uint32_t layout =
       pci::kHeaderLayout.of(bridge ? 1 : 0) | pci::kMultiFunction.of(identity.multi_function ? 1 : 0);
 
@@ -159,31 +167,51 @@ void add_serial_number(ExtendedList& list, std::uint64_t serial) {
   number.add({0x08, static_cast<std::uint32_t>(serial >> 32U)});
 }
 
-/// CXL 2.0 §8.1.3 and §8.1.7: one range of volatile memory, ready from the start.
-void add_device_dvsecs(ExtendedList& list, std::uint64_t capacity) {
+/// In units of 64 KiB, or of 1 MiB where that takes more than eight bits (CXL 2.0 §8.1.3.7).
+std::uint32_t cache_size_field(std::uint64_t bytes) {
+  if (bytes == 0) return 0;
+  const bool large = bytes > cxl::kCacheSize.max() << 16U;
+  const std::uint64_t unit = large ? 1U << 20U : 1U << 16U;
+  return cxl::kCacheSizeUnit.of(large ? 2 : 1) |
+         cxl::kCacheSize.of(std::min((bytes + unit - 1) / unit, cxl::kCacheSize.max()));
+}
+
+/// CXL 2.0 §8.1.3 and §8.1.7: at most one range of volatile memory, ready from the start.
+void add_device_dvsecs(ExtendedList& list, const Identity& identity) {
+  const std::uint64_t capacity = identity.capacity;
   ensure(capacity % kHdmUnit == 0, "a device's capacity is a multiple of 256 MiB");
-  constexpr std::uint32_t kCapabilities = cxl::kIoCapable.mask() | cxl::kMemCapable.mask() |
-                                          cxl::kMemHwInitMode.mask() | cxl::kHdmCount.of(1) |
-                                          cxl::kViralCapable.mask();
-  constexpr std::uint32_t kReady = cxl::kMemoryInfoValid.mask() | cxl::kMemoryActive.mask();
-  constexpr std::uint32_t kViral = 1U << 14U;  // Its enable in Control, and its flag in Status.
-  const Structure device = list.add(cxl::Dvsec::kDevice, 1, 0x38, {.value = kCapabilities});
+  const auto when = [](bool has, std::uint32_t bits) { return has ? bits : 0; };
+  const std::uint32_t capabilities =
+      cxl::kIoCapable.mask() | cxl::kViralCapable.mask() |
+      when(identity.cache > 0, cxl::kCacheCapable.mask()) |
+      when(capacity > 0, cxl::kMemCapable.mask() | cxl::kMemHwInitMode.mask() | cxl::kHdmCount.of(1)) |
+      when(identity.logical_devices > 0, cxl::kMldCapable.mask());
+  const std::uint32_t ready = when(capacity > 0, cxl::kMemoryInfoValid.mask() | cxl::kMemoryActive.mask());
+  const Structure device = list.add(cxl::Dvsec::kDevice, 1, 0x38, {.value = capabilities});
   device.add({.offset = cxl::kDeviceControl,
               .value = cxl::kIoEnable.mask(),
-              .lockable = cxl::kMemEnable.mask() | kViral,
-              .write_1_clears = kViral << 16U});
-  device.add({.offset = cxl::kDeviceLock, .lockable = cxl::kConfigLock.mask()});
+              .lockable = cxl::kViralEnable.mask() | when(capacity > 0, cxl::kMemEnable.mask()) |
+                          when(identity.cache > 0, cxl::kCacheEnable.mask()),
+              .write_1_clears = cxl::kViralStatus.mask()});
+  device.add({.offset = cxl::kDeviceLock,
+              .value = cache_size_field(identity.cache),
+              .lockable = cxl::kConfigLock.mask()});
   device.add({cxl::kRangeSizeHigh, static_cast<std::uint32_t>(capacity >> 32U)});
-  device.add({cxl::kRangeSizeLow, static_cast<std::uint32_t>(capacity) | kReady});
+  device.add({cxl::kRangeSizeLow, static_cast<std::uint32_t>(capacity) | ready});
   device.add({.offset = cxl::kRangeBaseHigh, .lockable = kAll});
   device.add({.offset = cxl::kRangeBaseLow, .lockable = cxl::kAddressLow.mask()});
 
   list.add(cxl::Dvsec::kGpfDevice, 0, 0x10);
+  if (identity.logical_devices == 0) return;
+  list.skip_to(place::kMldDvsec);
+  list.add(cxl::Dvsec::kMld, 0, 0x10, {.value = cxl::kLdsSupported.of(identity.logical_devices)})
+      .add({.offset = cxl::kHotResetVector, .writable = 0xFFFF});
 }
 
 /// CXL 2.0 §8.1.5 and §8.1.6.
 void add_port_dvsecs(ExtendedList& list, Role role) {
-  const Structure port = list.add(cxl::Dvsec::kPortExtensions, 0, 0x28);
+  const Structure port =
+      list.add(cxl::Dvsec::kPortExtensions, 0, 0x28, {.write_1_clears = cxl::kViralStatus.mask()});
   port.add({.offset = 0x0C, .writable = 0xFFFF'400F});  // Port Control Extensions; the alternate buses.
   port.add({.offset = 0x10, .writable = 0xFFF0'FFF0});  // The alternate windows.
   port.add({.offset = 0x14, .writable = 0xFFF0'FFF0});
@@ -205,8 +233,8 @@ void add_flex_bus(ExtendedList& list) {
 }
 
 /// CXL 2.0 §8.1.9.
-void add_register_locator(ExtendedList& list, Role role) {
-  const bool device = role == Role::kMemoryDevice;
+void add_register_locator(ExtendedList& list, const Identity& identity) {
+  const bool device = identity.capacity > 0;
   const Structure locator = list.add(cxl::Dvsec::kRegisterLocator, 0, cxl::kFirstLocator + (device ? 16 : 8));
   locator.add({cxl::kFirstLocator, place::kComponentRegisters | cxl::kBlockId.of(cxl::kComponentBlock)});
   if (device)
@@ -223,17 +251,18 @@ RegisterFile make_config_space(const Identity& identity, PortRegisters& port) {
   ExtendedList list{space};
   add_error_reporting(list, identity.role);
   add_physical_layer(list);
-  if (identity.role == Role::kMemoryDevice) {
+  if (identity.role == Role::kDevice) {
     add_serial_number(list, identity.serial);
+    if (!identity.cxl) return space;
     list.skip_to(place::kCxlDvsec);
-    add_device_dvsecs(list, identity.capacity);
+    add_device_dvsecs(list, identity);
   } else {
     declare_bridge(space);
     list.skip_to(place::kCxlDvsec);
     add_port_dvsecs(list, identity.role);
   }
   add_flex_bus(list);
-  add_register_locator(list, identity.role);
+  add_register_locator(list, identity);
   return space;
 }
 

@@ -7,14 +7,18 @@
 
 namespace flitlab::regs {
 
-enum class Role : std::uint8_t { kRootPort, kUpstreamPort, kDownstreamPort, kMemoryDevice };
+enum class Role : std::uint8_t { kRootPort, kUpstreamPort, kDownstreamPort, kDevice };
 
 /// What tells one function's registers from another's.
 struct Identity {
-  Role role = Role::kMemoryDevice;
+  Role role = Role::kDevice;
   bool multi_function = false;
-  std::uint64_t serial = 0;    ///< Of a memory device, as is the next.
-  std::uint64_t capacity = 0;  ///< A multiple of 256 MiB.
+  // The rest is of a device.
+  std::uint64_t serial = 0;
+  std::uint64_t capacity = 0;    ///< A multiple of 256 MiB. 0: it has no memory.
+  std::uint64_t cache = 0;       ///< In bytes. 0: it has none.
+  bool cxl = true;               ///< False: a plain PCIe function.
+  unsigned logical_devices = 0;  ///< Not 0: it is the fabric manager's, in an MLD that has so many.
 };
 
 /// Where our functions keep things. Software finds them by walking the lists.
@@ -23,13 +27,14 @@ inline constexpr unsigned kExpress = 0x40;
 inline constexpr unsigned kPowerManagement = 0x80;
 inline constexpr unsigned kAer = 0x100;
 inline constexpr unsigned kCxlDvsec = 0x200;  ///< The device's DVSEC, or a port's extensions.
+inline constexpr unsigned kMldDvsec = 0x248;
 // In BAR 0.
 inline constexpr unsigned kComponentRegisters = 0;
 inline constexpr unsigned kDeviceRegisters = 0x10000;
 }  // namespace place
 
 /// The size of BAR 0, a function's only one.
-constexpr std::uint32_t bar_size(Role role) { return role == Role::kMemoryDevice ? 0x20000 : 0x10000; }
+constexpr std::uint32_t bar_size(Role role) { return role == Role::kDevice ? 0x20000 : 0x10000; }
 
 /// A function's configuration space, as it comes out of reset.
 RegisterFile make_config_space(const Identity& identity, PortRegisters& port);

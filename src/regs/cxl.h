@@ -18,6 +18,7 @@ enum class Dvsec : std::uint8_t {
   kGpfDevice = 5,
   kFlexBus = 7,
   kRegisterLocator = 8,
+  kMld = 9,
 };
 
 /// The low DWORD of a base, a size or a skip keeps only these bits.
@@ -29,16 +30,24 @@ constexpr std::uint64_t join(std::uint32_t high, std::uint32_t low) {
 
 // The device's DVSEC (CXL 2.0 §8.1.3).
 inline constexpr unsigned kDeviceCapability = 0x08;
+inline constexpr Field kCacheCapable{"Cache_Capable", 16, 1};
 inline constexpr Field kIoCapable{"IO_Capable", 17, 1};
 inline constexpr Field kMemCapable{"Mem_Capable", 18, 1};
 inline constexpr Field kMemHwInitMode{"Mem_HwInit_Mode", 19, 1};
 inline constexpr Field kHdmCount{"HDM_Count", 20, 2};
+inline constexpr Field kMldCapable{"Multiple Logical Device", 29, 1};
 inline constexpr Field kViralCapable{"Viral_Capable", 30, 1};
 inline constexpr unsigned kDeviceControl = 0x0C;
+inline constexpr Field kCacheEnable{"Cache_Enable", 0, 1};
 inline constexpr Field kIoEnable{"IO_Enable", 1, 1};
 inline constexpr Field kMemEnable{"Mem_Enable", 2, 1};
+inline constexpr Field kViralEnable{"Viral_Enable", 14, 1};
+/// Beside Control in a device, and beside the DVSEC ID in a port's extensions.
+inline constexpr Field kViralStatus{"Viral_Status", 30, 1};
 inline constexpr unsigned kDeviceLock = 0x14;
 inline constexpr Field kConfigLock{"CONFIG_LOCK", 0, 1};
+inline constexpr Field kCacheSizeUnit{"Cache Size Unit", 16, 4};
+inline constexpr Field kCacheSize{"Cache Size", 24, 8};
 inline constexpr unsigned kRangeSizeHigh = 0x18;
 inline constexpr unsigned kRangeSizeLow = 0x1C;
 inline constexpr Field kMemoryInfoValid{"Memory_Info_Valid", 0, 1};
@@ -46,8 +55,13 @@ inline constexpr Field kMemoryActive{"Memory_Active", 1, 1};
 inline constexpr unsigned kRangeBaseHigh = 0x20;
 inline constexpr unsigned kRangeBaseLow = 0x24;
 
+// The MLD DVSEC (CXL 2.0 §8.1.10).
+inline constexpr Field kLdsSupported{"Number of LDs Supported", 16, 16};
+inline constexpr unsigned kHotResetVector = 0x0C;
+
 // The Flex Bus Port DVSEC (CXL 2.0 §8.2.1.3).
 inline constexpr unsigned kFlexBusControlStatus = 0x0C;
+inline constexpr Field kCacheEnabled{"Cache_Enabled", 16, 1};
 inline constexpr Field kIoEnabled{"IO_Enabled", 17, 1};
 inline constexpr Field kMemEnabled{"Mem_Enabled", 18, 1};
 inline constexpr Field kVhEnabled{"68B Flit and VH Enabled", 21, 1};
@@ -69,7 +83,15 @@ inline constexpr Field kCapabilityVersion{"CXL_Capability_Version", 16, 4};
 inline constexpr Field kCapabilityPointer{"Capability Pointer", 20, 12};
 inline constexpr Field kCacheMemVersion{"CXL_Cache_Mem_Version", 20, 4};
 inline constexpr Field kArraySize{"Array_Size", 24, 8};
-enum class Capability : std::uint8_t { kHeader = 1, kRas = 2, kLink = 4, kHdm = 5, kSnoopFilter = 8 };
+enum class Capability : std::uint8_t {
+  kHeader = 1,
+  kRas = 2,
+  kLink = 4,
+  kHdm = 5,
+  kSnoopFilter = 8,
+  kCacheIdRouteTable = 13,
+  kCacheIdDecoder = 14
+};
 
 /// The HDM Decoder capability structure (CXL 3.1 §8.2.4.20).
 namespace hdm {
@@ -82,6 +104,7 @@ inline constexpr Field kInterleavesHighBits{"A14to12 Interleave Capable", 9, 1};
 inline constexpr Field kPoisonCapable{"Poison On Decode Error Capability", 10, 1};
 inline constexpr Field kThreeWayCapable{"3, 6, 12 Way Interleave Capable", 11, 1};
 inline constexpr Field kSixteenWayCapable{"16 Way Interleave Capable", 12, 1};
+inline constexpr Field kNxmCapable{"MemData-NXM Capable", 20, 1};
 
 constexpr unsigned decoder_count(std::uint32_t capability) {
   const auto code = static_cast<unsigned>(kDecoderCount.get(capability));

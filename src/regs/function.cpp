@@ -17,7 +17,7 @@ using wire::TlpKind;
 /// Registers are 32 or 64 bits wide, and software reads one at a time (CXL 2.0 §8.2).
 constexpr std::size_t kLongestAccess = 2;
 
-bool is_hdm(unsigned offset) { return offset >= place::kHdmDecoders && offset < place::kCacheMemEnd; }
+bool is_hdm(unsigned offset) { return offset >= place::kHdmDecoders && offset < place::kCacheId; }
 
 bool window_holds(std::uint64_t address, std::uint32_t window, std::uint64_t base_high = 0,
                   std::uint64_t limit_high = 0) {
@@ -32,9 +32,9 @@ Function::Function(const Identity& identity, PortRegisters& port)
     : identity_{identity},
       port_{&port},
       config_{make_config_space(identity, port)},
-      bar_{make_bar_space(identity.role, port)} {
+      bar_{make_bar_space(identity, port)} {
   using enum HdmDecoders::Owner;
-  if (has_hdm_decoders(identity.role)) hdm_.emplace(identity.role == Role::kMemoryDevice ? kDevice : kSwitch);
+  if (has_hdm_decoders(identity)) hdm_.emplace(identity.role == Role::kDevice ? kDevice : kSwitch);
 }
 
 std::optional<Tlp> Function::handle(const Tlp& request) {
@@ -67,7 +67,7 @@ Tlp Function::serve_config(const Tlp& request) {
   }
   id_ = request.target();  // A function learns its ID from the writes that reach it (PCIe 6.2 §2.2.6.2).
   config_.write(request.config_offset(), request.dword(0), request.enabled_bits(0));
-  if (identity_.role == Role::kMemoryDevice &&
+  if (identity_.role == Role::kDevice &&
       cxl::kConfigLock.get(config_.read(place::kCxlDvsec + cxl::kDeviceLock)) != 0) {
     config_.lock();
   }
@@ -93,7 +93,20 @@ std::optional<Tlp> Function::serve_memory(const Tlp& request) {
 }
 
 std::uint32_t Function::read_bar(unsigned offset) const {
-  return hdm_ && is_hdm(offset) ? hdm_->read(offset - place::kHdmDecoders) : bar_.read(offset);
+  if (!hdm_ || !is_hdm(offset)) return bar_.read(offset);
+  const bool shows_nxm = offset == place::kHdmDecoders + cxl::hdm::kCapability && decode_error().nxm;
+  return hdm_->read(offset - place::kHdmDecoders) | cxl::hdm::kNxmCapable.of(shows_nxm ? 1 : 0);
+}
+
+/// A partner on a 68B link may be too old to know MemData-NXM.
+wire::DecodeError Function::decode_error() const {
+  return {.poison = hdm_ && hdm_->poison_on_decode_error(),
+          .nxm = pci::kFlitModeStatus.get(port_->read(PortRegister::kLinkControlStatus2)) != 0};
+}
+
+void Function::enter_viral() {
+  const unsigned status = identity_.role == Role::kDevice ? cxl::kDeviceControl : pci::kDvsecHeader2;
+  if (identity_.cxl) config_.raise(place::kCxlDvsec + status, cxl::kViralStatus.mask());
 }
 
 void Function::write_bar(unsigned offset, std::uint32_t value, std::uint32_t mask) {
@@ -156,7 +169,7 @@ std::optional<Tlp> Function::pass_down(const Tlp& tlp) const {
 /// CXL 2.0 §8.1.3.8.4.
 std::vector<Decoder> Function::decoders() const {
   if (!hdm_) return {};
-  if (identity_.role != Role::kMemoryDevice) return hdm_->committed();
+  if (identity_.role != Role::kDevice) return hdm_->committed();
 
   const auto dvsec = [this](unsigned offset) { return config_.read(place::kCxlDvsec + offset); };
   if (cxl::kMemEnable.get(dvsec(cxl::kDeviceControl)) == 0) return {};

@@ -8,6 +8,7 @@
 #include "regs/hdm_decoders.h"
 #include "regs/port_registers.h"
 #include "regs/register_file.h"
+#include "wire/mem.h"
 #include "wire/tlp.h"
 
 namespace flitlab::regs {
@@ -44,7 +45,15 @@ class Function {
 
   /// What decodes CXL.mem addresses now, in an upstream port or a device.
   [[nodiscard]] std::vector<Decoder> decoders() const;
-  [[nodiscard]] bool poison_on_decode_error() const { return hdm_ && hdm_->poison_on_decode_error(); }
+  [[nodiscard]] wire::DecodeError decode_error() const;
+  void enter_viral();
+
+  /// As the function's own hardware reaches them.
+  [[nodiscard]] RegisterFile& config() { return config_; }
+  [[nodiscard]] const RegisterFile& config() const { return config_; }
+  [[nodiscard]] const RegisterFile& bar() const { return bar_; }
+  /// As it learnt it from configuration writes.
+  [[nodiscard]] wire::Bdf id() const { return id_; }
 
  private:
   wire::Tlp serve_config(const wire::Tlp& request);

@@ -1,50 +1,105 @@
 #include "switch/switch.h"
 
-#include <utility>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
 
 #include "wire/mem.h"
 
 namespace flitlab::sw {
-namespace {
 
-constexpr std::size_t kUpstream = 0;
-
-}  // namespace
-
-Switch::Switch(link::Context context, const Config& config, std::span<const link::PortSpec> ports)
-    : ports_{context, ports, *this}, io_{ports_.registers()}, mem_{context.scheduler, config, ports_} {}
-
-void Switch::on_tlp(std::size_t port, const wire::Tlp& tlp) {
-  if (auto routed = io_.route(port, tlp)) ports_[routed->egress].send(std::move(routed->tlp));
+Switch::Switch(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
+               std::span<const VcsSpec> virtual_switches)
+    : ports_{context, ports, *this},
+      cache_{context.scheduler, ports_, CachePipeline::latency(config), config.egress_queue},
+      mem_{context.scheduler, ports_, config.mem.latency, config.egress_queue},
+      members_(ports.size()) {
+  for (std::size_t port = 0; port < ports_.size(); ++port) mlds_.emplace_back(ports_[port]);
+  for (const VcsSpec& spec : virtual_switches) {
+    VirtualSwitch& vcs =
+        virtual_switches_.emplace_back(context, config, spec, Shared{ports_, mlds_, cache_, mem_});
+    for (std::size_t port = 0; port < vcs.ports().size(); ++port) {
+      const VcsPorts::Binding& binding = vcs.ports()[port];
+      if (binding.port) members_[binding.index][binding.ld] = {&vcs, port};
+    }
+    if (config.arbitration == Arbitration::kWeighted)
+      mem_.set_weight(vcs.ports()[kUpstream].index, spec.tenant.weight);
+  }
 }
 
 void Switch::on_message(std::size_t port, const wire::Message& message) {
-  if (!is_mem(message.channel)) {
-    ports_[port].refuse(message);
-  } else if (port == kUpstream) {
-    route_request(message);
+  const Lane lane = predecode(message);
+  ++sorted_[raw(lane)];
+  const bool names_ld = lane == Lane::kMem && ports_[port].is_mld();
+  const auto [vcs, member] = members_[port][names_ld ? message.get(wire::s2m_ld_id(message)) : 0];
+  if (vcs == nullptr) [[unlikely]] {
+    ++unbound_;
+    ports_[port].release(message.channel);
+  } else if (lane == Lane::kCache) {
+    vcs->cache().handle_message(member, message);
+  } else if (member == kUpstream) {
+    vcs->mem().handle_request(message);
   } else {
-    mem_.push(port, message.channel, kUpstream, message);
+    vcs->mem().handle_response(member, message);
   }
 }
 
-/// The loss of the upstream link resets the switch, and all below it (PCIe 6.2 §2.9.2).
+void Switch::on_tlp(std::size_t port, const wire::Tlp& received) {
+  wire::Tlp tlp = received;
+  const std::optional<unsigned> ld = ports_[port].is_mld() ? take_ld_id(tlp) : 0;
+  if (ld == wire::kFmLd) {
+    mlds_[port].handle_tlp(tlp);
+  } else if (!ld || *ld >= wire::kMaxLogicalDevices) {
+    ports_[port].refuse_ld(ld);
+  } else if (const auto [vcs, member] = members_[port][*ld]; vcs == nullptr) {
+    ++unbound_;
+  } else if (vcs->cache().handle_tlp(member, tlp)) {
+    ++sorted_[raw(Lane::kCache)];
+  } else {
+    ++sorted_[raw(predecode(tlp))];
+    vcs->io().handle_tlp(member, tlp);
+  }
+}
+
+void Switch::on_room(std::size_t port) {
+  mem_.handle_room(port);
+  cache_.handle_room(port);
+  if (const auto [vcs, member] = members_[port][0]; vcs) vcs->cache().handle_room(member);
+}
+
+void Switch::on_viral(std::size_t port, std::uint16_t ld_ids) {
+  for (unsigned ld = 0; ld < wire::kMaxLogicalDevices; ++ld) {
+    const auto [vcs, member] = members_[port][ld];
+    if (vcs != nullptr && (ports_[port].is_mld() ? wire::is_viral(ld_ids, ld) : ld == 0))
+      vcs->handle_viral(member);
+  }
+}
+
 void Switch::on_link_down(std::size_t port) {
   mem_.handle_link_down(port);
-  if (port != kUpstream) return;
-  io_.reset();
-  for (std::size_t below = 1; below < ports_.size(); ++below)
-    ports_[below].phy().request(phy::Directive::kHotReset);
+  cache_.handle_link_down(port);
+  mlds_[port].handle_link_down();
+  for (const auto [vcs, member] : members_[port]) {
+    if (vcs) vcs->handle_link_down(member);
+  }
 }
 
-void Switch::route_request(const wire::Message& request) {
-  if (const std::optional<std::size_t> egress = io_.decode(line_address(request))) {
-    mem_.push(kUpstream, request.channel, *egress, request);
-  } else if (answer_to(request) == wire::Answer::kNothing) {
-    ports_[kUpstream].release(request.channel);
-  } else {
-    mem_.push(kUpstream, request.channel, kUpstream, unclaimed(request, io_.poison_on_decode_error()));
-  }
+sim::Report Switch::report() const {
+  sim::Report report;
+  for (std::size_t lane = 0; lane < sorted_.size(); ++lane)
+    report.count(fmt::format("received.{}", kLaneNames[lane]), sorted_[lane], false);
+  report.count("received.unbound", unbound_);
+  for (const VirtualSwitch& vcs : virtual_switches_) vcs.report(report);
+  return report;
+}
+
+std::vector<std::string> Switch::waiting_for() const {
+  std::vector<std::string> waits = mem_.waiting_for();
+  std::ranges::move(cache_.waiting_for(), std::back_inserter(waits));
+  for (const VirtualSwitch& vcs : virtual_switches_)
+    std::ranges::move(vcs.waiting_for(), std::back_inserter(waits));
+  return waits;
 }
 
 }  // namespace flitlab::sw

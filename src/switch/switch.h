@@ -1,37 +1,59 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <deque>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "link/ports.h"
+#include "sim/report.h"
 #include "switch/config.h"
-#include "switch/io/pipeline.h"
-#include "switch/mem/pipeline.h"
+#include "switch/crossbar.h"
+#include "switch/predecoder.h"
+#include "switch/virtual_switch.h"
+#include "wire/ld_id.h"
 
 namespace flitlab::sw {
 
-/// A switch with one virtual hierarchy. It hands what each port receives to the pipeline for its protocol.
+/// A switch. It hands what each port receives to the virtual switch that the port, or the logical device, is
+/// bound to, and there to the pipeline that the pre-decoder names.
 class Switch final : private link::PortOwner {
  public:
-  /// The upstream port comes first.
-  Switch(link::Context context, const Config& config, std::span<const link::PortSpec> ports);
+  Switch(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
+         std::span<const VcsSpec> virtual_switches);
 
   [[nodiscard]] const link::Ports& ports() const { return ports_; }
-  [[nodiscard]] std::vector<std::string> waiting_for() const { return mem_.waiting_for(); }
+  /// In the order of their specs.
+  [[nodiscard]] VirtualSwitch& vcs(std::size_t index) { return virtual_switches_[index]; }
+  [[nodiscard]] sim::Report report() const;
+  [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:
+  /// A port of a virtual switch.
+  struct Member {
+    VirtualSwitch* vcs = nullptr;
+    std::size_t port = 0;
+  };
+  /// By LD-ID. A port that is bound whole has the first alone.
+  using Members = std::array<Member, wire::kMaxLogicalDevices>;
+
   void on_message(std::size_t port, const wire::Message& message) override;
-  void on_tlp(std::size_t port, const wire::Tlp& tlp) override;
-  void on_room(std::size_t port) override { mem_.handle_room(port); }
+  void on_tlp(std::size_t port, const wire::Tlp& received) override;
+  void on_room(std::size_t port) override;
+  void on_viral(std::size_t port, std::uint16_t ld_ids) override;
   void on_link_down(std::size_t port) override;
 
-  void route_request(const wire::Message& request);
-
   link::Ports ports_;
-  IoPipeline io_;
-  MemPipeline mem_;
+  std::deque<MldPort> mlds_;
+  Crossbar cache_;
+  Crossbar mem_;
+  std::deque<VirtualSwitch> virtual_switches_;
+  std::vector<Members> members_;  // By port.
+  std::array<std::uint64_t, kLaneNames.size()> sorted_{};
+  std::uint64_t unbound_ = 0;  // What came from a port or a logical device that no host has.
 };
 
 }  // namespace flitlab::sw

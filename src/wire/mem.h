@@ -17,6 +17,19 @@ constexpr Hpa line_address(const Message& request) {
   return Hpa{line * kLineBytes};
 }
 
+constexpr void set_line_address(Message& request, Hpa line) {
+  request.channel == Channel::kM2sReq ? request.set(m2s_req::kAddress, raw(line) >> 5U)
+                                      : request.set(m2s_rwd::kAddress, raw(line) >> 6U);
+}
+
+constexpr const Field& s2m_ld_id(const Message& response) {
+  return response.channel == Channel::kS2mDrs ? s2m_drs::kLdId : s2m_ndr::kLdId;
+}
+
+constexpr bool is_nxm(const Message& response) {
+  return response.channel == Channel::kS2mDrs && response.get(s2m::kOpcode) == s2m_drs::kMemDataNxm;
+}
+
 constexpr Uint128 m2s_header(unsigned opcode, std::uint16_t tag) {
   return kValid.of(1) | m2s::kOpcode.of(opcode) | m2s::kMetaField.of(kMetaFieldNoOp) | m2s::kTag.of(tag);
 }
@@ -71,12 +84,20 @@ constexpr Answer answer_to(const Message& request) {
   }
 }
 
-/// The answer to a request that no HDM decoder claims: a write is dropped, and a read gets all ones
-/// (CXL 2.0 §8.2.5.12.2).
-constexpr Message unclaimed(const Message& request, bool poison) {
+/// How a component marks the data of a read that nothing claims (CXL 3.1 Table 8-27).
+struct DecodeError {
+  bool poison = false;
+  bool nxm = false;
+};
+
+/// The answer to a request that no HDM decoder claims: a write is dropped, and a read gets all ones.
+constexpr Message unclaimed(const Message& request, DecodeError marks) {
+  if (answer_to(request) != Answer::kData) return cmp(request);
   Line ones;
   ones.fill(0xFF);
-  return answer_to(request) == Answer::kData ? mem_data(request, ones, poison) : cmp(request);
+  Message response = mem_data(request, ones, marks.poison);
+  if (marks.nxm) response.set(s2m::kOpcode, s2m_drs::kMemDataNxm);
+  return response;
 }
 
 }  // namespace flitlab::wire

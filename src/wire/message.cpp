@@ -81,7 +81,8 @@ constexpr auto kD2hRspOpcodes = std::to_array<Opcode>({
 });
 constexpr auto kS2mNdrOpcodes =
     std::to_array<Opcode>({{s2m_ndr::kCmp, "Cmp"}, {s2m_ndr::kCmpS, "Cmp-S"}, {s2m_ndr::kCmpE, "Cmp-E"}});
-constexpr auto kS2mDrsOpcodes = std::to_array<Opcode>({{s2m_drs::kMemData, "MemData"}});
+constexpr auto kS2mDrsOpcodes =
+    std::to_array<Opcode>({{s2m_drs::kMemData, "MemData"}, {s2m_drs::kMemDataNxm, "MemData-NXM"}});
 
 struct ChannelRow {
   std::string_view name;

@@ -60,11 +60,14 @@ namespace s2m_drs {
 inline constexpr Field kPoison{"poison", 24, 1};
 inline constexpr Field kLdId{"ld_id", 25, 4};
 inline constexpr Field kDevLoad{"dev_load", 29, 2};
-enum Opcode : std::uint8_t { kMemData = 0 };
+enum Opcode : std::uint8_t { kMemData = 0, kMemDataNxm = 1 };
 }  // namespace s2m_drs
 
 /// The MetaField that leaves metadata alone.
 inline constexpr unsigned kMetaFieldNoOp = 3;
+/// Together: the host keeps no copy of the line.
+inline constexpr unsigned kMeta0State = 0;
+inline constexpr unsigned kMetaInvalid = 0;
 
 namespace d2h_req {
 inline constexpr Field kOpcode{"opcode", 1, 5};

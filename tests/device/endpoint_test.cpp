@@ -1,4 +1,4 @@
-#include "device/endpoint.h"
+#include "device/io/endpoint.h"
 
 #include <gtest/gtest.h>
 
@@ -20,7 +20,7 @@ constexpr unsigned kDvsec = 0x200;
 
 struct EndpointTest : ::testing::Test {
   testing::FakePort port;
-  Endpoint endpoint{{.capacity = 2 * kGiB}, /*serial=*/7, port};
+  Endpoint endpoint{{.serial = 7, .capacity = 2 * kGiB}, port};
 
   std::uint32_t get(unsigned offset) {
     return endpoint.handle(to_type0(config_read({}, kId, offset))).value().dword(0);
@@ -103,9 +103,9 @@ TEST_F(EndpointTest, DecodesByItsRangeUntilHdmDecodersAreEnabledAndNeverWithoutM
   EXPECT_EQ(endpoint.decode(Hpa{4 * kGiB + 64}), Dpa{64});
   EXPECT_FALSE(endpoint.decode(Hpa{8 * kGiB}));
 
-  EXPECT_FALSE(endpoint.poison_on_decode_error());
+  EXPECT_FALSE(endpoint.function().decode_error().poison);
   store(kHdm + 0x04, 0x3);
-  EXPECT_TRUE(endpoint.poison_on_decode_error());
+  EXPECT_TRUE(endpoint.function().decode_error().poison);
   EXPECT_FALSE(endpoint.decode(Hpa{4 * kGiB}));
   EXPECT_EQ(endpoint.decode(Hpa{10 * kGiB - 64}), Dpa{2 * kGiB - 64});
   EXPECT_FALSE(endpoint.decode(Hpa{10 * kGiB})) << "beyond the media";

@@ -11,9 +11,10 @@ namespace flitlab::testing {
 using fabric::Description;
 
 /// A host, and `traffic` to a region that has no targets yet.
-inline Description lone_host(const host::TrafficConfig& traffic) {
-  return {
-      .hosts = {{"cpu"}}, .regions = {{.name = "pool"}}, .traffic = {{.name = "load", .config = traffic}}};
+inline Description lone_host(const traffic::Config& traffic) {
+  return {.hosts = {{"cpu"}},
+          .regions = {{.name = "pool"}},
+          .traffic = {{.name = "load", .region = 0, .config = traffic}}};
 }
 
 /// Hangs a device on `above`, as one more way of the region.
@@ -23,18 +24,18 @@ inline void add_device(Description& system, const Description::End& above) {
   system.links.push_back({.name = fmt::format("down{}", index),
                           .dsp = above,
                           .usp = {.kind = Description::Kind::kDevice, .part = index}});
-  system.regions[0].targets.push_back(index);
+  system.regions[0].targets.push_back({index});
   system.regions[0].ways = static_cast<unsigned>(index + 1);
 }
 
-inline Description direct(const host::TrafficConfig& traffic) {
+inline Description direct(const traffic::Config& traffic) {
   Description system = lone_host(traffic);
   add_device(system, {});
   return system;
 }
 
 /// Link 0 joins the host to a switch, and the others join that to four devices.
-inline Description switched(const host::TrafficConfig& traffic) {
+inline Description switched(const traffic::Config& traffic) {
   Description system = lone_host(traffic);
   system.switches = {{"sw"}};
   system.links = {{.name = "up", .usp = {.kind = Description::Kind::kSwitch}}};

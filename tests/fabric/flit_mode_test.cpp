@@ -10,9 +10,9 @@ using namespace std::chrono_literals;
 using enum phy::FlitFormat;
 using ::testing::ElementsAre;
 
-constexpr host::TrafficConfig kMixed{.requests = 20'000, .reads = 2, .writes = 1, .footprint = 1U << 16U};
+constexpr traffic::Config kMixed{.requests = 20'000, .reads = 2, .writes = 1, .footprint = 1U << 16U};
 
-Results run_with(phy::FlitFormat flit, const host::TrafficConfig& traffic, const fault::Plan& faults = {}) {
+Results run_with(phy::FlitFormat flit, const traffic::Config& traffic, const fault::Plan& faults = {}) {
   Description system = testing::direct(traffic);
   system.devices[0].config.bandwidth.reset();
   testing::offer(system.links[0], flit, phy::Rate::k64);

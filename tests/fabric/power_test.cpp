@@ -13,11 +13,11 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 
 /// One request every 100 us.
-constexpr host::TrafficConfig kSparse{.requests = 101, .burst = 1, .burst_period = 100us};
+constexpr traffic::Config kSparse{.requests = 101, .burst = 1, .burst_period = 100us};
 
 class Power : public ::testing::TestWithParam<phy::FlitFormat> {
  protected:
-  static Results run(const host::TrafficConfig& traffic, const power::Config& config,
+  static Results run(const traffic::Config& traffic, const power::Config& config,
                      const fault::Plan& faults = {}) {
     Description system = testing::direct(traffic);
     testing::offer(system.links[0], GetParam());
@@ -55,7 +55,7 @@ TEST_P(Power, TheIdleTimerSleepsInEachGapAndEachRequestPaysTheWake) {
 }
 
 TEST_P(Power, HysteresisStopsThrashing) {
-  const host::TrafficConfig frequent{.requests = 500, .burst = 1, .burst_period = 8us};
+  const traffic::Config frequent{.requests = 500, .burst = 1, .burst_period = 8us};
   EXPECT_GT(run(frequent, {.policy = kIdle, .idle = 1us}).links[0].power.wakes, 450);
   EXPECT_LT(run(frequent, {.policy = kIdle, .idle = 1us, .break_even = 20us}).links[0].power.wakes, 5);
 }

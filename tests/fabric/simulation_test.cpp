@@ -14,7 +14,7 @@ namespace {
 using ::testing::Contains;
 using ::testing::HasSubstr;
 
-constexpr host::TrafficConfig kMixed{.requests = 30'000, .reads = 2, .writes = 1, .footprint = 1U << 16U};
+constexpr traffic::Config kMixed{.requests = 30'000, .reads = 2, .writes = 1, .footprint = 1U << 16U};
 
 Results run(Description system) { return Simulation{std::move(system)}.run(); }
 
@@ -105,7 +105,7 @@ TEST(Simulation, InputsThatWaitForOnePortShareItEvenly) {
   system.regions.clear();
   system.traffic.clear();
   for (std::size_t i = 0; i < 4; ++i) {
-    system.regions.push_back({.name = fmt::format("region{}", i), .targets = {i}});
+    system.regions.push_back({.name = fmt::format("region{}", i), .targets = {{i}}});
     system.traffic.push_back({fmt::format("load{}", i), i, {.requests = 10'000, .outstanding = 256}});
   }
   const Results results = run(std::move(system));
@@ -116,7 +116,7 @@ TEST(Simulation, InputsThatWaitForOnePortShareItEvenly) {
 TEST(DataCheck, CatchesACorruptedStore) {
   Simulation simulation{testing::direct(kMixed)};
   advance_into_traffic(simulation);
-  device::Store& store = simulation.system().devices[0]->store();
+  device::Store& store = simulation.system().devices[0]->memory().store();
   for (std::uint64_t address = 0; address < *kMixed.footprint; address += kLineBytes) {
     device::Store::Cell cell = store.read(Dpa{address});
     cell.data[63] ^= 0x80U;
@@ -129,7 +129,7 @@ TEST(DataCheck, CatchesACorruptedStore) {
 
 TEST(DataCheck, APoisonedReadFails) {
   Simulation simulation{testing::direct({.requests = 100, .footprint = kLineBytes})};
-  simulation.system().devices[0]->store().write(Dpa{0}, {.poison = true});
+  simulation.system().devices[0]->memory().store().write(Dpa{0}, {.poison = true});
   const Results results = simulation.run();
   EXPECT_EQ(results.traffic.at(0).failed, 100);
   EXPECT_FALSE(results.ok);
@@ -145,7 +145,7 @@ TEST(Simulation, OnlyWrittenLinesTakeMemory) {
   system.devices[0].config.capacity = std::uint64_t{1} << 40U;
   Simulation simulation{std::move(system)};
   expect_all_well(simulation.run(), 1000);
-  EXPECT_EQ(simulation.system().devices[0]->store().lines_written(), 100);
+  EXPECT_EQ(simulation.system().devices[0]->memory().store().lines_written(), 100);
 }
 
 TEST(Simulation, AStrayRequestIsAnsweredAndItsResponseIsAViolation) {

@@ -72,8 +72,8 @@ TEST(BadScenario, RangeIncludesItsEndsAndNoMore) {
 }
 
 TEST(BadScenario, WhatIsNotModelledSaysSo) {
-  expect_refused("device.mem.type=2", "Type 2 devices are not modelled yet");
-  expect_refused("device.mem.logical_devices=4", "multi-logical devices are not modelled yet");
+  expect_refused("device.mem.type=4", "from 1 to 3");
+  expect_refused("device.mem.logical_devices=17", "from 1 to 16");
 }
 
 TEST(BadScenario, NameMustExistAndBeOfTheRightKind) {
@@ -103,8 +103,9 @@ TEST(BadScenario, LinksMustFormATreeUnderEachHost) {
       at("s.toml:20", "loop"));
   EXPECT_THAT(with("[link.x]\nbetween = ['sw:8', 'sw:9']"), at("s.toml:16", "loop"));
   EXPECT_THAT(with("[link.x]\nbetween = ['cpu', 'mem1']"), at("s.toml:16", "loop"));
-  EXPECT_THAT(with("[host.b]\n[link.x]\nbetween = ['b', 'sw']"),
-              at("s.toml:17", "has the upstream link 'up' already"));
+  EXPECT_THAT(with("[host.b]\n[link.x]\nbetween = ['b', 'mem0']"),
+              at("s.toml:17", "has the upstream link 'down0' already"));
+  EXPECT_THAT(with("[link.x]\nbetween = ['cpu', 'sw']"), at("s.toml:16", "needs a host of its own"));
   EXPECT_THAT(with("[device.spare]"), at("s.toml:15", "no link leads from a host to 'spare'"));
   expect_refused("link.up.between=['sw', 'cpu']", "the host's side comes first");
   expect_refused("link.down.between=['mem', 'sw']", "the host's side comes first");

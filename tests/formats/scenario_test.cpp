@@ -11,6 +11,7 @@ namespace {
 using fabric::Description;
 using std::chrono::nanoseconds;
 using ::testing::ElementsAre;
+using Target = fabric::Description::Target;
 
 Description accepted(const std::string& text, const std::vector<std::string>& settings = {}) {
   const auto result = parse(text, settings);
@@ -52,8 +53,8 @@ TEST(Scenario, PoolingExampleMeansWhatItSays) {
   EXPECT_EQ(pool.devices.at(3).name, "mem3");
   EXPECT_EQ(pool.devices.at(3).config.capacity, 17'179'869'184U);
   EXPECT_EQ(pool.links.at(4).usp.offer.width, 8);
-  EXPECT_THAT(pool.regions.at(0).targets, ElementsAre(0, 1, 2, 3));
-  const host::TrafficConfig& load = pool.traffic.at(0).config;
+  EXPECT_THAT(pool.regions.at(0).targets, ElementsAre(Target{0}, Target{1}, Target{2}, Target{3}));
+  const traffic::Config& load = pool.traffic.at(0).config;
   EXPECT_EQ(load.requests, 1'000'000);
   EXPECT_EQ(load.reads, 2);
   EXPECT_EQ(load.writes, 1);
@@ -153,10 +154,10 @@ TEST(Set, ReadsItsValueAsTomlOrElseAsText) {
   EXPECT_EQ(description.devices.at(2).config.bandwidth, std::nullopt);
   EXPECT_EQ(description.links.at(0).channel.ber, 1e-6);
   EXPECT_FALSE(description.links.at(0).usp.offer.sync_header_bypass);
-  EXPECT_EQ(description.traffic.at(0).config.pattern, host::Pattern::kSequential);
+  EXPECT_EQ(description.traffic.at(0).config.pattern, traffic::Pattern::kSequential);
   EXPECT_EQ(description.traffic.at(0).config.requests, 2000);
   EXPECT_EQ(description.traffic.at(0).config.offered, 20e9);
-  EXPECT_THAT(description.regions.at(0).targets, ElementsAre(3, 1));
+  EXPECT_THAT(description.regions.at(0).targets, ElementsAre(Target{3}, Target{1}));
   EXPECT_EQ(description.regions.at(0).granularity, 4096);
 }
 

@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "device/endpoint.h"
-#include "host/root_complex.h"
+#include "device/io/endpoint.h"
+#include "host/io/root_complex.h"
 #include "regs/fake_port.h"
-#include "switch/io/pipeline.h"
+#include "switch/io/router.h"
 
 namespace flitlab::host {
 
@@ -37,9 +37,9 @@ class TlpTree {
     for (auto& [path, node] : nodes_) {
       if (path.empty()) continue;
       if (node.children.empty()) {
-        node.device.emplace(device::Config{.capacity = kCapacity}, ++serial, node.upstream);
+        node.device.emplace(regs::Identity{.serial = ++serial, .capacity = kCapacity}, node.upstream);
       } else {
-        node.pipeline.emplace(ports_of(node, {&node.upstream}));
+        node.router.emplace(ports_of(node, {&node.upstream}));
       }
     }
   }
@@ -70,8 +70,8 @@ class TlpTree {
     const auto root_port = host_->decode(address);
     if (!root_port) return std::nullopt;
     Path at = nodes_.at({}).children.at(*root_port);
-    while (nodes_.at(at).pipeline) {
-      const auto egress = nodes_.at(at).pipeline->decode(address);
+    while (nodes_.at(at).router) {
+      const auto egress = nodes_.at(at).router->decode(address);
       if (!egress) return std::nullopt;
       at = nodes_.at(at).children.at(*egress - 1);
     }
@@ -83,7 +83,7 @@ class TlpTree {
   struct Node {
     std::vector<Path> children;
     testing::FakePort upstream;
-    std::optional<sw::IoPipeline> pipeline;
+    std::optional<sw::IoRouter> router;
     std::optional<device::Endpoint> device;
   };
 
@@ -95,10 +95,10 @@ class TlpTree {
   std::optional<wire::Tlp> deliver(Node& node, const wire::Tlp& sent) {
     const wire::Tlp tlp = wire::decode_tlp(encode(sent)).value();
     if (node.device) return node.device->handle(tlp);
-    auto routed = node.pipeline->route(0, tlp);
+    auto routed = node.router->route(0, tlp);
     if (routed && routed->egress != 0) {
       const auto answer = deliver(nodes_.at(node.children.at(routed->egress - 1)), routed->tlp);
-      routed = answer ? node.pipeline->route(routed->egress, *answer) : std::nullopt;
+      routed = answer ? node.router->route(routed->egress, *answer) : std::nullopt;
     }
     return routed && routed->egress == 0 ? std::optional{routed->tlp} : std::nullopt;
   }

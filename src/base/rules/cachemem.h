@@ -25,6 +25,9 @@ inline constexpr Rule kStaticBits{"cachemem.static-bits", "CXL 2.0 §4.2.2",
                                   "The static bits of a control flit are zero."};
 inline constexpr Rule kMdhDisabled{"cachemem.mdh-disabled", "CXL 2.0 §4.2.5",
                                    "No multi-data-header slot is sent while MDH Disable is set."};
+inline constexpr Rule kLdId{
+    "mld.ld-id", "CXL 2.0 §2.4.1",
+    "On an MLD link, each TLP and each CXL.mem message names a logical device that exists."};
 inline constexpr Rule kInitFirst{"cachemem.init-first", "CXL 2.0 §4.2.7",
                                  "INIT.Param is sent once, before any other flit but RETRY."};
 inline constexpr Rule kCreditOverrun{"cachemem.credit-overrun", "CXL 2.0 §4.2.2",
@@ -71,10 +74,11 @@ inline constexpr Rule kEmptyFlit{"cachemem.empty-flit", "CXL 3.1 §4.3.8.1",
                                  "A flit marked Empty holds no message, data or credit."};
 
 inline constexpr std::array kCacheMemRules{
-    &kSlotFormat,    &kDataSlot,      &kDataHeaders,        &kTransferSize,       &kMessagesPerFlit,
-    &kControlType,   &kStaticBits,    &kMdhDisabled,        &kInitFirst,          &kCreditOverrun,
-    &kAckOverrun,    &kRetrySequence, &kUnexpectedRetryAck, &kUnsupportedMessage, &kMemResponse,
-    &kSlotFormat256, &kRollover,      &kFirstDataHeader,    &kTightlyPacked,      &kMessageRate,
-    &kTrailer,       &kCreditCode,    &kControlType256,     &kInitFirst256,       &kEmptyFlit};
+    &kSlotFormat,  &kDataSlot,      &kDataHeaders,        &kTransferSize,       &kMessagesPerFlit,
+    &kControlType, &kStaticBits,    &kMdhDisabled,        &kInitFirst,          &kCreditOverrun,
+    &kAckOverrun,  &kRetrySequence, &kUnexpectedRetryAck, &kUnsupportedMessage, &kMemResponse,
+    &kLdId,        &kSlotFormat256, &kRollover,           &kFirstDataHeader,    &kTightlyPacked,
+    &kMessageRate, &kTrailer,       &kCreditCode,         &kControlType256,     &kInitFirst256,
+    &kEmptyFlit};
 
 }  // namespace flitlab::rules

@@ -1,5 +1,9 @@
 #include "formats/scenario/directory.h"
 
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
 #include "formats/scenario/limits.h"
 #include "formats/text.h"
 
@@ -49,32 +53,51 @@ Expected<> Directory::connect(std::size_t upper, std::size_t lower, const std::s
                               const Node& user) {
   Part& part = parts_[lower];
   if (upper == lower) return user.refuse("this makes a loop: '{}' is linked to itself", part.name);
-  const bool loop = root_of(upper) == root_of(lower);
-  if (part.parent) {
-    return user.refuse("{}'{}' has the upstream link '{}' already, and more than one is not modelled yet",
+  const std::set<std::size_t> above = lineage(upper);
+  if (above.contains(lower))
+    return user.refuse("this makes a loop: '{}' lies below '{}' already", parts_[upper].name, part.name);
+  if (part.kind == Kind::kDevice && !part.parents.empty()) {
+    const bool loop =
+        std::ranges::any_of(lineage(lower), [&](std::size_t other) { return above.contains(other); });
+    return user.refuse("{}'{}' has the upstream link '{}' already, and a device has one",
                        loop ? "this makes a loop: " : "", part.name, part.upstream_link);
   }
-  if (loop)
-    return user.refuse("this makes a loop: '{}' lies below '{}' already", parts_[upper].name, part.name);
-  part.parent = upper;
+  part.parents.push_back(upper);
   part.upstream_link = link;
+  part.upstream_node = &user;
   return {};
 }
 
 Expected<> Directory::check_connected() const {
   for (const Part& part : parts_) {
-    if (part.kind != Kind::kHost && !part.parent) {
-      return part.node->refuse("no link leads from a host to '{}'; {}", part.name,
-                               part.node->made_by_set ? "the file has no such table, so --set made it"
-                                                      : "it must come second in a link's `between`");
-    }
+    if (part.kind == Kind::kHost || !part.parents.empty()) continue;
+    return part.node->refuse("no link leads from a host to '{}'; {}", part.name,
+                             part.node->made_by_set ? "the file has no such table, so --set made it"
+                                                    : "it must come second in a link's `between`");
+  }
+  const auto is_host = [this](std::size_t part) { return parts_[part].kind == Kind::kHost; };
+  for (std::size_t index = 0; index < parts_.size(); ++index) {
+    const Part& part = parts_[index];
+    if (part.parents.size() < 2) continue;
+    const bool twice = std::ranges::any_of(part.parents, [&](std::size_t parent) {
+      return is_host(parent) && std::ranges::count(part.parents, parent) > 1;
+    });
+    if (!twice && std::cmp_less_equal(part.parents.size(), std::ranges::count_if(lineage(index), is_host)))
+      continue;
+    return part.upstream_node->refuse("this makes a loop: each upstream link of '{}' needs a host of its own",
+                                      part.name);
   }
   return {};
 }
 
-std::size_t Directory::root_of(std::size_t part) const {
-  while (parts_[part].parent) part = *parts_[part].parent;
-  return part;
+std::set<std::size_t> Directory::lineage(std::size_t part) const {
+  std::set<std::size_t> seen;
+  for (std::vector<std::size_t> open{part}; !open.empty();) {
+    const std::size_t next = open.back();
+    open.pop_back();
+    if (seen.insert(next).second) std::ranges::copy(parts_[next].parents, std::back_inserter(open));
+  }
+  return seen;
 }
 
 }  // namespace flitlab::formats::scenario

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,8 +27,9 @@ class Directory {
     Kind kind = Kind::kHost;
     std::size_t index = 0;  ///< Among those of its kind.
     const Node* node = nullptr;
-    std::optional<std::size_t> parent;  ///< The part at the other end of its upstream link.
-    std::string upstream_link;
+    std::vector<std::size_t> parents;  ///< The parts at the other ends of its upstream links.
+    std::string upstream_link;         ///< The last of those.
+    const Node* upstream_node = nullptr;
   };
   /// What a name stands for: one part, or all those of a counted device.
   struct Group {
@@ -42,15 +44,16 @@ class Directory {
   [[nodiscard]] Expected<Group> find(std::string_view name, const Node& user,
                                      std::optional<Kind> wanted = {}) const;
 
-  /// Hangs `lower` on `upper`, unless the links would then be no forest. An Error blames `user`.
+  /// Hangs `lower` on `upper`, unless a link would then lead back up. An Error blames `user`.
   Expected<> connect(std::size_t upper, std::size_t lower, const std::string& link, const Node& user);
-  /// Refuses a switch or device without an upstream link.
+  /// Refuses a switch or device without an upstream link, and a switch that a host reaches in two ways.
   [[nodiscard]] Expected<> check_connected() const;
-  [[nodiscard]] std::size_t root_of(std::size_t part) const;
 
   const Part& operator[](std::size_t part) const { return parts_[part]; }
 
  private:
+  /// The part itself, and all above it.
+  [[nodiscard]] std::set<std::size_t> lineage(std::size_t part) const;
   Expected<> claim(const std::string& name, Group group, const Node& table);
 
   std::vector<Part> parts_;

@@ -13,9 +13,12 @@ namespace flitlab::formats::scenario {
 /// A scenario as written: each value is sound by itself, but names are still names and counts still counts.
 /// It points into the document that it was read from.
 struct Draft {
-  struct Host {};
+  struct Host {
+    host::Config config;
+    sw::Tenant tenant;
+    std::vector<Reference> binds;
+  };
   struct Device {
-    unsigned type = 3;
     std::optional<unsigned> count;
     device::Config config;
   };
@@ -25,15 +28,36 @@ struct Draft {
     fabric::Description::End usp;
     phy::ChannelConfig channel;
   };
+  struct Mrd {
+    std::uint64_t offset = 0;
+    std::optional<std::uint64_t> size;
+    std::optional<std::uint64_t> size_field;
+    std::optional<Reference> target;
+    std::uint64_t target_base = 0;
+    bool writable = true;
+    bool secure = false;
+    bool cacheable = true;
+    std::optional<Duration> at;
+  };
   struct Region {
     Reference host;
     std::vector<Reference> targets;
     std::optional<unsigned> ways;
     unsigned granularity = fabric::Description::Region{}.granularity;
+    std::vector<std::uint64_t> xor_maps;
+    bool by_mrds = false;
+    std::optional<std::uint64_t> size;
+    std::optional<std::uint64_t> mrd_size;
+    std::vector<Mrd> mrds;
   };
   struct Traffic {
-    Reference region;
-    host::TrafficConfig config;
+    traffic::Protocol protocol = traffic::Protocol::kMem;
+    std::optional<Reference> region;
+    std::optional<Reference> from;
+    std::optional<Reference> to;
+    traffic::Config config;
+    traffic::IoConfig io;
+    traffic::CacheConfig cache;
   };
   struct Fault {
     std::optional<Reference> link;

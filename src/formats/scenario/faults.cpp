@@ -76,8 +76,8 @@ constexpr auto kKinds = std::to_array<KindDoc>({
      "A link layer asks its ARB/MUX for a `state`, or for an L0p `width`."},
     {FaultKind::kViral,
      "",
-     {"way"},
-     "256B: a port signals viral, and spoils the flit that is on its way out."},
+     {"way", "ld"},
+     "A port signals viral, and spoils the flit that is on its way out."},
     {FaultKind::kLatePoison, "", {"way"}, "256B: a port poisons the data message under way, or the next."},
 });
 static_assert(kKinds.size() == fault::kKindNames.size());
@@ -171,6 +171,7 @@ Keys<Fault> action_keys() {
            "How long the condition holds.")
       .add("count", &C::count, integer<std::uint64_t>(1, kMaxCount), "How many in a row are struck.")
       .add("lane", &C::lane, optional(integer(0, 15), "every lane"), "By the Downstream Port's numbers.")
+      .add("ld", &C::ld, optional(integer(0, 15), "all"), "The logical device, on an MLD's link.")
       .add("rate", &C::rate, with_default(rate(), "none"), "In GT/s.")
       .add("bits", &C::bits, training_bits(), "Of a Modified TS.")
       .add("mask", &C::bits,
@@ -252,7 +253,7 @@ Expected<> check_against(const Link& link, const Node& table, const Fault& fault
   if (fault.kind == FaultKind::kRequest && !fault.state && !flit256) {
     return table.at("width").refuse("link '{}' has 68B flits, and L0p needs 256B ones", link.name);
   }
-  if ((fault.kind == FaultKind::kViral || fault.kind == FaultKind::kLatePoison) && !flit256) {
+  if (fault.kind == FaultKind::kLatePoison && !flit256) {
     return table.at("kind").refuse("link '{}' has 68B flits, and this fault needs 256B ones", link.name);
   }
   if (fault.kind == FaultKind::kRetimerSetsBit && link.channel.retimers.empty()) {

@@ -48,12 +48,6 @@ class Keys {
         [member, read = type.read](const Node& node, Target& target) { return read(node, target.*member); });
   }
 
-  /// A key that is known, so that its use gets a better answer than "unknown key".
-  Keys& not_modelled(const char* name, const char* what) {
-    return add({name, "none", "none", fmt::format("Refused: {} are not modelled yet.", what)},
-               [what](const Node& node, Target&) { return node.refuse("{} are not modelled yet", what); });
-  }
-
   /// Takes in the keys of a member as keys of this table. Given several members, each key sets them all.
   template <typename Part, typename... Members>
   Keys& include(const Keys<Part>& keys, Members... members) {

@@ -3,10 +3,15 @@
 
 #include <limits>
 
+#include "formats/scenario/cache_keys.h"
 #include "formats/scenario/draft.h"
 #include "formats/scenario/faults.h"
+#include "formats/scenario/io_keys.h"
 #include "formats/scenario/limits.h"
+#include "formats/scenario/mem_keys.h"
+#include "host/requester.h"
 #include "regs/interleave.h"
+#include "wire/ld_id.h"
 
 namespace flitlab::formats::scenario {
 namespace {
@@ -18,13 +23,39 @@ constexpr std::uint64_t kPiB = std::uint64_t{1} << 50U;
 
 Type<Duration> delay() { return duration({}, milliseconds{1}); }
 
+Keys<Draft::Host> host_keys() {
+  using C = Draft::Host;
+  const auto tenant =
+      Keys<sw::Tenant>{}
+          .add("weight", &sw::Tenant::weight, integer(1, 255),
+               "Its messages in a row, where a switch's `arbitration` is weighted.")
+          .add("trusted", &sw::Tenant::trusted, boolean(), "Switches let it through secure MRDs.");
+  return Keys<C>{}
+      .add("binds", &C::binds,
+           list(name_of("a device"), 0, kMaxParts, R"(devices or logical devices, as in ["nic", "mem0.1"])"),
+           "What starts out bound to it, beside its regions' targets. A switch with one upstream link binds "
+           "all but MLDs anyway.")
+      .include(tenant, &C::tenant)
+      .include(Keys<host::Config>{}
+                   .include(host_io_keys(), &host::Config::io)
+                   .include(host_cache_keys(), &host::Config::cache),
+               &C::config);
+}
+
 Keys<sw::Config> switch_keys() {
   using C = sw::Config;
+  using enum sw::Arbitration;
   return Keys<C>{}
       .add("eid", &C::eid, integer<std::uint8_t>(8, 254), "Its MCTP endpoint ID.")
-      .add("mem_latency", &C::mem_latency, delay(), "Through the CXL.mem pipeline, ports excluded.")
       .add("egress_queue", &C::egress_queue, integer(1, 65536),
-           "Messages queued for each egress port and channel.");
+           "Messages queued for each egress port and channel.")
+      .add("arbitration", &C::arbitration,
+           choice<sw::Arbitration>({{"round_robin", kRoundRobin}, {"weighted", kWeighted}}),
+           "Among the hosts that wait for one egress port.")
+      .add("spare_vppbs", &C::spare_vppbs, integer(0, 255), "Unbound vPPBs in each virtual switch.")
+      .include(switch_io_keys(), &C::io)
+      .include(switch_cache_keys(), &C::cache)
+      .include(switch_mem_keys(), &C::mem);
 }
 
 Type<std::uint64_t> capacity() {
@@ -35,36 +66,29 @@ Type<std::uint64_t> capacity() {
   return type;
 }
 
-Keys<device::Config> media_keys() {
+Keys<device::Config> device_config_keys() {
   using C = device::Config;
   return Keys<C>{}
+      .add("type", &C::type, integer(1, 3), "Type 1 has a cache, Type 3 memory, and Type 2 both.")
+      .add(
+          "logical_devices", &C::logical_devices, optional(integer(1, wire::kMaxLogicalDevices), "no MLD"),
+          "Makes a Type 3 device an MLD, whose parts `NAME.0`, `NAME.1` and so on share its capacity evenly.")
       .add("capacity", &C::capacity, capacity(),
            "Rounded down to the 256 MiB units of HDM decoders. Only lines that are written take memory.")
       .add("latency", &C::latency, delay(), "Of the media, for reads and writes alike.")
       .add("bandwidth", &C::bandwidth, bandwidth_limit(), "Of the media, for reads and writes together.")
       .add("queue", &C::queue, optional(integer(1, 65536), "512, or what keeps a link full at that latency"),
-           "Requests that the device works on at once.");
-}
-
-Type<unsigned> device_type() {
-  Type<unsigned> type = integer(3, 3);
-  type.read = [read = type.read](const Node& node, unsigned& value) -> Expected<> {
-    const std::int64_t asked = whole_number(node).value_or(0);
-    if (asked == 1 || asked == 2)
-      return node.refuse("Type {} devices are not modelled yet, only Type 3", asked);
-    return read(node, value);
-  };
-  return type;
+           "Requests that the device works on at once.")
+      .include(device_io_keys(), &C::io)
+      .include(device_cache_keys(), &C::cache);
 }
 
 Keys<Draft::Device> device_keys() {
   using C = Draft::Device;
   return Keys<C>{}
-      .add("type", &C::type, device_type(), "The CXL device type. Types 1 and 2 are not modelled yet.")
       .add("count", &C::count, optional(integer(1, kMaxParts), "one device, without a number"),
            "Makes that many, named `NAME0`, `NAME1` and so on. `NAME` then stands for them all.")
-      .include(media_keys(), &C::config)
-      .not_modelled("logical_devices", "multi-logical devices");
+      .include(device_config_keys(), &C::config);
 }
 
 Type<phy::FlitFormat> flit_format() {
@@ -87,7 +111,8 @@ Keys<phy::Offer> offer_keys() {
       .add("vh", &C::vh, boolean(), "False: a CXL 1.1 port.")
       .add("cache", &C::cache, boolean(), "Offers CXL.cache, if the part can use it.")
       .add("mem", &C::mem, boolean(), "Offers CXL.mem, if the part can use it.")
-      .add("mld", &C::mld, boolean(), "Offers multi-logical device support, if the part can use it.")
+      .add("mld", &C::mld, boolean(),
+           "Offers multi-logical device support, as an MLD and its switch do anyway.")
       .add("pcie", &C::pcie, boolean(), "False: the port runs as CXL or not at all.")
       .add("claim_32", &C::claim_32, boolean(),
            "A CXL port of 8 or 16 GT/s advertises 32 until negotiation ends.")
@@ -233,28 +258,16 @@ Keys<Draft::Link> link_keys() {
       .include(channel_keys(), &C::channel);
 }
 
-Keys<Draft::Region> region_keys() {
-  using C = Draft::Region;
-  return Keys<C>{}
-      .add("host", &C::host, name_of("a host"), "Whose address space the region is in.")
-      .add("targets", &C::targets,
-           list(name_of("a device"), 1, kMaxParts, R"(device names, as in ["mem0", "mem1"])"),
-           "Each lies under the host, and belongs to this region alone.")
-      .add("ways", &C::ways,
-           optional(integer_among({1, 2, 3, 4, 6, 8, 12, 16}),
-                    "the largest of 8, 4, 2 and 1 that divides their number"),
-           "Targets in an interleave set. With more targets than ways, sets follow one another.")
-      .add("granularity", &C::granularity, granularity(), "Bytes on one target before the next takes over.");
-}
-
-Keys<host::TrafficConfig> source_keys() {
-  using C = host::TrafficConfig;
-  using enum host::Pattern;
+Keys<traffic::Config> source_keys() {
+  using C = traffic::Config;
+  using enum traffic::Pattern;
   const auto weight = integer<std::uint32_t>(0, 1'000'000'000);
   return Keys<C>{}
-      .add("pattern", &C::pattern, choice<host::Pattern>({{"random", kRandom}, {"sequential", kSequential}}),
+      .add("pattern", &C::pattern,
+           choice<traffic::Pattern>({{"random", kRandom}, {"sequential", kSequential}}),
            "How addresses are picked from the footprint.")
-      .add("requests", &C::requests, integer<std::uint64_t>(1, 1'000'000'000'000), "Of 64 bytes each.")
+      .add("requests", &C::requests, integer<std::uint64_t>(1, 1'000'000'000'000),
+           "Of 64 bytes each, unless they are CXL.io's.")
       .add("reads", &C::reads, weight, "The weight of reads in the mix. The totals are exact, not drawn.")
       .add("writes", &C::writes, weight, "The weight of writes.")
       .add("outstanding", &C::outstanding, integer(1, host::kMaxOutstanding),
@@ -273,9 +286,20 @@ Keys<host::TrafficConfig> source_keys() {
 
 Keys<Draft::Traffic> traffic_keys() {
   using C = Draft::Traffic;
+  using enum traffic::Protocol;
   return Keys<C>{}
-      .add("region", &C::region, name_of("a region"), "Where the requests go, from that region's host.")
-      .include(source_keys(), &C::config);
+      .add("protocol", &C::protocol,
+           choice<traffic::Protocol>({{"mem", kMem}, {"io", kIo}, {"cache", kCache}}),
+           "CXL.mem, CXL.io or CXL.cache.")
+      .add("region", &C::region, optional(name_of("a region"), "required for CXL.mem"),
+           "Where the requests go.")
+      .add("from", &C::from, optional(name_of("a host or a device"), "required for CXL.io and CXL.cache"),
+           "Who makes the requests.")
+      .add("to", &C::to, optional(name_of("a host or a device"), "the host of a device"),
+           "Whose memory they go to, if to no region.")
+      .include(source_keys(), &C::config)
+      .include(traffic_io_keys(), &C::io)
+      .include(traffic_cache_keys(), &C::cache);
 }
 
 }  // namespace
@@ -288,12 +312,10 @@ Keys<Draft> scenario_keys() {
       .add("format", &C::format, integer(1, 1), "The version of this file format.")
       .add("seed", &C::seed, integer<std::uint64_t>(0, std::numeric_limits<std::int64_t>::max()),
            "The same scenario and seed give the same results.")
-      .add("host", &C::hosts, named_tables(Keys<C::Host>{}),
-           "A host, with a root port for each of its links.")
+      .add("host", &C::hosts, named_tables(host_keys()), "A host, with a root port for each of its links.")
       .add("switch", &C::switches, named_tables(switch_keys()),
-           "A switch, with one link towards a host and any number away from it.")
-      .add("device", &C::devices, named_tables(device_keys()),
-           "A memory device, on a switch or directly on a host.")
+           "A switch. Each link that it comes second in makes a virtual switch, for one host.")
+      .add("device", &C::devices, named_tables(device_keys()), "A device, on a switch or directly on a host.")
       .add(
           "link", &C::links, named_tables(link_keys()),
           "Two ports and the channel between them. A port's keys set both ends. Rate, width, flit format and "

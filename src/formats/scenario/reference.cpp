@@ -20,7 +20,7 @@ finds out what comes of that. [examples/pooling.toml](../examples/pooling.toml) 
 [`--set`](commands.md#--set) changes any key from the command line.
 
 Hosts, switches and devices share one set of names. A name is any text without `.`, `:`, `=` or control characters.
-Results list the parts in the order of the file. The links must form a tree under each host.
+Results list the parts in the order of the file. A device has one link, and a switch one towards each host that it serves.
 
 ## Units
 

@@ -70,6 +70,16 @@ class LinkLayer {
     start_flush_timer(now);
   }
 
+  /// Spoils the next flit, so that the partner asks for the RETRY.Ack that tells it (§4.2.9.1).
+  void send_viral(std::uint16_t ld_ids) {
+    viral_ = viral_.value_or(0) | ld_ids;
+    spoil_next_ = true;
+  }
+  /// The Viral LD-ID Vector of the RETRY.Ack that last came, if it said viral.
+  [[nodiscard]] std::optional<std::uint16_t> poll_viral() {
+    return std::exchange(heard_viral_, std::nullopt);
+  }
+
   // The ARB/MUX's side.
   void handle_flit(const wire::Flit68& flit, Instant now);
   /// The vLSM left Active, so flits may have been lost both ways (§4.2.8.6).
@@ -111,6 +121,7 @@ class LinkLayer {
 
   // link_layer_tx.cpp
   [[nodiscard]] Next next_flit(Instant now) const;
+  void write_flit(Instant now, wire::Flit68& flit);
   [[nodiscard]] bool has_room_for_messages() const;
   [[nodiscard]] bool llcrd_due(Instant now) const;
   [[nodiscard]] bool owes_credits() const { return credit_return_.any_owed() && !stalls_.credits; }
@@ -142,6 +153,9 @@ class LinkLayer {
   bool heard_clean_flit_ = false;
   bool init_sent_ = false;
   bool init_received_ = false;
+  bool spoil_next_ = false;
+  std::optional<std::uint16_t> viral_;
+  std::optional<std::uint16_t> heard_viral_;
 
   Packer packer_;
   RetryBuffer buffer_;

@@ -62,6 +62,7 @@ void LinkLayer::handle_retry(const wire::Control68& control, bool framed) {
     if (buffer_.holds(request.eseq)) remote_ = request;
   } else if (control.kind == Kind::kRetryAck) {
     heard_.retry_ack = control.payload;
+    if (field(wire::retry_ack::kViral) != 0) heard_viral_ = field(wire::retry_ack::kViralLdIdVector);
     check(local_.handle_ack(field(wire::retry_ack::kNumRetry), field(wire::retry_ack::kEmpty) != 0),
           rules::kUnexpectedRetryAck);
   }

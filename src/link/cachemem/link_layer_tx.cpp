@@ -60,12 +60,20 @@ bool LinkLayer::has_room_for_messages() const {
 }
 
 bool LinkLayer::llcrd_due(Instant now) const {
-  const bool forced =
-      num_ack_ >= settings_.ack_force_threshold || (now >= flush_at_ && (num_ack_ > 1 || owes_credits()));
+  const bool forced = spoil_next_ || num_ack_ >= settings_.ack_force_threshold ||
+                      (now >= flush_at_ && (num_ack_ > 1 || owes_credits()));
   return forced && buffer_.num_free_buf() >= kReservedEntries + (num_ack_ == 0 ? 1 : 0);
 }
 
 void LinkLayer::poll_flit(Instant now, wire::Flit68& flit) {
+  write_flit(now, flit);
+  if (spoil_next_) [[unlikely]] {
+    spoil_next_ = false;
+    flit.crc[0] ^= 1U;
+  }
+}
+
+void LinkLayer::write_flit(Instant now, wire::Flit68& flit) {
   const Next next = next_flit(now);
   local_.handle_flit_sent();
   switch (next) {
@@ -139,6 +147,7 @@ Control68 LinkLayer::retry_ack(RetryRequest request) {
   using namespace wire::retry_ack;  // NOLINT(google-build-using-namespace)
   return {.kind = Kind::kRetryAck,
           .payload = kEmpty.of(buffer_.replaying() ? 0 : 1) | kNumRetry.of(request.num_retry) |
+                     kViral.of(viral_ ? 1 : 0) | kViralLdIdVector.of<std::uint64_t>(viral_.value_or(0)) |
                      kWrPtr.of(buffer_.wr_ptr()) | kEseq.of(request.eseq) |
                      kNumFreeBuf.of(buffer_.num_free_buf())};
 }

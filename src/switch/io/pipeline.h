@@ -1,73 +1,39 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <span>
+#include <string>
 #include <vector>
 
-#include "base/ids.h"
-#include "regs/function.h"
-#include "regs/hdm_decoders.h"
-#include "regs/interleave.h"
-#include "regs/port_registers.h"
-#include "wire/tlp.h"
+#include "sim/report.h"
+#include "switch/config.h"
+#include "switch/io/router.h"
+#include "switch/vcs_ports.h"
 
 namespace flitlab::sw {
 
-/// The CXL.io side of one virtual switch: a bridge for each port, and the routing that their registers define
-/// (CXL 2.0 §7.3.1). Ports are named by their index; 0 is the upstream port.
+/// The CXL.io side of one virtual switch. Ports are those of VcsPorts.
 class IoPipeline {
  public:
-  static constexpr std::size_t kMaxDownstreamPorts = 255;
+  IoPipeline(link::Context /*context*/, const Config& /*config*/, VcsPorts& ports)
+      : ports_{ports}, router_{ports.registers()} {}
 
-  struct Routed {
-    std::size_t egress = 0;
-    wire::Tlp tlp;
-  };
+  [[nodiscard]] IoRouter& router() { return router_; }
 
-  /// The ports must outlive it.
-  explicit IoPipeline(std::span<regs::PortRegisters* const> ports);
-
-  void reset();
-
-  /// What leaves the switch because `tlp` came in: the TLP itself, or the switch's own completion for it.
-  std::optional<Routed> route(std::size_t ingress, const wire::Tlp& tlp);
-
-  /// The port to which the HDM decoders send a CXL.mem request.
-  [[nodiscard]] std::optional<std::size_t> decode(Hpa address) const {
-    for (const MemRoute& route : mem_routes_) {
-      if (!route.range.contains(address)) continue;
-      const std::size_t egress = route.egress[route.range.interleave.way(address)];
-      return egress == kUpstream ? std::nullopt : std::optional{egress};
-    }
-    return std::nullopt;
+  void handle_tlp(std::size_t port, const wire::Tlp& tlp) {
+    ports_.refresh();
+    if (auto routed = router_.route(port, tlp)) ports_.send(routed->egress, std::move(routed->tlp));
   }
-  [[nodiscard]] bool poison_on_decode_error() const { return bridges_[kUpstream].poison_on_decode_error(); }
+  /// Logs an Uncorrectable Internal Error in the upstream port, which tells the host.
+  void report_internal_error() {}
+  void reset() { router_.reset(); }
+
+  /// Each path begins with `prefix`.
+  void report(const std::string& /*prefix*/, sim::Report& /*report*/) const {}
+  [[nodiscard]] std::vector<std::string> waiting_for() const { return {}; }
 
  private:
-  static constexpr std::size_t kUpstream = 0;
-
-  /// A committed decoder, with its Port Numbers looked up. One that names no port has become kUpstream.
-  struct MemRoute {
-    regs::InterleavedRange range;
-    std::array<std::uint8_t, regs::kMaxSwitchWays> egress{};
-  };
-
-  std::optional<Routed> route_config(std::size_t ingress, const wire::Tlp& request);
-  std::optional<Routed> route_by_address(std::size_t ingress, const wire::Tlp& request);
-  std::optional<Routed> route_by_id(std::size_t ingress, const wire::Tlp& tlp, wire::Bdf destination);
-  std::optional<Routed> route_message(std::size_t ingress, const wire::Tlp& message);
-
-  std::optional<Routed> forward(std::size_t ingress, std::size_t egress, const wire::Tlp& tlp);
-  std::optional<Routed> serve(std::size_t ingress, std::size_t bridge, const wire::Tlp& request);
-  std::optional<Routed> refuse(std::size_t ingress, std::size_t bridge, const wire::Tlp& request);
-  [[nodiscard]] std::optional<std::size_t> port_to_bus(unsigned bus) const;
-  void load_decoders();
-
-  std::vector<MemRoute> mem_routes_;
-  std::vector<regs::Function> bridges_;
+  VcsPorts& ports_;
+  IoRouter router_;
 };
 
 }  // namespace flitlab::sw

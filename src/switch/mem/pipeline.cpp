@@ -2,73 +2,187 @@
 
 #include <fmt/core.h>
 
+#include "wire/mem.h"
+
 namespace flitlab::sw {
 
-MemPipeline::MemPipeline(sim::Scheduler& scheduler, const Config& config, const link::Ports& ports)
-    : latency_{config.mem_latency},
-      egress_queue_{config.egress_queue},
-      ports_{ports},
-      sides_(ports.size()),
-      stages_{scheduler, this, sim::calls<&MemPipeline::on_stage_done>} {}
+using wire::Message;
 
-void MemPipeline::on_stage_done() {
-  stages_.drain([this](const Transit& transit) {
-    Input& blocked = sides_[transit.ingress].blocked[carries_data(transit.buffer) ? 1 : 0];
-    if (blocked.empty() && try_to_leave(transit)) return;
-    blocked.push(transit);
-    if (blocked.size() == 1) wait_turn(blocked);
-  });
+MemPipeline::MemPipeline(sim::Scheduler& scheduler, const MemConfig& config, Tenant tenant,
+                         const VcsPorts& ports, IoPipeline& io, Crossbar& crossbar)
+    : scheduler_{scheduler}, config_{config}, tenant_{tenant}, ports_{ports}, io_{io}, crossbar_{crossbar} {
+  if (config.deadlines)
+    deadline_.emplace(scheduler, config.read_deadline, [this](const Message& read) { abort(read); });
 }
 
-bool MemPipeline::try_to_leave(const Transit& transit) {
-  link::Port& egress = ports_[transit.egress];
-  if (egress.queued(transit.message.channel) >= egress_queue_) return false;
-  egress.send(transit.message);
-  if (transit.link_ups == sides_[transit.ingress].link_ups) ports_[transit.ingress].release(transit.buffer);
-  return true;
+template <typename Describe>
+void MemPipeline::log(Error error, const Describe& describe) {
+  Log& entry = logs_[raw(error)];
+  if (entry.count++ == 0)
+    entry.first = fmt::format("at {}, {}", to_string(scheduler_.now().time_since_epoch()), describe());
+  io_.report_internal_error();
 }
 
-void MemPipeline::wait_turn(Input& input) {
-  const std::size_t egress = input.front().egress;
-  sides_[egress].turns.push(&input);
-  ports_[egress].await_room();
+Mrtu& MemPipeline::mrtu() {
+  if (mrtu_) return *mrtu_;
+  return mrtu_.emplace(
+      scheduler_, config_,
+      Mrtu::Hooks{
+          .translated = [this](const Message& request, const Mrd* mrd) { on_translated(request, mrd); },
+          .update_failed = [this](const std::string& cause) { log(Error::kUpdate, [&] { return cause; }); }});
 }
 
-void MemPipeline::handle_room(std::size_t egress) {
-  Ring<Input*>& turns = sides_[egress].turns;
-  // An input that is served goes to the back. One that is not keeps its place, ahead of those.
-  for (std::size_t passed = 0; passed < turns.size();) {
-    Input& input = *turns[passed];
-    if (!try_to_leave(input.front())) {
-      ++passed;
-      continue;
-    }
-    for (std::size_t i = passed; i > 0; --i) turns[i] = turns[i - 1];
-    turns.pop();
-    input.pop();
-    while (!input.empty() && input.front().egress != egress && try_to_leave(input.front())) input.pop();
-    if (!input.empty()) wait_turn(input);
+// Requests.
+
+void MemPipeline::handle_request(const Message& request) {
+  ++requests_;
+  if (!deadline_) [[likely]] {
+    route(request);
+  } else if (Message tagged = request; deadline_->admit(tagged)) {
+    route(tagged);
+  } else {
+    abort(request);
+    ports_.upstream().release(request.channel);
   }
-  if (!turns.empty()) ports_[egress].await_room();
 }
 
-void MemPipeline::handle_link_down(std::size_t port) {
-  ++sides_[port].link_ups;
-  handle_room(port);
+void MemPipeline::route(const Message& request) {
+  const std::optional<std::size_t> vppb = io_.router().decode(line_address(request));
+  if (vppb && ports_[*vppb].port != nullptr) [[likely]] {
+    forward(*vppb, request);
+  } else if (mrtu_ && !vppb) {
+    mrtu_->translate(request);
+  } else {
+    answer_unclaimed(request);
+  }
+}
+
+/// The LD-ID is the switch's to set, whatever the host put there.
+Message& MemPipeline::forward(std::size_t vppb, const Message& request) {
+  const VcsPorts::Binding& to = ports_[vppb];
+  Message& forwarded = crossbar_.push(ports_[kUpstream].index, request.channel, to.index) = request;
+  if (request.get(wire::m2s::kLdId) != to.ld) forwarded.set(wire::m2s::kLdId, to.ld);
+  return forwarded;
+}
+
+void MemPipeline::on_translated(const Message& request, const Mrd* mrd) {
+  const Hpa address = line_address(request);
+  if (mrd == nullptr) {
+    log(Error::kRange, [&] { return describe_range_violation(address); });
+    answer_unclaimed(request);
+    return;
+  }
+  const std::optional<std::size_t> vppb = ports_.numbered(mrd->target);
+  const std::string_view refusal =
+      mrd->has(Mrd::kSecure) && !tenant_.trusted ? "is secure, and the host is not trusted"
+      : request.channel == wire::Channel::kM2sRwd && !mrd->has(Mrd::kWritable) ? "is not writable"
+      : !vppb || ports_[*vppb].port == nullptr ? "names a target that is not bound"
+                                               : "";
+  if (!refusal.empty()) {
+    log(Error::kAccess, [&] { return fmt::format("the MRD for {:#x} {}", raw(address), refusal); });
+    answer_unclaimed(request);
+    return;
+  }
+  Message& forwarded = forward(*vppb, request);
+  set_line_address(forwarded, mrd->translate(address));
+  if (!mrd->has(Mrd::kCacheable)) {
+    forwarded.set(wire::m2s::kMetaField, wire::kMeta0State);
+    forwarded.set(wire::m2s::kMetaValue, wire::kMetaInvalid);
+  }
+}
+
+std::string MemPipeline::describe_range_violation(Hpa address) const {
+  std::string text = fmt::format("no MRD covers {:#x}", raw(address));
+  const Mrd* nearest = mrtu_->table().at_or_below(address);
+  if (nearest == nullptr || nearest->has_size()) return text;
+  return fmt::format(
+      "{}: the one at {:#x} has {:#x} in its Size field, which holds an exponent from {} to {} in {} bits{}",
+      text, raw(nearest->base), nearest->exponent, Mrd::kMinExponent, Mrd::kMaxExponent, Mrd::kSize.width,
+      nearest->exponent == 0 ? ". A size in bytes overflows it, and leaves 0" : "");
+}
+
+// Responses.
+
+void MemPipeline::answer_unclaimed(const Message& request) {
+  ++unclaimed_;
+  if (answer_to(request) == wire::Answer::kNothing) {
+    ports_.upstream().release(request.channel);
+  } else {
+    respond(ports_[kUpstream], request.channel,
+            unclaimed(request, io_.router().bridge(kUpstream).decode_error()));
+  }
+}
+
+void MemPipeline::handle_response(std::size_t vppb, const Message& response) {
+  respond(ports_[vppb], response.channel, response);
+}
+
+void MemPipeline::respond(const VcsPorts::Binding& from, wire::Channel buffer, const Message& response) {
+  Message* sent = nullptr;
+  if (!deadline_) [[likely]] {
+    sent = &(crossbar_.push(from.index, buffer, ports_[kUpstream].index) = response);
+  } else if (Message retagged = response; deadline_->retire(retagged)) {
+    sent = &(crossbar_.push(from.index, buffer, ports_[kUpstream].index) = retagged);
+  } else {
+    from.port->release(buffer);
+    return;
+  }
+  ++responses_;
+  // Hosts never see an LD-ID, and one on a 68B link may not know MemData-NXM.
+  if (from.mld) sent->set(wire::s2m_ld_id(response), 0);
+  if (is_nxm(response) && !ports_.upstream().in_flit_mode())
+    sent->set(wire::s2m::kOpcode, wire::s2m_drs::kMemData);
+}
+
+void MemPipeline::abort(const Message& read) {
+  log(Error::kAbort, [&] {
+    return fmt::format("the request for {:#x} had no answer within {}", raw(line_address(read)),
+                       to_string(config_.read_deadline));
+  });
+  ++responses_;
+  ports_.upstream().send(unclaimed(read, {.poison = true}));
+}
+
+void MemPipeline::reset() {
+  if (mrtu_) mrtu_->drop_requests();
+  if (deadline_) deadline_->reset();
+}
+
+// Telling what happened.
+
+void MemPipeline::report(const std::string& prefix, sim::Report& report) const {
+  struct Names {
+    const char* figure;
+    const char* one;
+  };
+  constexpr auto kNames = std::to_array<Names>({{"range_violations", "range violation"},
+                                                {"access_violations", "access violation"},
+                                                {"aborted_reads", "aborted read"},
+                                                {"failed_updates", "uncorrectable error"}});
+  report.count(prefix + "requests", requests_, false);
+  report.count(prefix + "responses", responses_, false);
+  report.count(prefix + "unclaimed", unclaimed_);
+  for (std::size_t error = 0; error < logs_.size(); ++error) {
+    const auto& [count, first] = logs_[error];
+    report.count(prefix + kNames[error].figure, count);
+    if (count > 0)
+      report.problems.push_back(
+          fmt::format("{} {}{} {}", count, kNames[error].one, count == 1 ? ":" : "s, the first", first));
+  }
+  if (!mrtu_) return;
+  const auto [hits, misses, restarts, updates] = mrtu_->counters();
+  report.count(prefix + "mrds", mrtu_->table().size());
+  report.count(prefix + "mrd_updates", updates);
+  report.count(prefix + "tlb.hits", hits);
+  report.count(prefix + "tlb.misses", misses);
+  report.measure(prefix + "tlb.miss_rate",
+                 misses == 0 ? 0 : static_cast<double>(misses) / static_cast<double>(hits + misses), true);
+  report.count(prefix + "tlb.walks_restarted", restarts);
 }
 
 std::vector<std::string> MemPipeline::waiting_for() const {
-  std::vector<std::string> waits;
-  for (const Side& side : sides_) {
-    for (const Input& input : side.blocked) {
-      if (input.empty()) continue;
-      const Transit& first = input.front();
-      waits.push_back(fmt::format("its {} queue from port {} ({} messages) waits for room at port {}",
-                                  name(first.buffer), ports_[first.ingress].number(), input.size(),
-                                  ports_[first.egress].number()));
-    }
-  }
-  return waits;
+  if (!mrtu_ || mrtu_->walking() == 0) return {};
+  return {fmt::format("{} requests wait for walks of the MRD table", mrtu_->walking())};
 }
 
 }  // namespace flitlab::sw

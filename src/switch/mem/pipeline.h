@@ -3,63 +3,69 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/ring.h"
-#include "link/ports.h"
-#include "sim/delay_line.h"
+#include "sim/report.h"
 #include "switch/config.h"
+#include "switch/crossbar.h"
+#include "switch/io/pipeline.h"
+#include "switch/mem/mrtu.h"
+#include "switch/mem/read_deadline.h"
+#include "switch/vcs_ports.h"
 
 namespace flitlab::sw {
 
-/// Carries CXL.mem messages across the switch, each channel in order (CXL 2.0 §7.3.3).
-///
-/// A message keeps its receive buffer until it is in the egress port's queue, so a full queue holds back
-/// the sender by credits. Inputs that wait for one queue take turns.
+/// The CXL.mem side of one virtual switch. A request goes where the HDM decoders say, or else the MRDs.
 class MemPipeline {
  public:
-  MemPipeline(sim::Scheduler& scheduler, const Config& config, const link::Ports& ports);
+  MemPipeline(sim::Scheduler& scheduler, const MemConfig& config, Tenant tenant, const VcsPorts& ports,
+              IoPipeline& io, Crossbar& crossbar);
 
-  /// `message` leaves by `egress`, and then frees a buffer of `channel` at `ingress`.
-  void push(std::size_t ingress, wire::Channel channel, std::size_t egress, const wire::Message& message) {
-    Transit& transit = stages_.push(stages_.now() + latency_);
-    transit.message = message;
-    transit.ingress = static_cast<std::uint16_t>(ingress);
-    transit.egress = static_cast<std::uint16_t>(egress);
-    transit.buffer = channel;
-    transit.link_ups = sides_[ingress].link_ups;
-  }
+  void handle_request(const wire::Message& request);
+  void handle_response(std::size_t vppb, const wire::Message& response);
+  /// The MRDs stay, since they are not the host's.
+  void reset();
 
-  void handle_room(std::size_t egress);
-  void handle_link_down(std::size_t port);
+  /// From the first call on, an address that nothing claims is a range violation.
+  Mrtu& mrtu();
 
+  /// Each path begins with `prefix`.
+  void report(const std::string& prefix, sim::Report& report) const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:
-  struct Transit {
-    wire::Message message;
-    std::uint16_t ingress = 0;
-    std::uint16_t egress = 0;
-    wire::Channel buffer{};
-    std::uint32_t link_ups = 0;  // Of the ingress port when it came, to tell if its buffer is still there.
-  };
-  using Input = Ring<Transit>;
-  struct Side {
-    std::array<Input, 2> blocked;  // From this port: without data, and with.
-    Ring<Input*> turns;            // Blocked inputs whose first message is for this port.
-    std::uint32_t link_ups = 0;
+  enum class Error : std::uint8_t { kRange, kAccess, kAbort, kUpdate };
+  struct Log {
+    std::uint64_t count = 0;
+    std::string first;
   };
 
-  void on_stage_done();
-  bool try_to_leave(const Transit& transit);
-  void wait_turn(Input& input);
+  void route(const wire::Message& request);
+  wire::Message& forward(std::size_t vppb, const wire::Message& request);
+  void on_translated(const wire::Message& request, const Mrd* mrd);
+  void answer_unclaimed(const wire::Message& request);
+  void respond(const VcsPorts::Binding& from, wire::Channel buffer, const wire::Message& response);
+  void abort(const wire::Message& read);
+  [[nodiscard]] std::string describe_range_violation(Hpa address) const;
+  template <typename Describe>
+  void log(Error error, const Describe& describe);
 
-  Duration latency_;
-  std::size_t egress_queue_;
-  const link::Ports& ports_;
-  std::vector<Side> sides_;
-  sim::DelayLine<Transit> stages_;
+  sim::Scheduler& scheduler_;
+  MemConfig config_;
+  Tenant tenant_;
+  const VcsPorts& ports_;
+  IoPipeline& io_;
+  Crossbar& crossbar_;
+  // Each has a timer, and every timer slows the scheduler.
+  std::optional<Mrtu> mrtu_;
+  std::optional<ReadDeadline> deadline_;
+
+  std::uint64_t requests_ = 0;
+  std::uint64_t responses_ = 0;
+  std::uint64_t unclaimed_ = 0;
+  std::array<Log, 4> logs_;  // By Error.
 };
 
 }  // namespace flitlab::sw

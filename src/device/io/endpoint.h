@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/ids.h"
+#include "regs/function.h"
+#include "regs/hdm_decoders.h"
+#include "regs/port_registers.h"
+#include "wire/tlp.h"
+
+namespace flitlab::device {
+
+/// A device, or a logical device, as CXL.io sees it: one function, whose registers say how CXL.mem addresses
+/// are decoded.
+class Endpoint {
+ public:
+  /// `port` must outlive it.
+  Endpoint(const regs::Identity& identity, regs::PortRegisters& port);
+
+  void reset();
+  /// The completion, if `tlp` calls for one.
+  std::optional<wire::Tlp> handle(const wire::Tlp& tlp);
+
+  /// None if Mem_Enable is clear, no decoder claims the address, or it falls beyond the capacity.
+  [[nodiscard]] std::optional<Dpa> decode(Hpa address) const {
+    for (const regs::Decoder& decoder : decoders_) {
+      if (!decoder.range.contains(address)) continue;
+      const Dpa local = decoder.translate(address);
+      return raw(local) < capacity_ ? std::optional{local} : std::nullopt;
+    }
+    return std::nullopt;
+  }
+  [[nodiscard]] regs::Function& function() { return function_; }
+  [[nodiscard]] const regs::Function& function() const { return function_; }
+
+ private:
+  std::vector<regs::Decoder> decoders_;  // As the registers stood after the last write.
+  std::uint64_t capacity_;
+  regs::Function function_;
+};
+
+}  // namespace flitlab::device

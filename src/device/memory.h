@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ring.h"
+#include "device/config.h"
+#include "device/io/agent.h"
+#include "device/media.h"
+#include "device/store.h"
+#include "link/port.h"
+#include "sim/delay_line.h"
+#include "sim/report.h"
+
+namespace flitlab::device {
+
+/// Serves CXL.mem requests from the media, at the addresses that each logical device's decoders give.
+class Memory {
+ public:
+  struct Served {
+    std::uint64_t reads = 0;
+    std::uint64_t writes = 0;
+  };
+
+  Memory(sim::Scheduler& scheduler, const Config& config, link::Port& port, const IoAgent& io);
+
+  void handle_request(const wire::Message& request);
+  void handle_room();
+  void handle_link_down();
+
+  /// The logical devices lie in it one after another.
+  [[nodiscard]] Store& store() { return store_; }
+  [[nodiscard]] Served served() const;
+  void report(sim::Report& report) const;
+  [[nodiscard]] std::vector<std::string> waiting_for() const;
+
+ private:
+  /// A request that the media are working on.
+  struct Access {
+    wire::Message request;
+    std::optional<Dpa> line;  // In the store.
+  };
+
+  [[nodiscard]] std::size_t ld_of(const wire::Message& request) const;
+  [[nodiscard]] bool has_room() const;
+  void admit(const wire::Message& request);
+  wire::Message serve(const Access& access);
+  void on_media_done();
+
+  unsigned queue_;
+  std::uint64_t share_;
+  bool is_mld_;
+  link::Port& port_;
+  const IoAgent& io_;
+  Media media_;
+  Store store_;
+  Ring<wire::Message> waiting_;  // Still in their receive buffers.
+  sim::DelayLine<Access> accesses_;
+  std::vector<Served> served_;  // By logical device.
+};
+
+}  // namespace flitlab::device

@@ -1,0 +1,33 @@
+#include "fabric/mem_traffic.h"
+
+namespace flitlab::fabric {
+
+void load_mrds(System& system) {
+  for (std::size_t index = 0; index < system.description.regions.size(); ++index) {
+    const Description::Region& region = system.description.regions[index];
+    const Expected<host::RegionPlan>& plan = system.plan_of(index);
+    if (!region.translated || !plan) continue;
+    const auto [sw, vcs] = system.topology.vcs_above(region.targets.front());
+    sw::Mrtu& mrtu = system.switches[sw]->vcs(vcs).mem().mrtu();
+    for (const Description::Mrd& described : region.mrds) {
+      sw::Mrd mrd = described.mrd;
+      mrd.base = Hpa{raw(plan->sets.front().base) + raw(mrd.base)};
+      mrd.target = static_cast<std::uint16_t>(system.topology.path_to(region.targets[mrd.target]).back());
+      if (described.at) {
+        mrtu.update(system.scheduler.now() + *described.at, mrd);
+      } else {
+        ensure(mrtu.load(mrd).has_value(), "a description's MRDs fit their table");
+      }
+    }
+  }
+}
+
+void start_mem_traffic(System& system, std::size_t traffic) {
+  const Description::Traffic& described = system.description.traffic[traffic];
+  const Expected<host::RegionPlan>& plan = system.plan_of(*described.region);
+  if (!plan) return;
+  host::Host& host = *system.hosts[system.description.regions[*described.region].host];
+  host.requester().start(described.config, *plan, system.random_for(traffic), system.stats[traffic]);
+}
+
+}  // namespace flitlab::fabric

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace flitlab::host {
+
+/// A host's CXL.cache side.
+struct CacheConfig {};
+
+}  // namespace flitlab::host

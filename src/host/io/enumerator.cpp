@@ -1,0 +1,249 @@
+#include "host/io/enumerator.h"
+
+#include <string_view>
+#include <utility>
+
+#include "regs/pci.h"
+
+// Each co_await stands in a statement of its own: g++ 12 mishandles temporaries in the expression around one.
+
+namespace flitlab::host {
+namespace {
+
+namespace cxl = regs::cxl;
+namespace pci = regs::pci;
+
+// Registers are not prefetchable, so the bridges' windows for them must lie below 4 GiB.
+constexpr std::uint64_t kFirstAddress = 0x4000'0000;
+constexpr std::uint64_t kAddressLimit = 0xFE00'0000;
+constexpr unsigned kLastBus = 255;
+constexpr unsigned kDevicesPerBus = 32;
+constexpr unsigned kFunctionsPerDevice = 8;
+constexpr unsigned kLowHalf =
+    0b0011;  // Byte enables that spare the status register beside a control register.
+
+std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) { return (value + unit - 1) / unit * unit; }
+
+unsigned field(const Field& which, std::uint32_t dword) { return static_cast<unsigned>(which.get(dword)); }
+
+std::uint32_t bus_numbers(ConfigAddress bridge, unsigned secondary, unsigned subordinate) {
+  return pci::kPrimaryBus.of(bus_of(bridge.id)) | pci::kSecondaryBus.of(secondary) |
+         pci::kSubordinateBus.of(subordinate);
+}
+
+std::string unusable(std::string_view part, const Path& path, std::string_view why) {
+  return fmt::format("the {} at {} {}", part, to_string(path), why);
+}
+
+constexpr std::string_view kNoBus = "got no bus number: a root port has only 255 to give";
+
+}  // namespace
+
+Task<Hierarchy> Enumerator::run(std::size_t segments) {
+  next_address_ = kFirstAddress;
+  for (std::size_t segment = 0; segment < segments; ++segment) {
+    last_bus_ = 0;
+    const ConfigAddress header{.segment = segment};
+    const auto root_port = co_await probe(header);
+    const Path host;
+    if (root_port) co_await scan_port(*root_port, host);
+  }
+  co_return std::move(found_);
+}
+
+/// Finds the function's structures, maps its registers, and switches it on.
+Task<std::optional<Function>> Enumerator::probe(ConfigAddress header) {
+  const std::uint32_t ids = co_await bus_.read(header + pci::kIds);
+  if (ids == RegisterBus::kAllOnes) co_return std::nullopt;
+
+  const std::uint32_t type = co_await bus_.read(header + pci::kHeaderType);
+  Function function{.header = header,
+                    .multi_function = pci::kMultiFunction.get(type) != 0,
+                    .is_bridge = pci::kHeaderLayout.get(type) == 1};
+  function.bar = co_await assign_bar(header);
+  function.express = co_await find_express(header);
+  function.dvsecs = co_await find_dvsecs(header);
+  functions_.push_back(header);
+  if (function.bar) {
+    function.component_registers = co_await locate_component_registers(function);
+    constexpr std::uint32_t kOn = pci::kMemorySpaceEnable.mask() | pci::kBusMasterEnable.mask();
+    co_await bus_.write(header + pci::kCommandStatus, kOn, kLowHalf);
+  }
+  co_return function;
+}
+
+/// The bits of BAR 0 that stay zero tell its size (PCIe 6.2 §7.5.1.2.1).
+Task<std::optional<std::uint64_t>> Enumerator::assign_bar(ConfigAddress header) {
+  const ConfigAddress bar = header + pci::kBar0;
+  co_await bus_.write(bar, RegisterBus::kAllOnes);
+  const std::uint32_t sized = co_await bus_.read(bar);
+  const std::uint64_t size = std::uint64_t{~(sized & pci::kBarAddress.mask())} + 1;
+  const std::uint64_t base = round_up(next_address_, size);
+  if (pci::kBarIsIo.get(sized) != 0 || base + size > kAddressLimit) co_return std::nullopt;
+
+  next_address_ = base + size;
+  co_await bus_.write(bar, static_cast<std::uint32_t>(base));
+  if (pci::kBarIs64Bit.get(sized) != 0) co_await bus_.write(bar + 4, 0);
+  co_return base;
+}
+
+/// The walks are bounded by the room that there is, in case a list loops.
+Task<std::optional<ConfigAddress>> Enumerator::find_express(ConfigAddress header) {
+  const std::uint32_t pointer = co_await bus_.read(header + pci::kCapabilitiesPointer);
+  unsigned offset = pointer & 0xFCU;
+  for (unsigned left = pci::kFirstExtended / 4; offset != 0 && left > 0; --left) {
+    const std::uint32_t entry = co_await bus_.read(header + offset);
+    if (pci::kCapabilityId.get(entry) == pci::kExpressId) co_return header + offset;
+    offset = field(pci::kNextCapability, entry) & ~3U;
+  }
+  co_return std::nullopt;
+}
+
+Task<std::map<cxl::Dvsec, ConfigAddress>> Enumerator::find_dvsecs(ConfigAddress header) {
+  std::map<cxl::Dvsec, ConfigAddress> dvsecs;
+  unsigned offset = pci::kFirstExtended;
+  for (unsigned left = pci::kConfigSpaceBytes / 4; offset != 0 && left > 0; --left) {
+    const ConfigAddress at = header + offset;
+    const std::uint32_t entry = co_await bus_.read(at);
+    if (entry == RegisterBus::kAllOnes) break;
+    offset = field(pci::kNextExtended, entry) & ~3U;
+    if (pci::kExtendedId.get(entry) != pci::kDvsecCapabilityId) continue;
+
+    const std::uint32_t vendor = co_await bus_.read(at + pci::kDvsecHeader1);
+    const std::uint32_t id = co_await bus_.read(at + pci::kDvsecHeader2);
+    if (pci::kDvsecVendor.get(vendor) != cxl::kVendor) continue;
+    dvsecs.emplace(static_cast<cxl::Dvsec>(pci::kDvsecId.get(id)), at);
+  }
+  co_return dvsecs;
+}
+
+/// `port` is a root port or a downstream port. One whose link is down gets no bus.
+Task<> Enumerator::scan_port(Function port, Path parent) {
+  if (!port.express) co_return;
+  const std::uint32_t capabilities = co_await bus_.read(*port.express + pci::kLinkCapabilities);
+  Path path = std::move(parent);
+  path.push_back(field(pci::kPortNumber, capabilities));
+  Component& component = found_[path];
+  component.port = port;
+
+  const std::uint32_t link_status = co_await bus_.read(*port.express + pci::kLinkControlStatus);
+  if (pci::kLinkActive.get(link_status) == 0) {
+    component.problem = unusable("link", path, "is down");
+    co_return;
+  }
+  std::uint32_t flex_bus_status = 0;
+  if (port.dvsecs.contains(cxl::Dvsec::kFlexBus)) {
+    flex_bus_status = co_await bus_.read(port.dvsecs.at(cxl::Dvsec::kFlexBus) + cxl::kFlexBusControlStatus);
+  }
+  // In Flit Mode a CXL link is always VH, and that bit stays clear (CXL 3.1 Tables 6-11 and 6-13).
+  const std::uint32_t link_status2 = co_await bus_.read(*port.express + pci::kLinkControlStatus2);
+  component.flit_mode = pci::kFlitModeStatus.get(link_status2) != 0;
+  component.flex_bus_status = flex_bus_status | cxl::kVhEnabled.of(component.flit_mode ? 1 : 0);
+
+  const auto bridge = co_await open(port.header);
+  if (!bridge) {
+    component.problem = unusable("link", path, kNoBus);
+    co_return;
+  }
+  const ConfigAddress partner{.segment = port.header.segment, .id = wire::make_bdf(bridge->secondary, 0, 0)};
+  const auto function = co_await probe(partner);
+  if (function) {
+    component.function = function;
+    component.problem = co_await inspect(&component, path);
+    if (function->is_bridge) co_await scan_switch(*function, path);
+  } else {
+    component.problem = unusable("link", path, "is up, but nothing behind it answers configuration reads");
+  }
+  co_await close(*bridge);
+}
+
+/// All the downstream ports' BARs come before the first window, which keeps the windows small.
+Task<> Enumerator::scan_switch(Function upstream, Path path) {
+  const auto bridge = co_await open(upstream.header);
+  if (!bridge) {
+    found_[path].problem = unusable("switch", path, kNoBus);
+    co_return;
+  }
+  std::vector<Function> ports;
+  for (unsigned device = 0; device < kDevicesPerBus; ++device) {
+    unsigned functions = 1;
+    for (unsigned number = 0; number < functions; ++number) {
+      const ConfigAddress header{.segment = upstream.header.segment,
+                                 .id = wire::make_bdf(bridge->secondary, device, number)};
+      auto function = co_await probe(header);
+      if (!function) continue;
+      if (function->multi_function) functions = kFunctionsPerDevice;
+      if (function->is_bridge) ports.push_back(std::move(*function));
+    }
+  }
+  for (const Function& port : ports) co_await scan_port(port, path);
+  co_await close(*bridge);
+}
+
+/// Why the link or the function behind it is not fit for CXL.mem (CXL 2.0 §9.12.3).
+Task<std::string> Enumerator::inspect(Component* component, Path path) {
+  const Function& function = *component->function;
+  const std::uint32_t flex_bus_status = component->flex_bus_status;
+  if (cxl::kIoEnabled.get(flex_bus_status) == 0)
+    co_return unusable("link", path, "trained as PCIe, not as CXL");
+  if (cxl::kMemEnabled.get(flex_bus_status) == 0) co_return unusable("link", path, "trained without CXL.mem");
+  if (function.is_bridge && cxl::kVhEnabled.get(flex_bus_status) == 0) {
+    co_return unusable("link", path,
+                       "trained in CXL 1.1 mode, which allows a device but no switch behind it");
+  }
+
+  const std::string_view part = function.is_bridge ? "switch" : "device";
+  if (!function.bar)
+    co_return unusable(part, path, "got no address for its registers: there is no room below 4 GiB");
+  if (!function.component_registers)
+    co_return unusable(part, path, "has no Register Locator for component registers in BAR 0");
+  if (function.is_bridge) co_return "";
+
+  if (!function.dvsecs.contains(cxl::Dvsec::kDevice))
+    co_return unusable(part, path, "has no CXL device DVSEC");
+  const ConfigAddress dvsec = function.dvsecs.at(cxl::Dvsec::kDevice);
+  const std::uint32_t capability = co_await bus_.read(dvsec + cxl::kDeviceCapability);
+  const std::uint32_t high = co_await bus_.read(dvsec + cxl::kRangeSizeHigh);
+  const std::uint32_t low = co_await bus_.read(dvsec + cxl::kRangeSizeLow);
+  if (cxl::kMemCapable.get(capability) == 0 || cxl::kMemoryInfoValid.get(low) == 0 ||
+      cxl::kMemoryActive.get(low) == 0) {
+    co_return unusable(part, path, "has no active memory");
+  }
+  component->capacity = cxl::join(high, low);
+  co_return "";
+}
+
+Task<std::optional<MemoryAddress>> Enumerator::locate_component_registers(Function function) {
+  if (!function.dvsecs.contains(cxl::Dvsec::kRegisterLocator)) co_return std::nullopt;
+  const ConfigAddress locator = function.dvsecs.at(cxl::Dvsec::kRegisterLocator);
+  const std::uint32_t header = co_await bus_.read(locator + pci::kDvsecHeader1);
+  if (header == RegisterBus::kAllOnes) co_return std::nullopt;
+  for (unsigned entry = cxl::kFirstLocator; entry + 8 <= pci::kDvsecLength.get(header); entry += 8) {
+    const std::uint32_t low = co_await bus_.read(locator + entry);
+    if (cxl::kBlockId.get(low) != cxl::kComponentBlock || cxl::kBlockBar.get(low) != 0) continue;
+    const std::uint64_t high = co_await bus_.read(locator + entry + 4);
+    const std::uint64_t offset = high << 32U | (low & cxl::kBlockOffsetLow.mask());
+    co_return MemoryAddress{.segment = function.header.segment, .address = *function.bar + offset};
+  }
+  co_return std::nullopt;
+}
+
+Task<std::optional<Enumerator::OpenBridge>> Enumerator::open(ConfigAddress header) {
+  if (last_bus_ == kLastBus) co_return std::nullopt;
+  next_address_ = round_up(next_address_, pci::kWindowUnit);
+  const OpenBridge bridge{.header = header, .secondary = ++last_bus_, .window_base = next_address_};
+  co_await bus_.write(header + pci::kBusNumbers, bus_numbers(header, bridge.secondary, kLastBus));
+  co_return bridge;
+}
+
+/// A bridge with nothing behind it ends with its limit below its base, which closes the window.
+Task<> Enumerator::close(OpenBridge bridge) {
+  next_address_ = round_up(next_address_, pci::kWindowUnit);
+  const std::uint32_t window = pci::kWindowBase.of(bridge.window_base / pci::kWindowUnit) |
+                               pci::kWindowLimit.of(next_address_ / pci::kWindowUnit - 1);
+  co_await bus_.write(bridge.header + pci::kMemoryWindow, window);
+  co_await bus_.write(bridge.header + pci::kBusNumbers,
+                      bus_numbers(bridge.header, bridge.secondary, last_bus_));
+}
+
+}  // namespace flitlab::host

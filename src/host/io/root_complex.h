@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/ids.h"
+#include "base/ring.h"
+#include "host/cache/firmware.h"
+#include "host/io/config_dump.h"
+#include "host/region_plan.h"
+#include "regs/function.h"
+#include "regs/interleave.h"
+#include "regs/port_registers.h"
+#include "wire/tlp.h"
+
+namespace flitlab::host {
+
+/// A host's root ports, its CXL memory windows, and the firmware that sets up what lies below them.
+/// Each root port is a host bridge with a PCI segment of its own, in which it is 00:00.0.
+class RootComplex {
+ public:
+  struct Outgoing {
+    std::size_t port = 0;  ///< Into `root_ports`, as everywhere here.
+    wire::Tlp tlp;
+  };
+
+  /// The ports must outlive it. Each target's capacity is read from the device, whatever `regions` says.
+  RootComplex(std::span<regs::PortRegisters* const> root_ports, std::vector<RegionRequest> regions);
+  RootComplex(const RootComplex&) = delete;
+  RootComplex(RootComplex&& other) noexcept;
+  RootComplex& operator=(const RootComplex&) = delete;
+  RootComplex& operator=(RootComplex&& other) noexcept;
+  ~RootComplex();
+
+  /// Has the firmware end by reading every function's configuration space. Call it before start().
+  void request_dump();
+  /// Begins enumeration, once. A link that is not DL_Active when its turn comes counts as down.
+  void start();
+  /// Call it until it gives none, after start() and after each handle_tlp().
+  std::optional<Outgoing> poll_request();
+  void handle_tlp(std::size_t port, const wire::Tlp& tlp);
+
+  [[nodiscard]] bool done() const;
+  /// Empty unless a request is unanswered.
+  [[nodiscard]] std::string waiting_for() const;
+  /// Where region `index` lies, or why it could not be set up. Final once done().
+  /// A device on a CXL 1.1 link is usable, but a switch on one is not.
+  [[nodiscard]] const Expected<RegionPlan>& region(std::size_t index) const;
+  // These too are final once done().
+  [[nodiscard]] const Hierarchy& hierarchy() const;
+  [[nodiscard]] const Caches& caches() const;
+  [[nodiscard]] const std::vector<ConfigDump>& dump() const;
+
+  /// The root port to which a CXL.mem request goes.
+  [[nodiscard]] std::optional<std::size_t> decode(Hpa address) const {
+    for (const Window& window : windows_) {
+      if (!window.range.contains(address)) continue;
+      const regs::Interleave& ways = window.range.interleave;
+      return window
+          .ports[window.xor_maps.empty() ? ways.way(address) : ways.xor_way(address, window.xor_maps)];
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Window {
+    regs::InterleavedRange range;
+    std::vector<std::uint64_t> xor_maps;
+    std::vector<std::size_t> ports;
+  };
+  struct Firmware;
+
+  void run_firmware();
+  void issue(std::size_t port, const wire::Tlp& request);
+  void open_windows();
+
+  std::vector<Window> windows_;
+  std::vector<regs::Function> root_ports_;
+  Ring<Outgoing> outgoing_;
+  std::unique_ptr<Firmware> firmware_;
+};
+
+}  // namespace flitlab::host

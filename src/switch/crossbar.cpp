@@ -1,0 +1,78 @@
+#include "switch/crossbar.h"
+
+#include <fmt/core.h>
+
+namespace flitlab::sw {
+
+Crossbar::Crossbar(sim::Scheduler& scheduler, const link::Ports& ports, Duration latency,
+                   unsigned egress_queue)
+    : latency_{latency},
+      egress_queue_{egress_queue},
+      ports_{ports},
+      sides_(ports.size()),
+      stages_{scheduler, this, sim::calls<&Crossbar::on_stage_done>} {}
+
+void Crossbar::on_stage_done() {
+  stages_.drain([this](const Transit& transit) {
+    Input& blocked = sides_[transit.ingress].blocked[credit_class(transit.buffer)];
+    if (blocked.empty() && try_to_leave(transit)) return;
+    blocked.push(transit);
+    if (blocked.size() == 1) wait_turn(blocked);
+  });
+}
+
+bool Crossbar::try_to_leave(const Transit& transit) {
+  link::Port& egress = ports_[transit.egress];
+  if (egress.queued(transit.message.channel) >= egress_queue_) return false;
+  if (!egress.is_down()) egress.send(transit.message);
+  if (transit.link_ups == sides_[transit.ingress].link_ups) ports_[transit.ingress].release(transit.buffer);
+  return true;
+}
+
+void Crossbar::wait_turn(Input& input) {
+  const std::size_t egress = input.front().egress;
+  sides_[egress].turns.push(&input);
+  ports_[egress].await_room();
+}
+
+void Crossbar::handle_room(std::size_t egress) {
+  Ring<Input*>& turns = sides_[egress].turns;
+  // An input that has had its turn goes to the back. One that cannot send keeps its place, ahead of those.
+  for (std::size_t passed = 0; passed < turns.size();) {
+    Input& input = *turns[passed];
+    if (!try_to_leave(input.front())) {
+      ++passed;
+      continue;
+    }
+    const unsigned weight = sides_[input.front().ingress].weight;
+    input.pop();
+    while (!input.empty() && input.front().egress != egress && try_to_leave(input.front())) input.pop();
+    if (++input.sent_in_turn < weight && !input.empty() && input.front().egress == egress) continue;
+    input.sent_in_turn = 0;
+    for (std::size_t i = passed; i > 0; --i) turns[i] = turns[i - 1];
+    turns.pop();
+    if (!input.empty()) wait_turn(input);
+  }
+  if (!turns.empty()) ports_[egress].await_room();
+}
+
+void Crossbar::handle_link_down(std::size_t port) {
+  ++sides_[port].link_ups;
+  handle_room(port);
+}
+
+std::vector<std::string> Crossbar::waiting_for() const {
+  std::vector<std::string> waits;
+  for (const Side& side : sides_) {
+    for (const Input& input : side.blocked) {
+      if (input.empty()) continue;
+      const Transit& first = input.front();
+      waits.push_back(fmt::format("its {} queue from port {} ({} messages) waits for room at port {}",
+                                  name(first.buffer), ports_[first.ingress].number(), input.size(),
+                                  ports_[first.egress].number()));
+    }
+  }
+  return waits;
+}
+
+}  // namespace flitlab::sw

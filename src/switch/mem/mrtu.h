@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/scheduler.h"
+#include "switch/mem/config.h"
+#include "switch/mem/mrd.h"
+#include "switch/mem/tlb.h"
+#include "wire/message.h"
+
+namespace flitlab::sw {
+
+/// The translation unit: finds the MRD for a request in the TLB, or else by a walk of the table.
+class Mrtu {
+ public:
+  struct Hooks {
+    /// The MRD is null if none covers the request.
+    std::function<void(const wire::Message&, const Mrd*)> translated;
+    /// An update was refused, or is late.
+    std::function<void(std::string cause)> update_failed;
+  };
+  struct Counters {
+    std::uint64_t hits = 0;
+    std::uint64_t misses = 0;
+    std::uint64_t restarts = 0;  ///< Of walks, because the table changed.
+    std::uint64_t updates = 0;   ///< That have taken effect.
+  };
+
+  Mrtu(sim::Scheduler& scheduler, const MemConfig& config, Hooks hooks);
+
+  /// A hit is handed back at once, whatever walks are under way.
+  void translate(const wire::Message& request);
+  /// Ahead of any traffic, in no time.
+  Expected<> load(const Mrd& mrd) { return table_.set(mrd); }
+  /// Asked for `at` that time. Updates take turns, and each takes effect when the TLB has been invalidated.
+  void update(Instant at, const Mrd& mrd);
+  /// Forgets the requests that wait for walks.
+  void drop_requests();
+
+  [[nodiscard]] const MrdTable& table() const { return table_; }
+  [[nodiscard]] const Counters& counters() const { return counters_; }
+  [[nodiscard]] std::size_t walking() const { return walks_.size(); }
+
+ private:
+  struct Walk {
+    wire::Message request;
+    Instant due;
+  };
+  struct Update {
+    Mrd mrd;
+    bool late = false;
+  };
+
+  [[nodiscard]] Duration walk_time(Hpa address) const;
+  void on_timer();
+  void finish_walk(Hpa address);
+  void finish_update();
+  [[nodiscard]] Instant update_due() const;
+  [[nodiscard]] Instant update_deadline() const;
+  void schedule();
+
+  MemConfig config_;
+  Hooks hooks_;
+  MrdTable table_;
+  Tlb tlb_;
+  std::vector<Walk> walks_;  // In the order of their requests.
+  std::multimap<Instant, Update> updates_;
+  Instant last_update_;
+  Counters counters_;
+  sim::Timer timer_;
+};
+
+}  // namespace flitlab::sw

@@ -1,0 +1,56 @@
+#include "switch/virtual_switch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace flitlab::sw {
+
+VirtualSwitch::VirtualSwitch(link::Context context, const Config& config, const VcsSpec& spec, Shared shared)
+    : host_{spec.host},
+      ports_{spec, shared.ports, shared.mlds},
+      io_{context, config, ports_},
+      cache_{context, config, ports_, io_.router(), shared.cache},
+      mem_{context.scheduler, config.mem, spec.tenant, ports_, io_, shared.mem} {}
+
+/// It leaves at once, and so ahead of the messages that follow it through a pipeline (§12.4.1).
+void VirtualSwitch::handle_viral(std::size_t port) {
+  if (std::exchange(viral_, true)) return;
+  for (std::size_t other = 0; other < ports_.size(); ++other) {
+    io_.router().bridge(other).enter_viral();
+    if (other != port) ports_.send_viral(other);
+  }
+}
+
+/// The loss of the upstream link resets the virtual switch, and all that is bound to it (§7.5.1).
+void VirtualSwitch::handle_link_down(std::size_t port) {
+  cache_.handle_link_down(port);
+  if (port != kUpstream) return;
+  viral_ = false;
+  io_.reset();
+  mem_.reset();
+  for (std::size_t vppb = 1; vppb < ports_.size(); ++vppb) ports_.reset(vppb);
+}
+
+void VirtualSwitch::report(sim::Report& report) const {
+  if (host_.empty()) return;
+  const std::string prefix = fmt::format("hosts.{}.", host_);
+  const std::size_t earlier = report.problems.size();
+  report.count(prefix + "viral", viral_ ? 1 : 0);
+  io_.report(prefix + "io.", report);
+  cache_.report(prefix + "cache.", report);
+  mem_.report(prefix + "mem.", report);
+  for (std::string& problem : std::span{report.problems}.subspan(earlier))
+    problem = fmt::format("for {}, {}", host_, problem);
+}
+
+std::vector<std::string> VirtualSwitch::waiting_for() const {
+  std::vector<std::string> waits = io_.waiting_for();
+  std::ranges::move(cache_.waiting_for(), std::back_inserter(waits));
+  std::ranges::move(mem_.waiting_for(), std::back_inserter(waits));
+  return waits;
+}
+
+}  // namespace flitlab::sw

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/ids.h"
+#include "base/time.h"
+#include "sim/histogram.h"
+
+namespace flitlab::traffic {
+
+/// What has become of a source's requests. Latency runs from when the source makes a request.
+struct Stats {
+  void start(Instant now, std::uint64_t requests, std::uint64_t request_bytes = kLineBytes) {
+    first_request = last_completion = now;
+    expected = requests;
+    bytes = request_bytes;
+  }
+
+  [[nodiscard]] std::uint64_t answered() const { return reads.count() + writes.count() + failed; }
+  /// True too of a source that could not be started.
+  [[nodiscard]] bool done() const { return answered() == expected; }
+
+  sim::Histogram reads;  ///< Those that succeeded, as are the writes.
+  sim::Histogram writes;
+  std::uint64_t failed = 0;  ///< Answered with poison or an error, or given up on.
+  std::uint64_t data_errors = 0;
+  std::uint64_t expected = 0;
+  std::uint64_t bytes = kLineBytes;  ///< Of each request.
+  Instant first_request;
+  Instant last_completion;
+};
+
+}  // namespace flitlab::traffic
