@@ -54,6 +54,11 @@ Results::Link gather_link(const System& system, std::size_t link) {
        {std::pair{dsp_name, dsp->failure()}, std::pair{usp_name, usp->failure()}}) {
     if (!failure.empty()) result.why.push_back(fmt::format("down: {} {}", name, failure));
   }
+  for (const link::Port* port : {dsp, usp}) {
+    for (const std::string& sentence : port->driver().idle_faults()) {
+      if (std::ranges::count(result.why, sentence) == 0) result.why.push_back(sentence);
+    }
+  }
   return result;
 }
 
@@ -125,13 +130,15 @@ std::vector<std::string> lost_links(const System& system, Instant since) {
   std::vector<std::string> sentences;
   for (std::size_t i = 0; i < system.links.size(); ++i) {
     const Description::Link& link = system.description.links[i];
-    const std::optional<Instant> at =
-        std::max(system.links[i].dsp->went_down(), system.links[i].usp->went_down());
-    if (!at || *at <= since) continue;
+    const auto when = [since](const link::Port* port) {
+      return port->went_down() > since ? *port->went_down() : kNever;
+    };
+    const Instant at = std::min(when(system.links[i].dsp), when(system.links[i].usp));
+    if (at == kNever) continue;
     sentences.push_back(
         fmt::format("link {} went down at {}, which lost what was in flight on it and reset {}; the host "
                     "does not enumerate again",
-                    link.name, to_string(at->time_since_epoch()), name_of(system.description, link.usp)));
+                    link.name, to_string(at.time_since_epoch()), name_of(system.description, link.usp)));
   }
   return sentences;
 }

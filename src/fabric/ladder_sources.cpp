@@ -108,7 +108,8 @@ void record_link_states(events::Stream& events, LadderRecorder& recorder) {
   events.phy.transitions.subscribe([&recorder](const events::LtssmTransition& event) {
     using enum events::LtssmState;
     // CXL has no use for L0 below 8 GT/s.
-    const bool in_recovery = event.to == kRcvrLock && event.from >= kL0;
+    const bool in_recovery =
+        (event.to == kRcvrLock && event.from >= kL0) || event.cause.find("timeout") != std::string::npos;
     if (event.to != kDetectQuiet && (event.rate < wire::Rate::k8 || (event.to < kL0 && !in_recovery))) return;
     recorder.add(
         event.port,

@@ -40,16 +40,13 @@ Results Simulation::run() {
 bool Simulation::advance() {
   sim::Scheduler& scheduler = system_->scheduler;
   for (std::uint64_t i = 0; i < kEventsPerSlice && phase_ != Phase::kDone; ++i) {
-    if (phase_is_over()) {
+    if (phase_is_over() || (phase_ == Phase::kTraining && scheduler.next() == kNever)) {
       next_phase();
     } else if (scheduler.next() < kEndOfTime) {
       scheduler.step();
-    } else if (scheduler.next() != kNever) {
-      give_up("The run reached the limit of simulated time");
-    } else if (phase_ == Phase::kTraining) {
-      next_phase();
     } else {
-      give_up("The run can make no progress");
+      give_up(scheduler.next() == kNever ? "The run can make no progress"
+                                         : "The run reached the limit of simulated time");
     }
   }
   watch_progress();

@@ -70,4 +70,8 @@ std::string describe(const Fault& fault) {
   return fault.lasts ? fmt::format("{} for {}", action(fault), to_string(*fault.lasts)) : action(fault);
 }
 
+std::string had_no_effect(const Fault& fault, std::string_view why) {
+  return fmt::format("a fault had no effect: {} ({})", describe(fault), why);
+}
+
 }  // namespace flitlab::fault

@@ -92,6 +92,8 @@ struct Fault {
 /// One link's faults.
 using Plan = std::vector<Fault>;
 
+/// A sentence of `why`.
+std::string had_no_effect(const Fault& fault, std::string_view why);
 /// "lane 3 dies".
 std::string describe(const Fault& fault);
 

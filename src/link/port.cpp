@@ -111,7 +111,9 @@ void Port::on_width(unsigned width) {
 
 void Port::on_fault(const fault::Fault& fault) {
   if (fault.kind == fault::Kind::kViral || fault.kind == fault::Kind::kLatePoison) {
-    in_band_errors_.push_back(fault.kind);
+    const bool possible = layers256_ && cachemem_running_;
+    possible ? in_band_errors_.push_back(fault.kind)
+             : driver_.ignore(fault, "the link was not up with CXL.cachemem in 256B flits");
   } else {
     driver_.handle_fault(fault);
   }

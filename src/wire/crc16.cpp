@@ -80,7 +80,7 @@ std::uint16_t crc16_plain(const Payload& payload) {
 }
 
 #ifdef __x86_64__
-bool crc16_is_accelerated() { return static_cast<bool>(__builtin_cpu_supports("pclmul")); }
+bool crc16_is_accelerated() { return __builtin_cpu_supports("pclmul"); }
 
 std::uint16_t crc16(const Payload& payload) {
   return crc16_is_accelerated() ? crc16_clmul(payload) : crc16_plain(payload);

@@ -54,7 +54,7 @@ void Unpacker68::take_headers(const SlotFormat& format, Uint128 slot, Tally& tal
       continue;
     }
     const bool may_enable_bytes = channel == Channel::kM2sRwd || channel == Channel::kD2hData;
-    tally.check(!(tally.half && channel == Channel::kM2sRwd) && (may_enable_bytes || !tally.byte_enable),
+    tally.check((!tally.half || channel != Channel::kM2sRwd) && (may_enable_bytes || !tally.byte_enable),
                 rules::kTransferSize);
     Message& message = awaiting_data_.push();
     message.reset(channel, place.extract(slot));

@@ -67,12 +67,40 @@ TEST_P(Power, PredictionWakesAheadOfAllButTheFirstBursts) {
   EXPECT_GT(microseconds_in(usage, kL1), 100 * 85);
 }
 
+TEST_P(Power, EveryMessageOfABurstCountsItsOwnWait) {
+  const Results results =
+      run({.requests = 30, .burst = 10, .burst_period = 100us}, {.policy = kIdle, .idle = 10us});
+  EXPECT_EQ(results.links[0].power.waits, 20);
+}
+
+fault::Fault request_at(Duration at, wire::VlsmState state) {
+  return {.kind = fault::Kind::kRequest, .trigger = {.at = at, .after_traffic_starts = true}, .state = state};
+}
+
+TEST_P(Power, AScriptedStateOutlastsAllButTraffic) {
+  using State = wire::VlsmState;
+  const auto residency = [](power::WireState state, const fault::Plan& faults) {
+    return microseconds_in(run({.requests = 2, .burst = 1, .burst_period = 500us}, {}, faults).links[0].power,
+                           state);
+  };
+  EXPECT_GT(residency(kL1, {request_at(10us, State::kRetrain), request_at(11us, State::kL1_0)}), 470);
+  EXPECT_GT(residency(kL1, {request_at(10us, State::kL1_0), request_at(50us, State::kL1_0)}), 470);
+  EXPECT_GT(residency(kL2, {request_at(10us, State::kL1_0), request_at(50us, State::kL2)}), 420);
+}
+
+TEST_P(Power, AFaultThatChangesNothingIsReported) {
+  const fault::Plan faults{
+      {.kind = fault::Kind::kViral},
+      {.kind = fault::Kind::kRequest, .state = wire::VlsmState::kRetrain},
+      {.kind = fault::Kind::kDropAlmp, .trigger = {.at = 1us, .after_traffic_starts = true}}};
+  EXPECT_THAT(run(kSparse, {}, faults).links[0].why, Contains(HasSubstr("a fault had no effect")).Times(3));
+}
+
 TEST_P(Power, EachDeepStateTakesTheLinkDownAndItTrainsAgain) {
   using State = wire::VlsmState;
   for (const State state : {State::kL2, State::kLinkReset, State::kLinkError}) {
-    const fault::Fault request{
-        .kind = fault::Kind::kRequest, .trigger = {.at = 5us, .after_traffic_starts = true}, .state = state};
-    const Results results = run({.requests = 2, .burst = 1, .burst_period = 200ms}, {}, {request});
+    const Results results =
+        run({.requests = 2, .burst = 1, .burst_period = 200ms}, {}, {request_at(5us, state)});
     EXPECT_TRUE(results.links[0].outcome) << name(state);
     EXPECT_THAT(results.problems, Contains(HasSubstr("link down0 went down"))) << name(state);
     EXPECT_EQ(microseconds_in(results.links[0].power, kL2) > 199'000, state == State::kL2);

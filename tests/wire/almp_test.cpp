@@ -51,7 +51,8 @@ TEST(Almp, SharedL0pVectors) {
     const L0pAlmp almp = decode_l0p_almp(word).value();
     EXPECT_EQ(almp.request, vector["kind"] == "request");
     EXPECT_EQ(almp.priority, vector["priority"] == 1);
-    EXPECT_EQ(almp.width == L0pAlmp::kNak ? "NAK" : "x" + std::to_string(almp.width), vector["width"]);
+    EXPECT_EQ(almp.width == L0pAlmp::kNak ? "NAK" : "x" + std::to_string(almp.width),
+              vector["width"].get<std::string>());
     EXPECT_EQ(encode(almp), word);
   }
 }
@@ -67,7 +68,8 @@ TEST(Almp, SharedVectors) {
     EXPECT_EQ(name(almp->state), vector["state"].get<std::string>());
     if (!vector.contains("wire_68b")) continue;  // Active.PMNAK exists in 256B flit mode only.
     const Flit68 flit = almp_flit68(encode(*almp));
-    EXPECT_EQ("cccc" + testing::to_hex(flit.payload) + testing::to_hex(flit.crc), vector["wire_68b"]);
+    EXPECT_EQ("cccc" + testing::to_hex(flit.payload) + testing::to_hex(flit.crc),
+              vector["wire_68b"].get<std::string>());
   }
 }
 

@@ -27,7 +27,8 @@ TEST(Crc16, SharedVectors) {
     Flit68 flit;
     std::ranges::copy(testing::from_hex(vector["payload"].get<std::string>()), flit.payload.begin());
     seal(flit);
-    EXPECT_EQ("5555" + testing::to_hex(flit.payload) + testing::to_hex(flit.crc), vector["wire_cachemem"]);
+    EXPECT_EQ("5555" + testing::to_hex(flit.payload) + testing::to_hex(flit.crc),
+              vector["wire_cachemem"].get<std::string>());
   }
 }
 

@@ -122,7 +122,7 @@ Type<std::uint32_t> training_bits() {
 /// As a ladder prints it, or as the number whose lowest byte is byte 0.
 Type<std::uint32_t> almp() {
   const auto read = [](const Node& node, std::uint32_t& word) -> Expected<> {
-    const std::string* text = node.as<std::string>();
+    const auto* text = node.as<std::string>();
     if (text == nullptr) return integer<std::uint32_t>(0, 0xFFFF'FFFF).read(node, word);
     std::vector<std::string> names;
     for (const std::uint32_t known : wire::all_almps()) {
@@ -188,7 +188,7 @@ Keys<Fault> action_keys() {
                     "both"),
            "Which link layer asks.")
       .add("state", &C::state, optional(requested_state(), "none"),
-           "A power state is asked for when the link layer is next idle, and traffic ends it.")
+           "A power state is asked for whenever the link layer is idle, until traffic or a refusal ends it.")
       .add("width", &C::width, with_default(integer_among({0, 1, 2, 4, 8, 16}), "none"),
            "The least that the link layer needs from now on. 0: any will do.")
       .add("priority", &C::priority, boolean(),

@@ -12,16 +12,16 @@ void AlmpFaults::handle_fault(const fault::Fault& fault, Instant now) {
   if (fault.kind == Kind::kInsertAlmp) {
     hold({now, fault.almp});
   } else {
-    strikes_.push_back(fault);
+    strikes_.push_back({fault});
   }
 }
 
 std::optional<AlmpFaults::Sending> AlmpFaults::pass(std::uint32_t word, Instant now) {
-  const auto strike = std::ranges::find_if(
-      strikes_, [word](const fault::Fault& fault) { return fault.trigger.matches(word); });
+  const auto strike =
+      std::ranges::find_if(strikes_, [word](const Strike& one) { return one.fault.trigger.matches(word); });
   if (strike == strikes_.end()) return Sending{word};
-  const fault::Fault fault = *strike;
-  if (--strike->count == 0) strikes_.erase(strike);
+  const fault::Fault fault = strike->fault;
+  if (++strike->victims == fault.count) strikes_.erase(strike);
   if (fault.kind == Kind::kCorruptAlmp) return Sending{word, fault.bits == 0 ? kLowestStateBit : fault.bits};
   if (fault.kind == Kind::kDelayAlmp) hold({now + fault.delay, word});
   return std::nullopt;
@@ -31,6 +31,14 @@ AlmpFaults::Sending AlmpFaults::poll_almp() {
   const Sending almp{held_.front().word};
   held_.erase(held_.begin());
   return almp;
+}
+
+std::vector<fault::Fault> AlmpFaults::unspent() const {
+  std::vector<fault::Fault> faults;
+  for (const auto& [fault, victims] : strikes_) {
+    if (victims == 0) faults.push_back(fault);
+  }
+  return faults;
 }
 
 void AlmpFaults::hold(Held almp) {

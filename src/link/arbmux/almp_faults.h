@@ -30,8 +30,14 @@ class AlmpFaults {
   [[nodiscard]] Instant poll_timeout(Instant now) const {
     return held_.empty() || has_almp(now) ? kNever : held_.front().due;
   }
+  /// Those that have struck nothing.
+  [[nodiscard]] std::vector<fault::Fault> unspent() const;
 
  private:
+  struct Strike {
+    fault::Fault fault;
+    std::uint64_t victims = 0;
+  };
   struct Held {
     Instant due;
     std::uint32_t word = 0;
@@ -39,8 +45,8 @@ class AlmpFaults {
 
   void hold(Held almp);
 
-  std::vector<fault::Fault> strikes_;  // Each counts its victims down.
-  std::vector<Held> held_;             // The earliest first.
+  std::vector<Strike> strikes_;
+  std::vector<Held> held_;  // The earliest first.
 };
 
 }  // namespace flitlab::arbmux

@@ -48,9 +48,9 @@ Driver::Driver(const sim::Scheduler& scheduler, events::Stream& events, PortId i
 void Driver::note_traffic(VlsmId id, bool sent) {
   Layer& layer = layer_of(id);
   layer.governor.handle_traffic(now());
-  if (!sent || !arbmux_ || layer.waiting_since != kNever) return;
+  if (!sent || !arbmux_) return;
   const Vlsm& vlsm = arbmux_->vlsm(id);
-  if (!vlsm.may_transmit() && layer.governor.sleeping_or_waking()) layer.waiting_since = now();
+  if (!vlsm.may_transmit() && layer.governor.sleeping_or_waking()) layer.waiting.push_back(now());
 }
 
 bool Driver::must_wake() const {
@@ -69,6 +69,21 @@ void Driver::handle_fault(const fault::Fault& fault) {
   }
 }
 
+void Driver::ignore(const fault::Fault& fault, std::string_view why) {
+  ignored_.push_back(fault::had_no_effect(fault, why));
+}
+
+std::vector<std::string> Driver::idle_faults() const {
+  std::vector<std::string> sentences = ignored_;
+  for (const fault::Fault& fault : faults_.unspent())
+    sentences.push_back(had_no_effect(fault, "no such ALMP was sent afterwards"));
+  const bool wants_width =
+      std::ranges::any_of(layers_, [](const Layer& layer) { return layer.width.width != 0; });
+  if (wants_width && arbmux_ && !arbmux_->place().flit256)
+    sentences.emplace_back("a request for a width had no effect: L0p needs 256B flits");
+  return sentences;
+}
+
 void Driver::obey(const fault::Fault& request) {
   for (const VlsmId id : kLayers) {
     if (request.layer.value_or(id) != id) continue;
@@ -79,8 +94,9 @@ void Driver::obey(const fault::Fault& request) {
     } else if (request.state == kActive || is_pm(*request.state)) {
       watchful_ = true;
       layer.governor.handle_script(*request.state);
-    } else if (arbmux_) {
-      deal_with(arbmux_->handle_request(id, *request.state));
+    } else {
+      arbmux_ ? deal_with(arbmux_->handle_request(id, *request.state))
+              : ignore(request, "the link was not up in CXL mode");
       return;
     }
   }
@@ -97,9 +113,9 @@ void Driver::govern(VlsmId id) {
     remark([&] { return fmt::format("the {} link layer asks for {}", name(id), name(wish)); });
     arbmux_->handle_request(id, wish);
   }
-  if (layer.waiting_since != kNever && vlsm.may_transmit()) {
-    meter_.add_wait(now() - std::exchange(layer.waiting_since, kNever));
-  }
+  if (!vlsm.may_transmit()) return;
+  for (const Instant since : layer.waiting) meter_.add_wait(now() - since);
+  layer.waiting.clear();
 }
 
 // The physical layer.
@@ -119,7 +135,7 @@ void Driver::handle_ltssm(events::LtssmState state) {
     faults_.handle_stream_end();
     for (Layer& layer : layers_) {
       layer.governor.handle_link_down();
-      layer.waiting_since = kNever;
+      layer.waiting.clear();
     }
     return;
   }

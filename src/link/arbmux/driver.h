@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "events/stream.h"
 #include "fault/fault.h"
@@ -45,12 +47,15 @@ class Driver {
   [[nodiscard]] power::Meter& meter() { return meter_; }
   [[nodiscard]] const power::Meter& meter() const { return meter_; }
   [[nodiscard]] std::uint64_t unexpected_almps() const { return unexpected_almps_; }
+  /// Sentences: each fault above the physical layer that changed nothing, and why.
+  [[nodiscard]] std::vector<std::string> idle_faults() const;
+  void ignore(const fault::Fault& fault, std::string_view why);
 
   // The link layers' side.
   /// False while no link layer can fall asleep. Otherwise it needs to hear of traffic and work.
   [[nodiscard]] bool watchful() const { return watchful_; }
   /// A message or a TLP was sent or received.
-  void note_traffic(wire::VlsmId layer, bool sent);
+  void note_traffic(wire::VlsmId id, bool sent);
   /// A burst has begun, or a link layer that asks for a power state has work: call handle_timeout().
   [[nodiscard]] bool must_wake() const;
 
@@ -74,7 +79,7 @@ class Driver {
   struct Layer {
     power::Governor governor;
     L0p::Wish width;
-    Instant waiting_since = kNever;  // A message has waited for a wake.
+    std::vector<Instant> waiting;  // When each message came that waits for a wake.
   };
 
   [[nodiscard]] Instant now() const { return scheduler_.now(); }
@@ -105,6 +110,7 @@ class Driver {
   Registers registers_;
   std::array<Layer, 2> layers_;
   std::vector<fault::Fault> requests_;
+  std::vector<std::string> ignored_;
   AlmpFaults faults_;
   State asked_of_phy_ = State::kActive;
   bool asleep_ = false;

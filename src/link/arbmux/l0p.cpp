@@ -31,10 +31,11 @@ L0p::Wish L0p::aggregate() const {
   return wish;
 }
 
+L0p::Wish L0p::wanted() const { return must_restore_ && width_ < full_ ? Wish{full_} : aggregate(); }
+
 bool L0p::request_due() const {
   if (busy() || content_ || pause_end_ != kNever) return false;
-  const unsigned wanted = aggregate().width;
-  return wanted != 0 && wanted != width_;
+  return wanted().width != 0 && wanted().width != width_;
 }
 
 bool L0p::accepts(const wire::L0pAlmp& request) const {
@@ -46,7 +47,9 @@ bool L0p::accepts(const wire::L0pAlmp& request) const {
 }
 
 void L0p::handle_wish(wire::VlsmId layer, Wish wish) {
+  const bool had_priority = aggregate().priority;
   wishes_[raw(layer) - 1] = wish;
+  must_restore_ = (must_restore_ || had_priority) && !aggregate().priority;
   content_ = false;
 }
 
@@ -76,7 +79,8 @@ wire::L0pAlmp L0p::poll_almp(Instant now) {
     if (!owed->stale && owed->almp.width != wire::L0pAlmp::kNak) begin_change({owed->almp.width}, now);
     return owed->almp;
   }
-  const Wish wish = aggregate();
+  const Wish wish = wanted();
+  must_restore_ = false;
   asked_ = Pending{{.request = true, .priority = wish.priority && wish.width < width_, .width = wish.width}};
   response_deadline_ = now + kPmTimeout;
   return asked_->almp;
@@ -99,7 +103,7 @@ void L0p::handle_width(unsigned width, Instant now) {
 
 void L0p::handle_recovery(unsigned full) {
   full_ = width_ = full;
-  content_ = false;
+  content_ = must_restore_ = false;
   target_.reset();
   order_.reset();
   change_deadline_ = pause_end_ = kNever;

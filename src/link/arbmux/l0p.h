@@ -61,6 +61,7 @@ class L0p {
   };
 
   [[nodiscard]] Wish aggregate() const;
+  [[nodiscard]] Wish wanted() const;
   [[nodiscard]] bool request_due() const;
   [[nodiscard]] bool accepts(const wire::L0pAlmp& request) const;
   void begin_change(Order order, Instant now);
@@ -69,7 +70,8 @@ class L0p {
   unsigned full_;
   unsigned width_;
   std::array<Wish, 2> wishes_{};
-  bool content_ = false;  // The partner has had its say since the wishes last changed.
+  bool content_ = false;       // The partner has had its say since the wishes last changed.
+  bool must_restore_ = false;  // Its priority has ended, and the partner waits for it to widen the link.
   std::optional<Pending> asked_;
   std::optional<Pending> owed_;
   std::optional<unsigned> target_;

@@ -1,7 +1,5 @@
 #include "link/phy/explain.h"
 
-#include <fmt/core.h>
-
 #include "link/phy/witness.h"
 
 namespace flitlab::phy {
@@ -32,10 +30,8 @@ bool awaits_traffic(const Entry& entry, Instant now) {
 void explain_idle_faults(const Medium& medium, Sentences& why) {
   for (const Entry& entry : medium.schedule().entries()) {
     if (entry.felt != kNever || awaits_traffic(entry, medium.now())) continue;
-    const std::string fault = describe(entry.fault);
-    why.push_back(entry.fired == kNever
-                      ? "a fault never fired: " + fault
-                      : fmt::format("a fault had no effect: {} ({})", fault, why_harmless(entry.fault.kind)));
+    why.push_back(entry.fired == kNever ? "a fault never fired: " + describe(entry.fault)
+                                        : had_no_effect(entry.fault, why_harmless(entry.fault.kind)));
   }
 }
 

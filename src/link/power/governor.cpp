@@ -18,12 +18,19 @@ constexpr Duration kScriptPoll = std::chrono::nanoseconds{50};
 }  // namespace
 
 void Governor::handle_script(State state) {
-  disturbed_ = true;
   script_ = state == State::kActive ? std::nullopt : std::optional{state};
+  script_asked_ = state == wish_;
+  disturbed_ |= state != wish_;
+}
+
+/// One that still waits for an idle link layer goes on waiting.
+void Governor::end_script() {
+  if (std::exchange(script_asked_, false)) script_.reset();
 }
 
 void Governor::begin_burst(Instant now) {
   between_bursts_ = false;
+  end_script();
   disturbed_ = true;
   refusals_ = 0;
   awake_until_ = {};
@@ -43,6 +50,7 @@ void Governor::decide(const arbmux::Vlsm& vlsm, bool busy, Instant now) {
     slept_ |= is_pm(vlsm.state());
     const bool overruled = vlsm.wish() == State::kActive || vlsm.state() == State::kActivePmnak;
     if (overruled && !slept_) ++refusals_;
+    if (overruled && (vlsm.active() || vlsm.state() == State::kActivePmnak) && !slept_) end_script();
     if (overruled || disturbed || busy || now >= wake_at_) wake(now);
     return;
   }
@@ -71,7 +79,8 @@ void Governor::consider_sleep(Instant now) {
     if (wake_at <= now + config_.break_even) return;
     wake_at_ = wake_at;
   }
-  wish_ = std::exchange(script_, std::nullopt).value_or(State::kL1_0);
+  wish_ = script_.value_or(State::kL1_0);
+  script_asked_ = script_.has_value();
   asked_at_ = now;
   slept_ = false;
 }
@@ -89,6 +98,7 @@ void Governor::wake(Instant now) {
 }
 
 void Governor::handle_link_down() {
+  end_script();
   wish_ = State::kActive;
   disturbed_ = ready_ = waking_ = false;
 }

@@ -30,7 +30,7 @@ class Governor {
     }
     last_busy_ = now;
   }
-  /// Active at once, or a power state when the link layer is next idle.
+  /// Active at once, or a power state whenever the link layer is idle, until traffic or a refusal ends that.
   void handle_script(State state);
   /// After any change. `busy`: the link layer has something to send, or waits for its partner.
   void decide(const arbmux::Vlsm& vlsm, bool busy, Instant now);
@@ -38,6 +38,7 @@ class Governor {
   [[nodiscard]] Instant poll_timeout() const;
 
  private:
+  void end_script();
   void begin_burst(Instant now);
   void wake(Instant now);
   void consider_sleep(Instant now);
@@ -46,6 +47,7 @@ class Governor {
   Config config_;
   State wish_ = State::kActive;
   std::optional<State> script_;
+  bool script_asked_ = false;
   bool disturbed_ = false;
   bool ready_ = false;  // The vLSM could transmit when last seen.
   bool waking_ = false;

@@ -51,6 +51,17 @@ TEST(L0p, APortThatNeedsMoreRefusesUnlessTheRequestHasPriority) {
   EXPECT_EQ(pair.settle(), (Log{"UP > L0p Request{x16}", "DP > L0p ACK{x16}"}));
 }
 
+TEST(L0p, APortWhosePriorityEndsGivesTheWidthBack) {
+  for (const Wish afterwards : {Wish{0}, Wish{2}}) {
+    ArbMuxPair pair = link256();
+    pair.request(kUp, Wish{2, true});
+    pair.settle();
+    reach(pair, 2);
+    pair.request(kUp, afterwards);
+    EXPECT_EQ(pair.settle(), (Log{"UP > L0p Request{x16}", "DP > L0p ACK{x16}"}));
+  }
+}
+
 TEST(L0p, RequestsThatCrossAreSettledByPciesRules) {
   const auto winner = [](Wish dp, Wish up) {
     ArbMuxPair pair = link256();
