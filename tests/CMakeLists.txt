@@ -36,6 +36,9 @@ endforeach()
 # Enumeration is tested on a tree of real switches and devices.
 target_link_libraries(test_host PRIVATE switch device)
 
+# A fabric is most easily described by a scenario.
+target_link_libraries(test_fabric PRIVATE formats)
+
 # These run the program itself.
 flitlab_tests(cli base)
 add_dependencies(test_cli flitlab)

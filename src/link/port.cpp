@@ -112,8 +112,9 @@ void Port::on_width(unsigned width) {
 void Port::on_fault(const fault::Fault& fault) {
   if (fault.kind == fault::Kind::kViral || fault.kind == fault::Kind::kLatePoison) {
     const bool possible = cachemem_running_ && (layers256_ || fault.kind == fault::Kind::kViral);
-    possible ? in_band_errors_.push_back(fault)
-             : driver_.ignore(fault, cachemem_running_ ? "the link has 68B flits" : "CXL.cachemem was not up");
+    possible
+        ? in_band_errors_.push_back(fault)
+        : driver_.ignore(fault, cachemem_running_ ? "the link has 68B flits" : "CXL.cachemem was not up");
   } else {
     driver_.handle_fault(fault);
   }

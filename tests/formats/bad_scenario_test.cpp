@@ -36,7 +36,7 @@ TEST(BadScenario, UnknownKeyGetsTheNearestOrElseTheWholeChoice) {
   EXPECT_THAT(with("[devices.x]"), at("s.toml:15", "did you mean 'device'?"));
   EXPECT_THAT(with("[link.up.dsp]\nwidht = 4"), at("s.toml:16", "did you mean 'width'?"));
   EXPECT_THAT(with("[link.x]\nbetwen = []"), at("s.toml:16", "did you mean 'between'?"));
-  expect_refused("switch.sw.colour=1", "choose from eid, mem_latency");
+  expect_refused("switch.sw.colour=1", "choose from eid, egress_queue");
 }
 
 TEST(BadScenario, MissingKeyIsNamedAtItsTable) {
@@ -123,8 +123,7 @@ TEST(BadScenario, PortIsUsedOnceAndHasEightBits) {
 TEST(BadScenario, TargetLiesUnderTheHostAndInOneRegion) {
   EXPECT_THAT(with("[region.r]\nhost = 'cpu'\ntargets = ['mem2']"),
               at("s.toml:17", "of the region 'pool' already"));
-  EXPECT_THAT(with("[host.b]", {"region.pool.host=b"}),
-              at("s.toml:11", "lies under the host 'cpu', not 'b'"));
+  EXPECT_THAT(with("[host.b]", {"region.pool.host=b"}), at("s.toml:11", "does not lie under the host 'b'"));
 }
 
 TEST(BadScenario, RegionMustBeOneThatDecodersCanInterleave) {
