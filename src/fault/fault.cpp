@@ -33,7 +33,12 @@ std::string action(const Fault& fault) {
   const std::string almps =
       fmt::format("{} ALMP{}{} going {}", fault.count, plural,
                   fault.trigger.only ? ", " + wire::describe_almp(*fault.trigger.only) + "," : "", way);
+  const std::string tlps = fmt::format("{} TLP{} going {}", fault.count, plural, way);
   switch (fault.kind) {
+    case Kind::kBadLcrc: return tlps + " given a bad LCRC";
+    case Kind::kBadEcrc: return tlps + " given a bad ECRC";
+    case Kind::kPoisonTlp: return tlps + " poisoned";
+    case Kind::kUnexpectedCompletion: return fmt::format("a completion that nobody awaits is sent {}", way);
     case Kind::kDropAlmp: return almps + " dropped";
     case Kind::kCorruptAlmp: return almps + " corrupted";
     case Kind::kDelayAlmp: return fmt::format("{} delayed by {}", almps, to_string(fault.delay));

@@ -36,6 +36,10 @@ enum class Kind : std::uint8_t {
   kRequest,
   kViral,
   kLatePoison,
+  kBadLcrc,
+  kBadEcrc,
+  kPoisonTlp,
+  kUnexpectedCompletion,
 };
 /// As scenarios spell them.
 inline constexpr auto kKindNames = std::to_array<std::string_view>(
@@ -43,7 +47,7 @@ inline constexpr auto kKindNames = std::to_array<std::string_view>(
      "silence",      "retimer_sets_bit", "remove",       "hot_add",     "corrupt_protocol_id",
      "retrain",      "hot_reset",        "link_disable", "target_rate", "drop_almp",
      "corrupt_almp", "delay_almp",       "insert_almp",  "request",     "viral",
-     "late_poison"});
+     "late_poison",  "bad_lcrc",         "bad_ecrc",     "poison_tlp",  "unexpected_completion"});
 
 /// What a trigger counts. A Modified TS counts as a TS1 or TS2 as well.
 enum class Subject : std::uint8_t { kTs1, kTs2, kModifiedTs1, kModifiedTs2, kFlit, kAlmp };
@@ -73,14 +77,14 @@ struct Fault {
   /// The way that is counted, and that corrupt_set, drop_set, silence and corrupt_protocol_id act on.
   Direction way = Direction::kUp;
   std::optional<Duration> lasts;  ///< For the kinds that persist. None: for ever.
-  std::uint64_t count = 1;        ///< Sets, flits or ALMPs in a row to corrupt or drop.
+  std::uint64_t count = 1;        ///< Sets, flits, ALMPs or TLPs in a row to corrupt or drop.
   std::optional<unsigned> lane;   ///< Numbered at the Downstream Port. None: all.
   wire::Rate rate = wire::Rate::k2_5;
   /// To flip in an echo, a protocol ID or an ALMP, or for a retimer to set.
   std::uint32_t bits = 0;
   std::uint32_t almp = 0;  ///< To insert.
   Duration delay{};
-  std::optional<unsigned> ld;  ///< The one logical device that goes viral.
+  std::optional<unsigned> ld;  ///< The one logical device that goes viral, or has a stray completion.
 
   // A link layer's request to its ARB/MUX: for a state, or else for an L0p width.
   End port = End::kBoth;

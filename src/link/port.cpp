@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/rules/io.h"
+
 namespace flitlab::link {
 namespace {
 
@@ -33,6 +35,20 @@ cachemem::Settings reset_values(const PortSpec& spec) {
   return with_protocols(settings, spec.offer.cache, spec.offer.mem);
 }
 
+/// As many headers as flow control can count. Completions have no limit: their requests have made room.
+io::Config io_config(Duration round_trip, bool flit_mode) {
+  const unsigned headers = flit_mode ? 508 : 127;
+  return {.buffers = {{{.headers = headers, .data = 2040}, {.headers = headers, .data = 64}, {}}},
+          .round_trip = round_trip};
+}
+
+regs::aer::Cause cause_of(const Rule& broken) {
+  using enum regs::aer::Cause;
+  if (&broken == &rules::kIoAckSequence) return kDataLinkProtocol;
+  if (&broken == &rules::kIoCreditGrant) return kFlowControlProtocol;
+  return &broken == &rules::kIoReceiverOverflow ? kReceiverOverflow : kMalformedTlp;
+}
+
 bool has_flit(const io::DataLink& io) { return io.has_payload(); }
 bool has_flit(const io::DataLink256& io) { return io.has_flit(); }
 
@@ -45,14 +61,15 @@ Port::Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t 
       id_{spec.id},
       number_{spec.number},
       way_{phy::is_downstream(spec.role) ? Direction::kDown : Direction::kUp},
-      io_config_{.round_trip = spec.round_trip},
+      round_trip_{spec.round_trip},
       cachemem_registers_{reset_values(spec)},
-      layers68_{io::DataLink{io_config_}, {way_, cachemem_registers_.settings()}},
+      layers68_{io::DataLink{io_config(round_trip_, false)}, {way_, cachemem_registers_.settings()}},
       flush_timer_{context.scheduler, this, sim::calls<&Port::wake>},
       slow_timer_{context.scheduler, this, sim::calls<&Port::on_slow_timer>},
       phy_{context.scheduler, context.events,      spec.id, spec.role, spec.number,
            spec.offer,        spec.config.delay(), *this},
-      driver_{context.scheduler, context.events, spec.id, way_, spec.config, spec.round_trip, phy_, *this} {}
+      driver_{context.scheduler, context.events, spec.id, way_, spec.config, spec.round_trip, phy_, *this},
+      delay_{spec.config.delay()} {}
 
 void Port::on_state(events::LtssmState state) { driver_.handle_ltssm(state); }
 
@@ -69,11 +86,12 @@ void Port::start_layers(const phy::Outcome& outcome) {
   const cachemem::Settings settings =
       with_protocols(cachemem_registers_.settings(), outcome.cache, outcome.mem);
   layers68_.cachemem = {way_, settings};
+  layers68_.io.set_continuous(outcome.mode == phy::Mode::kPcie);
   if (outcome.flit != phy::FlitFormat::k68) {
     const wire::Layout256 layout = layout_of(outcome);
     const wire::Layout256 slots = layout == wire::Layout256::kPcie ? wire::Layout256::kStandard : layout;
-    layers256_ =
-        std::make_unique<Layers256>(Layers256{io::DataLink256{io_config_, layout}, {way_, slots, settings}});
+    layers256_ = std::make_unique<Layers256>(
+        Layers256{io::DataLink256{io_config(round_trip_, true), layout}, {way_, slots, settings}});
   }
   with_layers([this](auto& layers) { layers.cachemem.set_stalls(cachemem_registers_.stalls()); });
 }
@@ -110,10 +128,14 @@ void Port::on_width(unsigned width) {
 }
 
 void Port::on_fault(const fault::Fault& fault) {
-  if (fault.kind == fault::Kind::kViral || fault.kind == fault::Kind::kLatePoison) {
-    in_band_errors_.push_back(fault);
-  } else {
-    driver_.handle_fault(fault);
+  switch (fault.kind) {
+    case fault::Kind::kViral:
+    case fault::Kind::kLatePoison:
+    case fault::Kind::kUnexpectedCompletion: in_band_errors_.push_back(fault); break;
+    case fault::Kind::kBadLcrc: layers68_.io.spoil_lcrcs(fault.count); break;
+    case fault::Kind::kBadEcrc: bad_ecrcs_ += fault.count; break;
+    case fault::Kind::kPoisonTlp: poisoned_tlps_ += fault.count; break;
+    default: driver_.handle_fault(fault);
   }
   slow_timer_.set(now());
 }
@@ -122,6 +144,8 @@ void Port::send_in_band_errors() {
   for (const fault::Fault& error : std::exchange(in_band_errors_, {})) {
     if (error.kind == fault::Kind::kViral) {
       send_viral(static_cast<std::uint16_t>(error.ld ? 1U << *error.ld : 0));
+    } else if (error.kind == fault::Kind::kUnexpectedCompletion) {
+      send_unexpected_completion(error.ld.value_or(0));
     } else if (layers256_) {
       layers256_->cachemem.send_late_poison(/*offset=*/0);
       layers256_->cachemem.stop_next_flit();
@@ -140,6 +164,11 @@ void Port::send_viral(std::uint16_t ld_ids) {
 void Port::on_slow_timer() {
   with_layers([this](auto& layers) { layers.io.handle_timeout(now()); });
   send_in_band_errors();
+  if (alarm_ <= now()) {
+    alarm_ = kNever;
+    io_client_->on_alarm(index_);
+  }
+  report_link_errors();
   driver_.handle_timeout();
   follow_arbmux();
   wake();
@@ -148,7 +177,8 @@ void Port::on_slow_timer() {
 bool Port::busy(VlsmId layer) const {
   if (layer == VlsmId::kCacheMem && !layers256_ && !layers68_.cachemem.local_retry().normal()) return true;
   return with_layers([&](const auto& layers) {
-    if (layer == VlsmId::kIo) return !layers.io.active() || has_flit(layers.io) || layers.io.poll_timeout();
+    if (layer == VlsmId::kIo)
+      return !layers.io.active() || has_flit(layers.io) || layers.io.has_flow() || layers.io.poll_timeout();
     for (std::size_t type = 0; type < wire::kCreditClasses; ++type) {
       if (layers.cachemem.packer().queued(type) > 0) return true;
     }
@@ -176,6 +206,7 @@ void Port::follow_arbmux() {
   if (std::exchange(io_running_, io_running) != io_running) {
     with_layers(
         [&](auto& layers) { io_running ? layers.io.handle_resume(now()) : layers.io.handle_retrain(now()); });
+    if (!io_running) report_arriving();
   }
   // In 68B mode, each Retrain ends in a retry (CXL 2.0 §4.2.8.6).
   const bool running = cachemem_open_ || (cachemem_running_ && keeps_running(VlsmId::kCacheMem));
@@ -195,26 +226,22 @@ bool Port::keeps_running(VlsmId layer) const {
 
 void Port::follow_io() {
   const Instant deadline = with_layers([this](auto& layers) {
-    while (const auto broken = layers.io.poll_violation()) violation(*broken->rule, broken->detail);
+    while (const auto broken = layers.io.poll_violation()) {
+      violation(*broken->rule, broken->detail);
+      io_errors_ |= bit(cause_of(*broken->rule));
+    }
     if (const auto cause = layers.io.poll_retrain_request()) phy_.request_recovery(*cause);
     has_io_flit_ = io_open_ && has_flit(layers.io);
     return layers.io.poll_timeout().value_or(kNever);
   });
-  slow_timer_.set(
-      std::max(now(), in_band_errors_.empty() ? std::min(deadline, driver_.poll_timeout()) : now()));
+  slow_timer_.set(std::max(
+      now(), in_band_errors_.empty() ? std::min({deadline, alarm_, driver_.poll_timeout()}) : now()));
 }
 
 void Port::follow_retry() {
   if (layers68_.cachemem.poll_retrain_request()) [[unlikely]] {
     phy_.request_recovery("CXL.cachemem reached MAX_NUM_RETRY");
   }
-}
-
-void Port::send(wire::Tlp tlp) {
-  with_layers([&](auto& layers) { layers.io.send(std::move(tlp)); });
-  note_traffic(VlsmId::kIo, /*sent=*/true);
-  follow_io();
-  wake();
 }
 
 }  // namespace flitlab::link

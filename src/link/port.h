@@ -14,6 +14,7 @@
 #include "link/cachemem/link_layer256.h"
 #include "link/cachemem/registers.h"
 #include "link/config.h"
+#include "link/io/client.h"
 #include "link/io/data_link.h"
 #include "link/io/data_link256.h"
 #include "link/phy/client.h"
@@ -90,7 +91,27 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   /// Has PortOwner::on_room called after the next CXL.cachemem flit.
   void await_room() { room_awaited_ = true; }
 
+  /// Queues a TLP until the partner has a buffer for it, whether or not has_room().
   void send(wire::Tlp tlp);
+  [[nodiscard]] bool has_room(wire::FcType type) const;
+  /// Has PortOwner::on_tlp_room called after the next CXL.io flit.
+  void await_tlp_room() { tlp_room_awaited_ = true; }
+  /// From inside PortOwner::on_tlp, once: the TLP holds its receive buffer until release(). Otherwise none.
+  std::optional<io::Charge> keep_tlp();
+  void release(io::Charge charge);
+
+  void set_io_client(io::Client& client) { io_client_ = &client; }
+  /// Has io::Client::on_alarm called, in place of any earlier alarm. It costs the scheduler no timer.
+  void set_alarm(Instant when);
+  [[nodiscard]] Instant now() const { return flush_timer_.now(); }
+  /// What the port adds to a round trip, all of it on reception.
+  [[nodiscard]] Duration delay() const { return delay_; }
+
+  /// The bytes of data that must be ready before a TLP from `source` can be cut through. None: it cannot be.
+  [[nodiscard]] std::optional<std::size_t> lead_for(const Port& source) const;
+  /// Call follow_flow() whenever it changes.
+  void send(std::shared_ptr<io::Flow> flow);
+  void follow_flow();
 
   /// Ahead of every message that has not left yet.
   void send_viral(std::uint16_t ld_ids);
@@ -133,7 +154,6 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   void write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask) override;
 
  private:
-  [[nodiscard]] Instant now() const { return flush_timer_.now(); }
   void note_traffic(wire::VlsmId layer, bool sent) {
     if (driver_.watchful()) [[unlikely]] {
       driver_.note_traffic(layer, sent);
@@ -181,9 +201,15 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   bool check_receiver(wire::VlsmId layer) const;  // NOLINT(modernize-use-nodiscard)
   template <typename CacheMem>
   void deliver_messages(CacheMem& cachemem);
-  template <typename Io>
-  void deliver_tlps(Io& io);
   void offer_room();
+  void offer_tlp_room();
+
+  // port_tlps.cpp
+  void deliver_tlps();
+  void report_arriving();
+  void report_link_errors();
+  [[nodiscard]] bool cannot_pause() const { return !layers256_ && outcome_->mode == phy::Mode::kPcie; }
+  void send_unexpected_completion(unsigned ld);
 
   events::Stream& events_;
   PortOwner& owner_;
@@ -206,7 +232,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
 
   std::optional<phy::Outcome> outcome_;  // While LinkUp is 1.
   std::optional<Instant> went_down_;
-  io::Config io_config_;
+  Duration round_trip_;
   cachemem::Registers cachemem_registers_;
   std::unique_ptr<Layers256> layers256_;  // While the link is up in Flit Mode.
   Layers68 layers68_;
@@ -217,6 +243,16 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   sim::Timer slow_timer_;  // For CXL.io and the ARB/MUX.
   phy::Phy phy_;
   arbmux::Driver driver_;
+
+  // CXL.io's transaction layer.
+  Duration delay_;
+  io::Client* io_client_ = nullptr;
+  Instant alarm_ = kNever;
+  std::optional<io::Charge> delivering_;
+  regs::aer::Causes io_errors_ = 0;
+  bool tlp_room_awaited_ = false;
+  std::uint64_t bad_ecrcs_ = 0;  // TLPs that faults are still to strike.
+  std::uint64_t poisoned_tlps_ = 0;
 };
 
 }  // namespace flitlab::link

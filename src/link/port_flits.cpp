@@ -29,17 +29,12 @@ void Port::deliver_messages(CacheMem& cachemem) {
   }
 }
 
-template <typename Io>
-void Port::deliver_tlps(Io& io) {
-  while (const auto tlp = io.receive()) {
-    note_traffic(VlsmId::kIo, /*sent=*/false);
-    owner_.on_tlp(index_, *tlp);
-  }
-  follow_io();
-}
-
 void Port::offer_room() {
   if (std::exchange(room_awaited_, false)) owner_.on_room(index_);
+}
+
+void Port::offer_tlp_room() {
+  if (std::exchange(tlp_room_awaited_, false)) owner_.on_tlp_room(index_);
 }
 
 /// For a flit that came while its layer could not transmit. True if the vLSM is Active all the same.
@@ -67,7 +62,8 @@ void Port::on_flit(wire::Protocol protocol, const wire::Flit68& flit) {
     follow_arbmux();
   } else if (protocol == kIo && (io_open_ || check_receiver(VlsmId::kIo))) {
     layers68_.io.handle_payload(now(), flit.payload);
-    deliver_tlps(layers68_.io);
+    deliver_tlps();
+    report_arriving();
   }
   wake();
 }
@@ -85,6 +81,7 @@ phy::Client::Polled Port::poll_flit(wire::Flit68& flit) {
     io.poll_payload(now(), flit.payload);
     flit.crc = {};
     follow_io();
+    offer_tlp_room();
   } else if (protocol == kAlmp) {
     if (const auto almp = driver_.poll_almp()) {
       flit = wire::almp_flit68(almp->word);
@@ -111,7 +108,8 @@ void Port::on_flit256(wire::Protocol protocol, const wire::Flit256& flit, wire::
   } else if (protocol == kIo) {
     if (!io_open_) check_receiver(VlsmId::kIo);
     io.handle_flit(now(), flit, part);
-    deliver_tlps(io);
+    deliver_tlps();
+    if (part != wire::Part256::kEvenHalf) report_arriving();
   } else {
     io.handle_dllp(now(), flit);
     follow_io();
@@ -137,6 +135,7 @@ phy::Client::Polled256 Port::poll_flit256(wire::Flit256& flit, Allowed allowed) 
     polled.nop = sent.nop;
     polled.dllp_type = sent.dllp_type;
     follow_io();
+    offer_tlp_room();
   } else if (polled.protocol == kAlmp) {
     if (const auto almp = driver_.poll_almp()) {
       wire::put_almp(flit, almp->word ^ almp->flipped);

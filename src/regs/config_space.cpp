@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/ids.h"
+#include "regs/aer.h"
 #include "regs/cxl.h"
 #include "regs/interleave.h"
 #include "regs/pci.h"
@@ -63,6 +64,11 @@ void declare_header(RegisterFile& space, const Identity& identity) {
   header.add({.offset = pci::kBar0 + 4, .writable = kAll});
   header.add({pci::kCapabilitiesPointer, place::kExpress});
   header.add({.offset = 0x3C, .writable = 0xFF | (bridge ? kBridgeControl : 0)});
+  if (!has_window(identity)) return;
+  header.add({.offset = pci::kBar2,
+              .value = pci::kBarIs64Bit.mask() | pci::kBarIsPrefetchable.mask(),
+              .writable = ~(kWindowBytes - 1)});
+  header.add({.offset = pci::kBar2 + 4, .writable = kAll});
 }
 
 /// §7.5.1.3. The windows start closed, with the base above the limit. There is none for I/O space.
@@ -86,7 +92,7 @@ void declare_capabilities(RegisterFile& space, Role role) {
   express.add({0x00, pci::kCapabilityId.of(pci::kExpressId) |
                          pci::kNextCapability.of(place::kPowerManagement) | kVersion.of(2) |
                          pci::kPortType.of(raw(kModels[raw(role)].port_type))});
-  express.add({0x04, 0x8022});  // Payloads of 512 bytes, 8-bit tags, role-based error reporting.
+  express.add({0x04, 0x8025});  // Payloads of 4096 bytes, 8-bit tags, role-based error reporting.
   express.add(
       {.offset = pci::kDeviceControlStatus, .value = 0x2810, .writable = 0x79FF, .write_1_clears = 0xF'0000});
   express.add({.offset = pci::kLinkCapabilities, .live = kLinkCapabilities});
@@ -137,15 +143,21 @@ class ExtendedList {
 
 /// §7.8.4.
 void add_error_reporting(ExtendedList& list, Role role) {
-  constexpr std::uint32_t kUncorrectable = 0x0017'F010;
+  constexpr std::uint32_t kUncorrectable = 0x007F'F010;
   constexpr std::uint32_t kCorrectable = 0x0000'31C1;
-  const Structure aer = list.add(pci::kAerId, 2, 0x48);
-  aer.add({.offset = pci::kUncorrectableStatus, .write_1_clears = kUncorrectable});
-  aer.add({.offset = 0x08, .writable = kUncorrectable});                        // Mask.
-  aer.add({.offset = 0x0C, .value = 0x0046'2030, .writable = kUncorrectable});  // Severity.
-  aer.add({.offset = 0x10, .write_1_clears = kCorrectable});
-  aer.add({.offset = 0x14, .value = 0x2000, .writable = kCorrectable});     // Mask.
-  if (role == Role::kRootPort) aer.add({.offset = 0x2C, .writable = 0x7});  // Root Error Command.
+  constexpr std::uint32_t kEcrc = aer::kEcrcGeneration.mask() | aer::kEcrcCheck.mask();
+  const Structure errors = list.add(pci::kAerId, 2, 0x48);
+  errors.add({.offset = aer::kUncorrectableStatus, .write_1_clears = kUncorrectable});
+  errors.add({.offset = aer::kUncorrectableMask, .value = 0x0040'0000, .writable = kUncorrectable});
+  errors.add({.offset = aer::kSeverity, .value = 0x0046'2030, .writable = kUncorrectable});
+  errors.add({.offset = aer::kCorrectableStatus, .write_1_clears = kCorrectable});
+  errors.add({.offset = aer::kCorrectableMask, .value = 0x2000, .writable = kCorrectable});
+  errors.add({.offset = aer::kControl, .value = kEcrc >> 1U, .writable = kEcrc});  // Capable, below Enable.
+  for (unsigned dword = 0; dword < 4; ++dword) errors.add({aer::kHeaderLog + 4 * dword});
+  if (role != Role::kRootPort) return;
+  errors.add({.offset = aer::kRootCommand, .writable = 0x7});
+  errors.add({.offset = aer::kRootStatus, .write_1_clears = 0x7F});
+  errors.add({aer::kSourceId});
 }
 
 /// §7.7.6, with room for the equalization controls of 16 lanes.
@@ -212,8 +224,8 @@ void add_device_dvsecs(ExtendedList& list, const Identity& identity) {
 void add_port_dvsecs(ExtendedList& list, Role role) {
   const Structure port =
       list.add(cxl::Dvsec::kPortExtensions, 0, 0x28, {.write_1_clears = cxl::kViralStatus.mask()});
-  port.add({.offset = 0x0C, .writable = 0xFFFF'400F});  // Port Control Extensions; the alternate buses.
-  port.add({.offset = 0x10, .writable = 0xFFF0'FFF0});  // The alternate windows.
+  port.add({.offset = cxl::kPortControl, .writable = 0xFFFF'400F});  // With the alternate buses.
+  port.add({.offset = 0x10, .writable = 0xFFF0'FFF0});               // The alternate windows.
   port.add({.offset = 0x14, .writable = 0xFFF0'FFF0});
   port.add({.offset = 0x18, .writable = kAll});
   port.add({.offset = 0x1C, .writable = kAll});

@@ -33,8 +33,14 @@ inline constexpr unsigned kComponentRegisters = 0;
 inline constexpr unsigned kDeviceRegisters = 0x10000;
 }  // namespace place
 
-/// The size of BAR 0, a function's only one.
+/// The size of BAR 0, which holds the registers.
 constexpr std::uint32_t bar_size(Role role) { return role == Role::kDevice ? 0x20000 : 0x10000; }
+
+/// The size of BAR 2, a device's window of plain memory.
+inline constexpr std::uint32_t kWindowBytes = 256U << 20U;
+constexpr bool has_window(const Identity& identity) {
+  return identity.role == Role::kDevice && identity.logical_devices == 0;
+}
 
 /// A function's configuration space, as it comes out of reset.
 RegisterFile make_config_space(const Identity& identity, PortRegisters& port);

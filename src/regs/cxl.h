@@ -55,6 +55,10 @@ inline constexpr Field kMemoryActive{"Memory_Active", 1, 1};
 inline constexpr unsigned kRangeBaseHigh = 0x20;
 inline constexpr unsigned kRangeBaseLow = 0x24;
 
+// A port's extensions (CXL 2.0 §8.1.5).
+inline constexpr unsigned kPortControl = 0x0C;
+inline constexpr Field kUnmaskSbr{"Unmask SBR", 0, 1};
+
 // The MLD DVSEC (CXL 2.0 §8.1.10).
 inline constexpr Field kLdsSupported{"Number of LDs Supported", 16, 16};
 inline constexpr unsigned kHotResetVector = 0x0C;

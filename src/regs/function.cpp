@@ -1,5 +1,6 @@
 #include "regs/function.h"
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -19,11 +20,10 @@ constexpr std::size_t kLongestAccess = 2;
 
 bool is_hdm(unsigned offset) { return offset >= place::kHdmDecoders && offset < place::kCacheId; }
 
-bool window_holds(std::uint64_t address, std::uint32_t window, std::uint64_t base_high = 0,
-                  std::uint64_t limit_high = 0) {
-  const std::uint64_t unit = address / pci::kWindowUnit;
-  return unit >= (base_high << pci::kWindowBase.width | pci::kWindowBase.get(window)) &&
-         unit <= (limit_high << pci::kWindowLimit.width | pci::kWindowLimit.get(window));
+Span window_span(std::uint32_t window, std::uint64_t base_high = 0, std::uint64_t limit_high = 0) {
+  const std::uint64_t base = base_high << pci::kWindowBase.width | pci::kWindowBase.get(window);
+  const std::uint64_t limit = limit_high << pci::kWindowLimit.width | pci::kWindowLimit.get(window);
+  return {base * pci::kWindowUnit, (limit + 1) * pci::kWindowUnit - 1};
 }
 
 }  // namespace
@@ -39,7 +39,8 @@ Function::Function(const Identity& identity, PortRegisters& port)
 
 std::optional<Tlp> Function::handle(const Tlp& request) {
   // Poisoned data must not reach a control register (PCIe 6.2 §2.7.2).
-  if (request.has_data() && request.get(wire::tlp::kPoisoned) != 0) return refuse(request);
+  if (request.has_data() && request.get(wire::tlp::kPoisoned) != 0)
+    return refuse(request, aer::Cause::kPoisonedTlp);
   switch (request.kind()) {
     case TlpKind::kCfgRd0:
     case TlpKind::kCfgWr0: return serve_config(request);
@@ -49,11 +50,40 @@ std::optional<Tlp> Function::handle(const Tlp& request) {
   }
 }
 
-std::optional<Tlp> Function::refuse(const Tlp& request) {
-  config_.raise(place::kExpress + pci::kDeviceControlStatus, pci::kUnsupportedRequestDetected.mask());
-  config_.raise(place::kAer + pci::kUncorrectableStatus, pci::kUnsupportedRequestError.mask());
-  if (request.fc_type() != wire::FcType::kNonPosted) return std::nullopt;
-  return absent(request);
+std::optional<Tlp> Function::refuse(const Tlp& request, aer::Cause cause) {
+  const bool answered = request.fc_type() == wire::FcType::kNonPosted;
+  log({cause, &request, /*advisory=*/answered});
+  if (!answered) return std::nullopt;
+  const bool aborted = cause == aer::Cause::kCompleterAbort || cause == aer::Cause::kAcsViolation;
+  return aborted ? completion(request, id_, CompletionStatus::kCompleterAbort) : absent(request);
+}
+
+void Function::log(const aer::Detected& error) {
+  const std::optional<wire::MessageCode> code = aer::log(config_, error);
+  if (code && std::ranges::count(messages_, *code) == 0) messages_.push_back(*code);
+}
+
+std::optional<Tlp> Function::poll_message() {
+  if (messages_.empty()) return std::nullopt;
+  const wire::MessageCode code = messages_.front();
+  messages_.erase(messages_.begin());
+  return sealed(make_message(id_, wire::Routing::kToRootComplex, code));
+}
+
+Tlp Function::sealed(Tlp tlp) const {
+  if (aer::kEcrcGeneration.get(config_.read(place::kAer + aer::kControl)) == 0) return tlp;
+  tlp.set(wire::tlp::kDigestPresent, 1);
+  tlp.digest = ecrc(tlp);
+  return tlp;
+}
+
+bool Function::admit(const Tlp& tlp, bool advisory) {
+  if (tlp.get(wire::tlp::kDigestPresent) == 0 ||
+      aer::kEcrcCheck.get(config_.read(place::kAer + aer::kControl)) == 0 || tlp.digest == ecrc(tlp)) {
+    return true;
+  }
+  log({aer::Cause::kEcrc, &tlp, advisory});
+  return false;
 }
 
 Tlp Function::absent(const Tlp& request) const {
@@ -76,12 +106,10 @@ Tlp Function::serve_config(const Tlp& request) {
 
 std::optional<Tlp> Function::serve_memory(const Tlp& request) {
   const bool write = request.has_data();
-  if (request.length() > kLongestAccess) {
-    return write ? std::nullopt : std::optional{completion(request, id_, CompletionStatus::kCompleterAbort)};
-  }
+  if (request.length() > kLongestAccess) return refuse(request, aer::Cause::kCompleterAbort);
   std::array<std::uint32_t, kLongestAccess> values{};
   for (std::size_t i = 0; i < request.length(); ++i) {
-    const auto offset = static_cast<unsigned>(request.address() - bar_base() + 4 * i);
+    const auto offset = static_cast<unsigned>(request.address() - bar_base(pci::kBar0) + 4 * i);
     if (write) {
       write_bar(offset, request.dword(i), request.enabled_bits(i));
     } else {
@@ -117,13 +145,20 @@ void Function::write_bar(unsigned offset, std::uint32_t value, std::uint32_t mas
   }
 }
 
-std::uint64_t Function::bar_base() const {
-  return std::uint64_t{config_.read(pci::kBar0 + 4)} << 32U |
-         (config_.read(pci::kBar0) & pci::kBarAddress.mask());
+std::uint64_t Function::bar_base(unsigned bar) const {
+  return std::uint64_t{config_.read(bar + 4)} << 32U | (config_.read(bar) & pci::kBarAddress.mask());
 }
 
-bool Function::in_bar(std::uint64_t address) const {
-  return memory_space_enabled() && address - bar_base() < bar_size(identity_.role);
+Span Function::registers() const {
+  if (!memory_space_enabled()) return {};
+  const std::uint64_t base = bar_base(pci::kBar0);
+  return {base, base + bar_size(identity_.role) - 1};
+}
+
+std::optional<std::uint64_t> Function::window_offset(std::uint64_t address) const {
+  if (!has_window(identity_) || !memory_space_enabled()) return std::nullopt;
+  const std::uint64_t offset = address - bar_base(pci::kBar2);
+  return offset < kWindowBytes ? std::optional{offset} : std::nullopt;
 }
 
 bool Function::memory_space_enabled() const {
@@ -143,16 +178,29 @@ unsigned Function::secondary_bus() const {
 }
 
 /// Bus 0 is always the root's, so a bridge that has not been given buses leads nowhere.
-bool Function::leads_to_bus(unsigned bus) const {
+Span Function::buses() const {
   const std::uint32_t numbers = config_.read(pci::kBusNumbers);
   const std::uint64_t secondary = pci::kSecondaryBus.get(numbers);
-  return secondary != 0 && bus >= secondary && bus <= pci::kSubordinateBus.get(numbers);
+  return secondary == 0 ? Span{} : Span{secondary, pci::kSubordinateBus.get(numbers)};
+}
+
+std::array<Span, 2> Function::windows() const {
+  return {window_span(config_.read(pci::kMemoryWindow)),
+          window_span(config_.read(pci::kPrefetchableWindow), config_.read(pci::kPrefetchableBaseHigh),
+                      config_.read(pci::kPrefetchableLimitHigh))};
 }
 
 bool Function::in_window(std::uint64_t address) const {
-  return window_holds(address, config_.read(pci::kMemoryWindow)) ||
-         window_holds(address, config_.read(pci::kPrefetchableWindow),
-                      config_.read(pci::kPrefetchableBaseHigh), config_.read(pci::kPrefetchableLimitHigh));
+  return std::ranges::any_of(windows(), [&](Span window) { return window.contains(address); });
+}
+
+/// The mask holds only on a CXL link that is not in CXL 1.1 mode (CXL 2.0 §8.1.5.2).
+bool Function::resets_secondary_bus() const {
+  if (pci::kSecondaryBusReset.get(config_.read(pci::kBridgeControl)) == 0) return false;
+  const std::uint32_t status = port_->read(PortRegister::kFlexBusControlStatus);
+  const bool flit_mode = pci::kFlitModeStatus.get(port_->read(PortRegister::kLinkControlStatus2)) != 0;
+  const bool maskable = cxl::kIoEnabled.get(status) != 0 && (flit_mode || cxl::kVhEnabled.get(status) != 0);
+  return !maskable || cxl::kUnmaskSbr.get(config_.read(place::kCxlDvsec + cxl::kPortControl)) != 0;
 }
 
 bool Function::link_active() const {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "regs/aer.h"
 #include "regs/config_space.h"
 #include "regs/hdm_decoders.h"
 #include "regs/port_registers.h"
@@ -12,6 +14,15 @@
 #include "wire/tlp.h"
 
 namespace flitlab::regs {
+
+/// Addresses or bus numbers, both ends included. Empty if `first` is the greater.
+struct Span {
+  std::uint64_t first = 1;
+  std::uint64_t last = 0;
+
+  [[nodiscard]] bool empty() const { return first > last; }
+  [[nodiscard]] bool contains(std::uint64_t value) const { return value >= first && value <= last; }
+};
 
 /// A PCIe function: its configuration space, the registers behind its BAR, and the completer that serves
 /// both.
@@ -24,22 +35,39 @@ class Function {
 
   /// Serves a Type 0 configuration request, or a memory request to the BAR, and refuses any other request.
   std::optional<wire::Tlp> handle(const wire::Tlp& request);
-  /// Logs an Unsupported Request, and gives its completion unless it was posted.
-  std::optional<wire::Tlp> refuse(const wire::Tlp& request);
+  /// Logs the error, and gives the request's completion unless it was posted.
+  std::optional<wire::Tlp> refuse(const wire::Tlp& request,
+                                  aer::Cause cause = aer::Cause::kUnsupportedRequest);
   /// The answer to a configuration request for a function that is not there. Probing is no error to log.
   [[nodiscard]] wire::Tlp absent(const wire::Tlp& request) const;
 
-  [[nodiscard]] bool in_bar(std::uint64_t address) const;
+  void log(const aer::Detected& error);
+  /// An error message that is due. At most one of each severity waits.
+  std::optional<wire::Tlp> poll_message();
+  /// With an ECRC, if generation is enabled.
+  [[nodiscard]] wire::Tlp sealed(wire::Tlp tlp) const;
+  /// False, and logged, if checking is enabled and the ECRC is wrong.
+  bool admit(const wire::Tlp& tlp, bool advisory = false);
+
+  /// What BAR 0 claims now.
+  [[nodiscard]] Span registers() const;
+  [[nodiscard]] bool in_bar(std::uint64_t address) const { return registers().contains(address); }
+  /// Where `address` falls in a device's BAR 2, if it does.
+  [[nodiscard]] std::optional<std::uint64_t> window_offset(std::uint64_t address) const;
   [[nodiscard]] bool memory_space_enabled() const;
   [[nodiscard]] bool bus_master_enabled() const;
   [[nodiscard]] unsigned port_number() const;
 
   // Of bridges only.
   [[nodiscard]] unsigned secondary_bus() const;
-  [[nodiscard]] bool leads_to_bus(unsigned bus) const;
+  [[nodiscard]] Span buses() const;
+  [[nodiscard]] bool leads_to_bus(unsigned bus) const { return buses().contains(bus); }
+  [[nodiscard]] std::array<Span, 2> windows() const;
   [[nodiscard]] bool in_window(std::uint64_t address) const;
   /// Data Link Layer Link Active, which only ports that face down report.
   [[nodiscard]] bool link_active() const;
+  /// Secondary Bus Reset is set, and not masked.
+  [[nodiscard]] bool resets_secondary_bus() const;
   /// What a root port or a downstream port sends down its link for `tlp`: none if it must refuse it.
   [[nodiscard]] std::optional<wire::Tlp> pass_down(const wire::Tlp& tlp) const;
 
@@ -58,13 +86,14 @@ class Function {
  private:
   wire::Tlp serve_config(const wire::Tlp& request);
   std::optional<wire::Tlp> serve_memory(const wire::Tlp& request);
-  [[nodiscard]] std::uint64_t bar_base() const;
+  [[nodiscard]] std::uint64_t bar_base(unsigned bar) const;
   [[nodiscard]] std::uint32_t read_bar(unsigned offset) const;
   void write_bar(unsigned offset, std::uint32_t value, std::uint32_t mask);
 
   Identity identity_;
   PortRegisters* port_;
   wire::Bdf id_{};
+  std::vector<wire::MessageCode> messages_;
   RegisterFile config_;
   RegisterFile bar_;
   std::optional<HdmDecoders> hdm_;

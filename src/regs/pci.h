@@ -17,6 +17,7 @@ inline constexpr Field kDeviceId{"Device ID", 16, 16};
 inline constexpr unsigned kCommandStatus = 0x04;
 inline constexpr Field kMemorySpaceEnable{"Memory Space Enable", 1, 1};
 inline constexpr Field kBusMasterEnable{"Bus Master Enable", 2, 1};
+inline constexpr Field kSerrEnable{"SERR# Enable", 8, 1};
 inline constexpr Field kCapabilitiesList{"Capabilities List", 20, 1};
 
 inline constexpr unsigned kClassRevision = 0x08;
@@ -27,8 +28,10 @@ inline constexpr Field kHeaderLayout{"Header Layout", 16, 7};
 inline constexpr Field kMultiFunction{"Multi-Function Device", 23, 1};
 
 inline constexpr unsigned kBar0 = 0x10;
+inline constexpr unsigned kBar2 = 0x18;
 inline constexpr Field kBarIsIo{"Memory Space Indicator", 0, 1};
 inline constexpr Field kBarIs64Bit{"Memory Type[1]", 2, 1};
+inline constexpr Field kBarIsPrefetchable{"Prefetchable", 3, 1};
 inline constexpr Field kBarAddress{"Base Address", 4, 28};
 
 inline constexpr unsigned kCapabilitiesPointer = 0x34;
@@ -47,6 +50,10 @@ inline constexpr Field kWindowBase{"Memory Base", 4, 12};
 inline constexpr Field kWindowLimit{"Memory Limit", 20, 12};
 inline constexpr std::uint64_t kWindowUnit = std::uint64_t{1} << 20U;
 
+inline constexpr unsigned kBridgeControl = 0x3C;
+inline constexpr Field kBridgeSerrEnable{"SERR# Enable", 17, 1};
+inline constexpr Field kSecondaryBusReset{"Secondary Bus Reset", 22, 1};
+
 // The list of capabilities.
 inline constexpr Field kCapabilityId{"Capability ID", 0, 8};
 inline constexpr Field kNextCapability{"Next Capability Pointer", 8, 8};
@@ -57,7 +64,11 @@ inline constexpr unsigned kExpressId = 0x10;
 inline constexpr Field kPortType{"Device/Port Type", 20, 4};
 enum class PortType : std::uint8_t { kEndpoint = 0, kRootPort = 4, kUpstreamPort = 5, kDownstreamPort = 6 };
 inline constexpr unsigned kDeviceControlStatus = 0x08;
-inline constexpr Field kUnsupportedRequestDetected{"Unsupported Request Detected", 19, 1};
+inline constexpr Field kErrorReporting{"the four Reporting Enables", 0, 4};
+inline constexpr Field kMaxPayload{"Max_Payload_Size", 5, 3};
+inline constexpr Field kExtendedTag{"Extended Tag Field Enable", 8, 1};
+inline constexpr Field kMaxReadRequest{"Max_Read_Request_Size", 12, 3};
+inline constexpr unsigned k4096Bytes = 0b101;
 inline constexpr unsigned kLinkCapabilities = 0x0C;
 inline constexpr Field kPortNumber{"Port Number", 24, 8};
 inline constexpr unsigned kLinkControlStatus = 0x10;
@@ -74,10 +85,6 @@ inline constexpr unsigned kAerId = 0x01;
 inline constexpr unsigned kSerialNumberId = 0x03;
 inline constexpr unsigned kDvsecCapabilityId = 0x23;
 inline constexpr unsigned kPhysicalLayer32Id = 0x2A;
-
-// Advanced Error Reporting (§7.8.4).
-inline constexpr unsigned kUncorrectableStatus = 0x04;
-inline constexpr Field kUnsupportedRequestError{"Unsupported Request Error Status", 20, 1};
 
 // A DVSEC's headers (§7.9.6).
 inline constexpr unsigned kDvsecHeader1 = 0x04;

@@ -31,4 +31,10 @@ void RegisterFile::raise(unsigned offset, std::uint32_t bits) {
   found->second.value |= bits;
 }
 
+void RegisterFile::set(unsigned offset, std::uint32_t value) {
+  const auto found = registers_.find(offset);
+  ensure(found != registers_.end(), "hardware writes only registers that it has");
+  found->second.value = value;
+}
+
 }  // namespace flitlab::regs

@@ -30,6 +30,8 @@ class RegisterFile {
   void write(unsigned offset, std::uint32_t value, std::uint32_t mask);
   /// As hardware writes: sets `bits`, whatever the rules.
   void raise(unsigned offset, std::uint32_t bits);
+  /// As hardware writes: replaces all of it.
+  void set(unsigned offset, std::uint32_t value);
   void lock() { locked_ = true; }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "wire/mem.h"
 
@@ -12,19 +13,26 @@ namespace flitlab::sw {
 Switch::Switch(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
                std::span<const VcsSpec> virtual_switches)
     : ports_{context, ports, *this},
+      io_{ports_},
       cache_{context.scheduler, ports_, CachePipeline::latency(config), config.egress_queue},
       mem_{context.scheduler, ports_, config.mem.latency, config.egress_queue},
       members_(ports.size()) {
-  for (std::size_t port = 0; port < ports_.size(); ++port) mlds_.emplace_back(ports_[port]);
+  for (std::size_t port = 0; port < ports_.size(); ++port) {
+    mlds_.emplace_back(ports_[port]);
+    ingresses_.emplace_back(config.io, ports_[port], port, io_);
+    ports_[port].set_io_client(*this);
+  }
   for (const VcsSpec& spec : virtual_switches) {
     VirtualSwitch& vcs =
-        virtual_switches_.emplace_back(context, config, spec, Shared{ports_, mlds_, cache_, mem_});
+        virtual_switches_.emplace_back(context, config, spec, Shared{ports_, mlds_, io_, cache_, mem_});
     for (std::size_t port = 0; port < vcs.ports().size(); ++port) {
       const VcsPorts::Binding& binding = vcs.ports()[port];
       if (binding.port) members_[binding.index][binding.ld] = {&vcs, port};
     }
-    if (config.arbitration == Arbitration::kWeighted)
+    if (config.arbitration == Arbitration::kWeighted) {
+      io_.set_weight(vcs.ports()[kUpstream].index, spec.tenant.weight);
       mem_.set_weight(vcs.ports()[kUpstream].index, spec.tenant.weight);
+    }
   }
 }
 
@@ -58,8 +66,21 @@ void Switch::on_tlp(std::size_t port, const wire::Tlp& received) {
     ++sorted_[raw(Lane::kCache)];
   } else {
     ++sorted_[raw(predecode(tlp))];
-    vcs->io().handle_tlp(member, tlp);
+    ingresses_[port].handle_tlp({&vcs->io(), member}, std::move(tlp));
   }
+}
+
+/// Nothing from an MLD is cut through: until its LCRC is in, an LD-ID could name the wrong host.
+void Switch::on_arriving(std::size_t port, const io::Arriving& arriving) {
+  const auto [vcs, member] = members_[port][0];
+  if (vcs != nullptr && !ports_[port].is_mld())
+    ingresses_[port].handle_arriving({&vcs->io(), member}, arriving);
+}
+
+/// An MLD's link belongs to the fabric manager, and no host hears of its errors.
+void Switch::on_link_error(std::size_t port, regs::aer::Cause cause) {
+  const auto [vcs, member] = members_[port][0];
+  if (vcs != nullptr && !ports_[port].is_mld()) vcs->io().report_link_error(member, cause);
 }
 
 void Switch::on_room(std::size_t port) {
@@ -77,6 +98,8 @@ void Switch::on_viral(std::size_t port, std::uint16_t ld_ids) {
 }
 
 void Switch::on_link_down(std::size_t port) {
+  io_.handle_link_down(port);
+  ingresses_[port].handle_link_down();
   mem_.handle_link_down(port);
   cache_.handle_link_down(port);
   mlds_[port].handle_link_down();
@@ -96,6 +119,7 @@ sim::Report Switch::report() const {
 
 std::vector<std::string> Switch::waiting_for() const {
   std::vector<std::string> waits = mem_.waiting_for();
+  std::ranges::move(io_.waiting_for(), std::back_inserter(waits));
   std::ranges::move(cache_.waiting_for(), std::back_inserter(waits));
   for (const VirtualSwitch& vcs : virtual_switches_)
     std::ranges::move(vcs.waiting_for(), std::back_inserter(waits));

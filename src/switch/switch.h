@@ -12,6 +12,8 @@
 #include "sim/report.h"
 #include "switch/config.h"
 #include "switch/crossbar.h"
+#include "switch/io/egress.h"
+#include "switch/io/ingress.h"
 #include "switch/predecoder.h"
 #include "switch/virtual_switch.h"
 #include "wire/ld_id.h"
@@ -20,7 +22,7 @@ namespace flitlab::sw {
 
 /// A switch. It hands what each port receives to the virtual switch that the port, or the logical device, is
 /// bound to, and there to the pipeline that the pre-decoder names.
-class Switch final : private link::PortOwner {
+class Switch final : private link::PortOwner, private io::Client {
  public:
   Switch(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
          std::span<const VcsSpec> virtual_switches);
@@ -43,11 +45,18 @@ class Switch final : private link::PortOwner {
   void on_message(std::size_t port, const wire::Message& message) override;
   void on_tlp(std::size_t port, const wire::Tlp& received) override;
   void on_room(std::size_t port) override;
+  void on_tlp_room(std::size_t port) override { io_.handle_room(port); }
   void on_viral(std::size_t port, std::uint16_t ld_ids) override;
   void on_link_down(std::size_t port) override;
 
+  void on_alarm(std::size_t port) override { ingresses_[port].handle_alarm(); }
+  void on_link_error(std::size_t port, regs::aer::Cause cause) override;
+  void on_arriving(std::size_t port, const io::Arriving& arriving) override;
+
   link::Ports ports_;
   std::deque<MldPort> mlds_;
+  IoEgress io_;
+  std::deque<IoIngress> ingresses_;
   Crossbar cache_;
   Crossbar mem_;
   std::deque<VirtualSwitch> virtual_switches_;

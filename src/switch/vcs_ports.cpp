@@ -48,11 +48,14 @@ void VcsPorts::refresh() {
   }
 }
 
-void VcsPorts::send(std::size_t port, wire::Tlp tlp) {
-  if (!is_present(port)) return;
+wire::Tlp VcsPorts::addressed(std::size_t port, wire::Tlp tlp) const {
   const Binding& binding = bindings_[port];
   if (binding.port->is_mld()) add_ld_id(tlp, binding.ld);
-  binding.port->send(std::move(tlp));
+  return tlp;
+}
+
+void VcsPorts::send(std::size_t port, wire::Tlp tlp) {
+  if (is_present(port)) bindings_[port].port->send(addressed(port, std::move(tlp)));
 }
 
 void VcsPorts::send_viral(std::size_t port) {

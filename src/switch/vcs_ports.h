@@ -38,7 +38,9 @@ class VcsPorts {
   [[nodiscard]] bool is_present(std::size_t port) const;
   [[nodiscard]] std::vector<regs::PortRegisters*> registers();
 
-  /// Adds the LD-ID where the link needs one. A port that is not present drops it.
+  /// With the LD-ID, where the link of that port, which is present, needs one.
+  [[nodiscard]] wire::Tlp addressed(std::size_t port, wire::Tlp tlp) const;
+  /// Past the CXL.io pipeline and its queues. A port that is not present drops it.
   void send(std::size_t port, wire::Tlp tlp);
   void send_viral(std::size_t port);
   /// A Hot Reset of what the vPPB is bound to, which no other host may notice (§7.5).

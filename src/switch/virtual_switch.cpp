@@ -11,7 +11,7 @@ namespace flitlab::sw {
 VirtualSwitch::VirtualSwitch(link::Context context, const Config& config, const VcsSpec& spec, Shared shared)
     : host_{spec.host},
       ports_{spec, shared.ports, shared.mlds},
-      io_{context, config, ports_},
+      io_{config.io, ports_, shared.io},
       cache_{context, config, ports_, io_.router(), shared.cache},
       mem_{context.scheduler, config.mem, spec.tenant, ports_, io_, shared.mem} {}
 
@@ -47,8 +47,7 @@ void VirtualSwitch::report(sim::Report& report) const {
 }
 
 std::vector<std::string> VirtualSwitch::waiting_for() const {
-  std::vector<std::string> waits = io_.waiting_for();
-  std::ranges::move(cache_.waiting_for(), std::back_inserter(waits));
+  std::vector<std::string> waits = cache_.waiting_for();
   std::ranges::move(mem_.waiting_for(), std::back_inserter(waits));
   return waits;
 }

@@ -19,6 +19,7 @@ namespace flitlab::sw {
 struct Shared {
   const link::Ports& ports;
   std::deque<MldPort>& mlds;
+  IoEgress& io;
   Crossbar& cache;
   Crossbar& mem;
 };

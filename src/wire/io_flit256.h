@@ -52,6 +52,10 @@ class TlpReader {
 
   /// The TLPs that have ended. The last of an even half waits for the odd one, whose marker may be for it.
   std::span<const Found> read(const Flit256& flit, Part256 part);
+  /// After a whole flit: what has come of the TLP that has not ended.
+  [[nodiscard]] std::span<const std::uint8_t> partial() const {
+    return std::span{bytes_}.subspan(ends_.empty() ? 0 : ends_.back());
+  }
   /// A rule that the last read() found broken, or null.
   [[nodiscard]] const Rule* broken() const { return broken_; }
 

@@ -68,16 +68,29 @@ void IoFramer::add(const Dllp& packet) {
   earliest_sdp_ = (start / kLanes + 1) * kLanes;
 }
 
-void IoFramer::add(unsigned sequence, std::span<const std::uint8_t> packet, bool nullified) {
+void IoFramer::add(unsigned sequence, std::span<const std::uint8_t> packet, bool nullified,
+                   std::uint32_t damage) {
   ensure(fits_tlp() && packet.size() % 4 == 0, "a TLP is whole DWORDs and starts inside a payload");
   const auto token = stp_token(packet.size() / 4 + 2, sequence);
   frame_.resize(token.size() + packet.size() + 4);
   std::ranges::copy(packet, std::ranges::copy(token, frame_.begin()).out);
-  const std::uint32_t crc = lcrc(sequence, packet);
-  store(std::span{frame_}.last(4), nullified ? ~crc : crc);
-  if (nullified) frame_.insert(frame_.end(), kEdb.begin(), kEdb.end());
+  sequence_ = sequence;
+  damage_ = damage;
+  seal(nullified);
   sent_ = 0;
   continue_frame();
+}
+
+void IoFramer::amend(std::size_t offset, std::span<const std::uint8_t> bytes) {
+  ensure(kTokenBytes + offset + bytes.size() < frame_.size(), "a TLP keeps its length");
+  std::ranges::copy(bytes, std::span{frame_}.subspan(kTokenBytes + offset).begin());
+}
+
+void IoFramer::seal(bool nullified) {
+  const std::uint32_t crc =
+      lcrc(sequence_, std::span{frame_}.first(frame_.size() - 4).subspan(kTokenBytes)) ^ damage_;
+  store(std::span{frame_}.last(4), nullified ? ~crc : crc);
+  if (nullified) frame_.insert(frame_.end(), kEdb.begin(), kEdb.end());
 }
 
 void IoFramer::continue_frame() {

@@ -34,8 +34,17 @@ class IoFramer {
   [[nodiscard]] bool fits_dllp() const { return dllp_position() + kFramedDllpBytes <= kPayloadBytes; }
   [[nodiscard]] bool fits_tlp() const { return position_ < kPayloadBytes; }
   void add(const Dllp& packet);
-  /// `packet` is an encoded TLP. A nullified one gets an inverted LCRC and an EDB token.
-  void add(unsigned sequence, std::span<const std::uint8_t> packet, bool nullified = false);
+  /// `packet` is an encoded TLP. A nullified one gets an inverted LCRC and an EDB token. `damage` is XORed
+  /// onto the LCRC.
+  void add(unsigned sequence, std::span<const std::uint8_t> packet, bool nullified = false,
+           std::uint32_t damage = 0);
+
+  // For a TLP that was added before all of it was known.
+  /// How far into it the next payload reaches.
+  [[nodiscard]] std::size_t reach() const { return sent_ + kPayloadBytes - kTokenBytes; }
+  void amend(std::size_t offset, std::span<const std::uint8_t> bytes);
+  /// Ends it as it now stands, before any of its LCRC has left.
+  void seal(bool nullified);
 
   /// A TLP is unfinished, or ended with the payload, so that the receiver waits to see if an EDB follows
   /// (CXL 3.1 §6.2.2.7).
@@ -45,6 +54,7 @@ class IoFramer {
 
  private:
   static constexpr std::size_t kFramedDllpBytes = 8;
+  static constexpr std::size_t kTokenBytes = 4;
 
   [[nodiscard]] std::size_t dllp_position() const;
   void continue_frame();
@@ -54,6 +64,8 @@ class IoFramer {
   std::size_t earliest_sdp_ = 0;  // A symbol time holds one SDP token at most.
   std::vector<std::uint8_t> frame_;
   std::size_t sent_ = 0;
+  unsigned sequence_ = 0;
+  std::uint32_t damage_ = 0;
 };
 
 struct FramedTlp {
@@ -74,6 +86,11 @@ class IoDeframer {
  public:
   /// What `payload` completes. A FramingError comes last: the rest of the payload is dropped.
   std::vector<IoFrame> parse(const Payload& payload);
+  /// What has come of a TLP that has that number and has not ended. Otherwise empty.
+  [[nodiscard]] std::span<const std::uint8_t> partial(unsigned sequence) const {
+    return state_ >= State::kTlp && sequence_ == sequence ? std::span{body_}
+                                                          : std::span<const std::uint8_t>{};
+  }
 
  private:
   enum class State : std::uint8_t { kToken, kDllp, kTlp, kAfterTlp };

@@ -70,9 +70,57 @@ TEST_F(EndpointTest, UnsupportedRequestIsLoggedUntilSoftwareClearsIt) {
   EXPECT_EQ(get(0x48) & kDetected, 0U);
   EXPECT_EQ(status(config_read({}, kId, 0)), CompletionStatus::kUnsupportedRequest) << "Type 1";
   EXPECT_EQ(get(0x48) & kDetected, kDetected);
-  EXPECT_EQ(get(0x104), 1U << 20U);
-  set(0x48, kDetected, 0b1100);
+  EXPECT_EQ(get(0x110), 1U << 13U) << "advisory, since the requester is told";
+  set(0x48, 0xF'0000, 0b1100);
   EXPECT_EQ(get(0x48), 0x2810U);
+}
+
+TEST_F(EndpointTest, AerLogsTheFirstHeaderAndReportsByMaskAndSeverity) {
+  constexpr std::uint32_t kUnsupported = 1U << 20U;
+  const auto next_message = [&] {
+    const auto message = endpoint.function().poll_message();
+    return message ? message->get(wire::tlp::kMessageCode) : 0;
+  };
+  set(0x48, 0xF);
+  store(0x1000, 1);
+  store(0x2000, 1);
+  EXPECT_EQ(get(0x104), kUnsupported);
+  EXPECT_EQ(get(0x118) & 0x1FU, 20U) << "First Error Pointer";
+  EXPECT_EQ(get(0x11C), 0x4000'0001U);
+  EXPECT_EQ(get(0x124), 0x1000U);
+  EXPECT_EQ(next_message(), 0x31U);
+  EXPECT_EQ(next_message(), 0U);
+
+  set(0x104, kUnsupported);
+  set(0x10C, kUnsupported);
+  store(0x3000, 1);
+  EXPECT_EQ(get(0x124), 0x3000U);
+  EXPECT_EQ(next_message(), 0x33U);
+
+  set(0x104, kUnsupported);
+  set(0x108, kUnsupported);
+  store(0x4000, 1);
+  EXPECT_EQ(get(0x104), kUnsupported);
+  EXPECT_EQ(get(0x124), 0x3000U);
+  EXPECT_EQ(next_message(), 0U);
+}
+
+TEST_F(EndpointTest, WindowKeepsTheEnabledBytesUntilAReset) {
+  constexpr std::uint64_t kWindow = 4 * kGiB;
+  const auto map_window = [&] {
+    set(0x1C, 1);
+    map_registers();
+  };
+  map_window();
+  Tlp write = wire::memory_write({}, kWindow + 60, std::array{0x1122'3344U, 0x5566'7788U});
+  write.set(wire::tlp::kFirstBe, 0b1100);
+  EXPECT_FALSE(endpoint.handle(write));
+  const Tlp read = wire::memory_read({}, kWindow + 60, 2);
+  EXPECT_EQ(endpoint.handle(read).value().dword(0), 0x1122'0000U);
+  EXPECT_EQ(endpoint.handle(read).value().dword(1), 0x5566'7788U);
+  endpoint.reset();
+  map_window();
+  EXPECT_EQ(endpoint.handle(read).value().dword(1), 0U);
 }
 
 TEST_F(EndpointTest, PoisonedWriteChangesNoRegister) {

@@ -4,6 +4,7 @@
 
 #include "regs/fake_port.h"
 #include "switch/io/router.h"
+#include "wire/tlp_message.h"
 
 namespace flitlab::sw {
 namespace {
@@ -127,6 +128,51 @@ TEST_F(IoRouterTest, MessagesFollowTheirRouting) {
   EXPECT_EQ(egress(2, message(0b000)), 0U);
   EXPECT_EQ(egress(0, message(0b010, 3)), 1U);
   EXPECT_FALSE(router.route(1, message(0b100)));
+}
+
+TEST_F(IoRouterTest, BroadcastGoesDownAndItsAnswersAreGatheredIntoOne) {
+  using enum wire::MessageCode;
+  const Tlp turn_off = make_message({}, wire::Routing::kBroadcast, kPmeTurnOff);
+  EXPECT_EQ(egress(0, turn_off), IoRouter::kEveryVppb);
+  EXPECT_FALSE(router.route(1, turn_off));
+  EXPECT_EQ(router.bridge(1).config().read(0x104), 1U << 18U) << "Malformed TLP";
+
+  const Tlp ack = make_message(make_bdf(3, 0, 0), wire::Routing::kGathered, kPmeToAck);
+  EXPECT_FALSE(router.route(1, ack));
+  EXPECT_FALSE(router.route(1, ack));
+  const auto gathered = router.route(2, ack).value();
+  EXPECT_EQ(gathered.egress, 0U);
+  EXPECT_EQ(gathered.tlp, make_message(make_bdf(1, 0, 0), wire::Routing::kGathered, kPmeToAck));
+}
+
+TEST_F(IoRouterTest, ErrorMessagePassesOnlyBridgesThatHaveSerrEnabled) {
+  const Tlp fatal =
+      make_message(make_bdf(3, 0, 0), wire::Routing::kToRootComplex, wire::MessageCode::kErrFatal);
+  for (const wire::Bdf id : {make_bdf(2, 0, 0), make_bdf(1, 0, 0)}) {
+    EXPECT_FALSE(router.route(1, fatal));
+    set(id, 0x04, 0x106);
+    set(id, 0x3C, 1U << 17U);
+  }
+  EXPECT_EQ(egress(1, fatal), 0U);
+}
+
+TEST_F(IoRouterTest, SecondaryBusResetOfACxlLinkNeedsUnmaskSbr) {
+  using Ports = std::vector<std::size_t>;
+  constexpr std::uint32_t kReset = 1U << 22U;
+  const auto pulse = [&](wire::Bdf id) {
+    set(id, 0x3C, kReset);
+    set(id, 0x3C, 0);
+    return router.take_resets();
+  };
+  EXPECT_EQ(pulse(make_bdf(2, 1, 0)), Ports{});
+  set(make_bdf(2, 1, 0), 0x20C, 1);
+  EXPECT_EQ(pulse(make_bdf(2, 1, 0)), Ports{2});
+  ports[1].set_mode(FakePort::kIo | FakePort::kMem);
+  EXPECT_EQ(pulse(make_bdf(2, 0, 0)), Ports{1}) << "CXL 1.1";
+
+  set(make_bdf(1, 0, 0), 0x20C, 1);
+  EXPECT_EQ(pulse(make_bdf(1, 0, 0)), (Ports{1, 2}));
+  EXPECT_TRUE(unsupported(0, load(kBehindFirst)));
 }
 
 TEST_F(IoRouterTest, CommittedDecoderSendsEachWayToThePortOfThatNumber) {

@@ -1,5 +1,6 @@
 #include "device/io/agent.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "regs/cxl.h"
@@ -9,7 +10,7 @@ namespace flitlab::device {
 
 IoAgent::IoAgent(link::Context /*context*/, const Config& config, const link::PortSpec& spec,
                  std::uint64_t serial, link::Port& port)
-    : port_{port}, view_{&port, config.logical_devices.has_value()} {
+    : port_{port}, config_{config.io}, view_{&port, config.logical_devices.has_value()} {
   regs::Identity identity{.serial = serial,
                           .capacity = config.share(),
                           .cache = config.has_cache() ? config.cache.size : 0,
@@ -20,15 +21,45 @@ IoAgent::IoAgent(link::Context /*context*/, const Config& config, const link::Po
   }
   if (config.logical_devices)
     fm_ld_.emplace(regs::Identity{.serial = serial, .logical_devices = *config.logical_devices}, port);
+  port.set_io_client(*this);
+}
+
+io::DmaEngine& IoAgent::dma(unsigned ld) {
+  engines_.resize(endpoints_.size());
+  if (!engines_[ld]) {
+    engines_[ld] = std::make_unique<io::DmaEngine>(endpoints_[ld].function(), std::nullopt,
+                                                   config_.completion_timeout, [this] { advance(); });
+  }
+  return *engines_[ld];
+}
+
+// Reception.
+
+/// A device that is slower than its link leaves TLPs in their buffers, and takes them in order.
+void IoAgent::handle_tlp(wire::Tlp tlp) {
+  if (backlog_.empty() && free_at_ <= port_.now()) {
+    take(std::move(tlp));
+  } else {
+    backlog_.push() = {std::move(tlp), port_.keep_tlp()};
+  }
+  advance();
 }
 
 /// On a link that did not negotiate MLD, the device is its first logical device.
-void IoAgent::handle_tlp(wire::Tlp tlp) {
+void IoAgent::take(wire::Tlp tlp) {
+  if (config_.bandwidth && (tlp.kind() == wire::TlpKind::kMRd || tlp.kind() == wire::TlpKind::kMWr))
+    free_at_ = later(port_.now(), transfer_time(static_cast<double>(4 * tlp.length()), *config_.bandwidth));
+
   const std::optional<unsigned> ld = port_.is_mld() ? take_ld_id(tlp) : 0;
   if (ld == wire::kFmLd) {
     serve_fabric_manager(tlp);
   } else if (ld && *ld < endpoints_.size()) {
-    send(*ld, endpoints_[*ld].handle(tlp));
+    if (tlp.is_completion() && *ld < engines_.size() && engines_[*ld] != nullptr) {
+      engines_[*ld]->handle_completion(tlp);
+    } else {
+      send(*ld, endpoints_[*ld].handle(tlp));
+    }
+    send_error_messages(*ld);
   } else {
     port_.refuse_ld(ld);
   }
@@ -43,6 +74,58 @@ void IoAgent::serve_fabric_manager(const wire::Tlp& tlp) {
   for (std::size_t ld = 0; ld < endpoints_.size(); ++ld) {
     if ((resets >> ld & 1U) != 0) endpoints_[ld].reset();
   }
+}
+
+void IoAgent::on_alarm(std::size_t /*port*/) {
+  while (!backlog_.empty() && free_at_ <= port_.now()) {
+    Waiting next = std::move(backlog_.front());
+    backlog_.pop();
+    if (next.buffer) port_.release(*next.buffer);
+    take(std::move(next.tlp));
+  }
+  for (unsigned ld = 0; ld < engines_.size(); ++ld) {
+    if (engines_[ld]) engines_[ld]->handle_timeout(port_.now());
+    send_error_messages(ld);
+  }
+  advance();
+}
+
+/// An MLD's link belongs to the fabric manager, and no host hears of its errors (CXL 2.0 §7.2.5).
+void IoAgent::on_link_error(std::size_t /*port*/, regs::aer::Cause cause) {
+  (port_.is_mld() ? *fm_ld_ : endpoints_.front().function()).log({cause});
+  send_error_messages(0);
+}
+
+// Transmission.
+
+void IoAgent::advance() {
+  send_dma();
+  Instant alarm = backlog_.empty() ? kNever : free_at_;
+  for (const auto& engine : engines_) alarm = std::min(alarm, engine ? engine->poll_timeout() : kNever);
+  port_.set_alarm(alarm);
+}
+
+/// The engines take turns, and get no further ahead than the port's queue.
+void IoAgent::send_dma() {
+  const std::size_t count = engines_.size();
+  for (std::size_t idle = 0; idle < count;) {
+    const auto ld = static_cast<unsigned>((turn_ + idle++) % count);
+    if (!engines_[ld]) continue;
+    if (!endpoints_[ld].function().bus_master_enabled()) engines_[ld]->fail_queued();
+    const std::optional<wire::FcType> type = engines_[ld]->next();
+    if (!type) continue;
+    if (port_.has_room(*type)) {
+      send(ld, engines_[ld]->pop(port_.now()));
+      turn_ = ld + 1;
+      idle = 0;
+    } else {
+      port_.await_tlp_room();
+    }
+  }
+}
+
+void IoAgent::send_error_messages(unsigned ld) {
+  while (auto message = endpoints_[ld].function().poll_message()) send(ld, std::move(message));
 }
 
 void IoAgent::send(unsigned ld, std::optional<wire::Tlp> tlp) {
@@ -60,6 +143,18 @@ void IoAgent::handle_viral(std::uint16_t ld_ids) {
 void IoAgent::handle_link_down() {
   for (Endpoint& endpoint : endpoints_) endpoint.reset();
   if (fm_ld_) fm_ld_->reset();
+  backlog_.clear();
+  advance();
+}
+
+void IoAgent::report(sim::Report& report) const {
+  io::Memory::Served served;
+  for (const Endpoint& endpoint : endpoints_) {
+    served.reads += endpoint.window().served().reads;
+    served.writes += endpoint.window().served().writes;
+  }
+  report.count("io.reads", served.reads);
+  report.count("io.writes", served.writes);
 }
 
 }  // namespace flitlab::device

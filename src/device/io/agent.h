@@ -1,25 +1,33 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "base/ring.h"
 #include "device/config.h"
 #include "device/io/endpoint.h"
+#include "link/io/client.h"
+#include "link/io/dma_engine.h"
 #include "link/port.h"
 #include "regs/port_view.h"
 #include "sim/report.h"
 
 namespace flitlab::device {
 
-/// A device's CXL.io side: a function for each logical device and, in an MLD, one for the fabric manager.
-class IoAgent {
+/// A device's CXL.io side: a function and a DMA engine for each logical device and, in an MLD, a function for
+/// the fabric manager.
+class IoAgent final : private io::Client {
  public:
   IoAgent(link::Context context, const Config& config, const link::PortSpec& spec, std::uint64_t serial,
           link::Port& port);
 
   void handle_tlp(wire::Tlp tlp);
-  void handle_room() {}
+  void handle_room() {
+    if (!engines_.empty()) advance();
+  }
   void handle_viral(std::uint16_t ld_ids);
   /// The loss of its link is a reset (PCIe 6.2 §2.9.2).
   void handle_link_down();
@@ -28,16 +36,35 @@ class IoAgent {
   [[nodiscard]] const Endpoint* endpoint(std::size_t ld) const {
     return ld < endpoints_.size() ? &endpoints_[ld] : nullptr;
   }
-  void report(sim::Report& /*report*/) const {}
+  io::DmaEngine& dma(unsigned ld);
+  [[nodiscard]] io::Memory& window(unsigned ld) { return endpoints_[ld].window(); }
+  void report(sim::Report& report) const;
 
  private:
+  struct Waiting {
+    wire::Tlp tlp;
+    std::optional<io::Charge> buffer;
+  };
+
+  void on_alarm(std::size_t port) override;
+  void on_link_error(std::size_t port, regs::aer::Cause cause) override;
+
+  void take(wire::Tlp tlp);
   void serve_fabric_manager(const wire::Tlp& tlp);
+  void advance();
+  void send_dma();
+  void send_error_messages(unsigned ld);
   void send(unsigned ld, std::optional<wire::Tlp> tlp);
 
   link::Port& port_;
+  IoConfig config_;
   regs::PortView view_;
   std::vector<Endpoint> endpoints_;
   std::optional<regs::Function> fm_ld_;
+  std::vector<std::unique_ptr<io::DmaEngine>> engines_;  // Empty, or null, until used.
+  std::size_t turn_ = 0;
+  Ring<Waiting> backlog_;
+  Instant free_at_;
 };
 
 }  // namespace flitlab::device

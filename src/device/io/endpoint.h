@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "link/io/memory.h"
 #include "regs/function.h"
 #include "regs/hdm_decoders.h"
 #include "regs/port_registers.h"
@@ -20,7 +21,7 @@ class Endpoint {
   Endpoint(const regs::Identity& identity, regs::PortRegisters& port);
 
   void reset();
-  /// The completion, if `tlp` calls for one.
+  /// The answer, if `tlp` calls for one. Any completion is unexpected here.
   std::optional<wire::Tlp> handle(const wire::Tlp& tlp);
 
   /// None if Mem_Enable is clear, no decoder claims the address, or it falls beyond the capacity.
@@ -34,11 +35,17 @@ class Endpoint {
   }
   [[nodiscard]] regs::Function& function() { return function_; }
   [[nodiscard]] const regs::Function& function() const { return function_; }
+  /// What lies behind BAR 2.
+  [[nodiscard]] io::Memory& window() { return window_; }
+  [[nodiscard]] const io::Memory& window() const { return window_; }
 
  private:
+  std::optional<wire::Tlp> answer(const wire::Tlp& tlp);
+
   std::vector<regs::Decoder> decoders_;  // As the registers stood after the last write.
   std::uint64_t capacity_;
   regs::Function function_;
+  io::Memory window_;
 };
 
 }  // namespace flitlab::device

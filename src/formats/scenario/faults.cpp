@@ -79,6 +79,19 @@ constexpr auto kKinds = std::to_array<KindDoc>({
      {"way", "ld"},
      "A port signals viral, and spoils the flit that is on its way out."},
     {FaultKind::kLatePoison, "", {"way"}, "256B: a port poisons the data message under way, or the next."},
+    {FaultKind::kBadLcrc,
+     "",
+     {"way", "count"},
+     "68B: the next TLPs, replayed ones too, leave with a bad LCRC."},
+    {FaultKind::kBadEcrc,
+     "",
+     {"way", "count"},
+     "The next TLPs that have an ECRC are damaged ahead of the link layer."},
+    {FaultKind::kPoisonTlp, "", {"way", "count"}, "The next TLPs that have data leave with EP set."},
+    {FaultKind::kUnexpectedCompletion,
+     "",
+     {"way", "ld"},
+     "A port sends a completion that no request awaits."},
 });
 static_assert(kKinds.size() == fault::kKindNames.size());
 
@@ -171,7 +184,8 @@ Keys<Fault> action_keys() {
            "How long the condition holds.")
       .add("count", &C::count, integer<std::uint64_t>(1, kMaxCount), "How many in a row are struck.")
       .add("lane", &C::lane, optional(integer(0, 15), "every lane"), "By the Downstream Port's numbers.")
-      .add("ld", &C::ld, optional(integer(0, 15), "all"), "The logical device, on an MLD's link.")
+      .add("ld", &C::ld, optional(integer(0, 15), "all, or for a completion the first"),
+           "The logical device, on an MLD's link.")
       .add("rate", &C::rate, with_default(rate(), "none"), "In GT/s.")
       .add("bits", &C::bits, training_bits(), "Of a Modified TS.")
       .add("mask", &C::bits,
@@ -255,6 +269,9 @@ Expected<> check_against(const Link& link, const Node& table, const Fault& fault
   }
   if (fault.kind == FaultKind::kLatePoison && !flit256) {
     return table.at("kind").refuse("link '{}' has 68B flits, and this fault needs 256B ones", link.name);
+  }
+  if (fault.kind == FaultKind::kBadLcrc && flit256) {
+    return table.at("kind").refuse("link '{}' has 256B flits, whose TLPs have no LCRC", link.name);
   }
   if (fault.kind == FaultKind::kRetimerSetsBit && link.channel.retimers.empty()) {
     return table.at("kind").refuse("link '{}' has no retimer; give it retimers = [{{}}]", link.name);

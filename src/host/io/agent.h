@@ -1,49 +1,57 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "host/io/config.h"
 #include "host/io/root_complex.h"
+#include "link/io/client.h"
+#include "link/io/dma_engine.h"
 #include "link/ports.h"
 #include "sim/report.h"
 
 namespace flitlab::host {
 
-/// A host's CXL.io side: joins the root complex to the links.
-class IoAgent {
+/// A host's CXL.io side: joins the root complex and its DMA engines to the links, and gives them time.
+class IoAgent final : private io::Client {
  public:
-  IoAgent(link::Context /*context*/, const IoConfig& /*config*/, const link::Ports& ports,
-          std::vector<RegionRequest> regions)
-      : ports_{ports}, root_complex_{ports.registers(), std::move(regions)} {}
+  /// The Requester ID of the DMA engine in each segment. Its tags are thus its own, and not the firmware's.
+  static constexpr wire::Bdf kDmaId = wire::make_bdf(0, 1, 0);
+
+  IoAgent(link::Context context, const IoConfig& config, const link::Ports& ports,
+          std::vector<RegionRequest> regions);
 
   [[nodiscard]] RootComplex& root_complex() { return root_complex_; }
   [[nodiscard]] const RootComplex& root_complex() const { return root_complex_; }
+  /// The engine whose requests leave by that root port.
+  io::DmaEngine& dma(std::size_t port);
 
-  void start_enumeration() {
-    root_complex_.start();
-    send_requests();
+  void start_enumeration();
+  void handle_tlp(std::size_t port, const wire::Tlp& tlp);
+  void handle_room(std::size_t port) {
+    if (engines_[port]) advance(port);
   }
-  void handle_tlp(std::size_t port, const wire::Tlp& tlp) {
-    root_complex_.handle_tlp(port, tlp);
-    send_requests();
-  }
-  void handle_room(std::size_t /*port*/) {}
-  void handle_link_down(std::size_t /*port*/) {}
+  void handle_link_down(std::size_t port) { handle_room(port); }
 
-  void report(sim::Report& /*report*/) const {}
-  [[nodiscard]] std::vector<std::string> waiting_for() const {
-    const std::string enumeration = root_complex_.waiting_for();
-    return enumeration.empty() ? std::vector<std::string>{} : std::vector{enumeration};
-  }
+  void report(sim::Report& report) const { root_complex_.report(report); }
+  [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:
-  void send_requests() {
-    while (auto request = root_complex_.poll_request()) ports_[request->port].send(std::move(request->tlp));
-  }
+  void on_alarm(std::size_t port) override;
+  void on_link_error(std::size_t port, regs::aer::Cause cause) override;
+
+  void advance(std::size_t port);
+  void send_dma(std::size_t port);
+  void set_alarm(std::size_t port);
 
   const link::Ports& ports_;
+  Duration timeout_;
   RootComplex root_complex_;
+  std::vector<std::unique_ptr<io::DmaEngine>> engines_;  // Null until used.
+  std::size_t firmware_port_ = 0;                        // Of the firmware's last non-posted request.
+  Instant firmware_deadline_ = kNever;
 };
 
 }  // namespace flitlab::host

@@ -3,6 +3,8 @@
 #include <string_view>
 #include <utility>
 
+#include "host/io/error_handler.h"
+#include "regs/aer.h"
 #include "regs/pci.h"
 
 // Each co_await stands in a statement of its own: g++ 12 mishandles temporaries in the expression around one.
@@ -10,12 +12,15 @@
 namespace flitlab::host {
 namespace {
 
+namespace aer = regs::aer;
 namespace cxl = regs::cxl;
 namespace pci = regs::pci;
 
 // Registers are not prefetchable, so the bridges' windows for them must lie below 4 GiB.
 constexpr std::uint64_t kFirstAddress = 0x4000'0000;
 constexpr std::uint64_t kAddressLimit = 0xFE00'0000;
+// Above any CXL region, and above the host's own memory.
+constexpr std::uint64_t kFirstPrefetchable = std::uint64_t{1} << 53U;
 constexpr unsigned kLastBus = 255;
 constexpr unsigned kDevicesPerBus = 32;
 constexpr unsigned kFunctionsPerDevice = 8;
@@ -41,6 +46,7 @@ constexpr std::string_view kNoBus = "got no bus number: a root port has only 255
 
 Task<Hierarchy> Enumerator::run(std::size_t segments) {
   next_address_ = kFirstAddress;
+  next_prefetchable_ = kFirstPrefetchable;
   for (std::size_t segment = 0; segment < segments; ++segment) {
     last_bus_ = 0;
     const ConfigAddress header{.segment = segment};
@@ -62,11 +68,14 @@ Task<std::optional<Function>> Enumerator::probe(ConfigAddress header) {
                     .is_bridge = pci::kHeaderLayout.get(type) == 1};
   function.bar = co_await assign_bar(header);
   function.express = co_await find_express(header);
-  function.dvsecs = co_await find_dvsecs(header);
+  co_await find_extended(&function);
+  co_await enable_errors(function);
   functions_.push_back(header);
   if (function.bar) {
+    if (!function.is_bridge) function.window = co_await assign_window(header);
     function.component_registers = co_await locate_component_registers(function);
-    constexpr std::uint32_t kOn = pci::kMemorySpaceEnable.mask() | pci::kBusMasterEnable.mask();
+    constexpr std::uint32_t kOn =
+        pci::kMemorySpaceEnable.mask() | pci::kBusMasterEnable.mask() | pci::kSerrEnable.mask();
     co_await bus_.write(header + pci::kCommandStatus, kOn, kLowHalf);
   }
   co_return function;
@@ -87,6 +96,40 @@ Task<std::optional<std::uint64_t>> Enumerator::assign_bar(ConfigAddress header) 
   co_return base;
 }
 
+Task<std::optional<std::uint64_t>> Enumerator::assign_window(ConfigAddress header) {
+  const ConfigAddress bar = header + pci::kBar2;
+  co_await bus_.write(bar, RegisterBus::kAllOnes);
+  const std::uint32_t sized = co_await bus_.read(bar);
+  if (pci::kBarIsIo.get(sized) != 0 || pci::kBarIs64Bit.get(sized) == 0 ||
+      pci::kBarIsPrefetchable.get(sized) == 0)
+    co_return std::nullopt;
+  const std::uint64_t size = std::uint64_t{~(sized & pci::kBarAddress.mask())} + 1;
+  const std::uint64_t base = round_up(next_prefetchable_, size);
+  next_prefetchable_ = base + size;
+  co_await bus_.write(bar, static_cast<std::uint32_t>(base));
+  co_await bus_.write(bar + 4, static_cast<std::uint32_t>(base >> 32U));
+  co_return base;
+}
+
+/// Every error is unmasked and reported. The same write sets the largest payload, which all our functions
+/// have.
+Task<> Enumerator::enable_errors(Function function) {
+  if (!function.express || !function.aer) co_return;
+  constexpr std::uint32_t kControl = pci::kErrorReporting.mask() | pci::kExtendedTag.mask() |
+                                     pci::kMaxPayload.of(pci::k4096Bytes) |
+                                     pci::kMaxReadRequest.of(pci::k4096Bytes);
+  constexpr std::uint32_t kEcrc = aer::kEcrcGeneration.mask() | aer::kEcrcCheck.mask();
+  const ConfigAddress at = *function.aer;
+  errors_.add(at);
+  if (bus_of(at.id) == 0) co_await bus_.write(at + aer::kRootCommand, 0b111);
+  co_await bus_.write(at + aer::kUncorrectableMask, 0);
+  co_await bus_.write(at + aer::kCorrectableMask, 0);
+  if (ecrc_) co_await bus_.write(at + aer::kControl, kEcrc);
+  if (function.is_bridge)
+    co_await bus_.write(function.header + pci::kBridgeControl, pci::kBridgeSerrEnable.mask());
+  co_await bus_.write(*function.express + pci::kDeviceControlStatus, kControl, kLowHalf);
+}
+
 /// The walks are bounded by the room that there is, in case a list loops.
 Task<std::optional<ConfigAddress>> Enumerator::find_express(ConfigAddress header) {
   const std::uint32_t pointer = co_await bus_.read(header + pci::kCapabilitiesPointer);
@@ -99,22 +142,21 @@ Task<std::optional<ConfigAddress>> Enumerator::find_express(ConfigAddress header
   co_return std::nullopt;
 }
 
-Task<std::map<cxl::Dvsec, ConfigAddress>> Enumerator::find_dvsecs(ConfigAddress header) {
-  std::map<cxl::Dvsec, ConfigAddress> dvsecs;
+Task<> Enumerator::find_extended(Function* function) {
   unsigned offset = pci::kFirstExtended;
   for (unsigned left = pci::kConfigSpaceBytes / 4; offset != 0 && left > 0; --left) {
-    const ConfigAddress at = header + offset;
+    const ConfigAddress at = function->header + offset;
     const std::uint32_t entry = co_await bus_.read(at);
     if (entry == RegisterBus::kAllOnes) break;
     offset = field(pci::kNextExtended, entry) & ~3U;
+    if (pci::kExtendedId.get(entry) == pci::kAerId) function->aer = at;
     if (pci::kExtendedId.get(entry) != pci::kDvsecCapabilityId) continue;
 
     const std::uint32_t vendor = co_await bus_.read(at + pci::kDvsecHeader1);
     const std::uint32_t id = co_await bus_.read(at + pci::kDvsecHeader2);
     if (pci::kDvsecVendor.get(vendor) != cxl::kVendor) continue;
-    dvsecs.emplace(static_cast<cxl::Dvsec>(pci::kDvsecId.get(id)), at);
+    function->dvsecs.emplace(static_cast<cxl::Dvsec>(pci::kDvsecId.get(id)), at);
   }
-  co_return dvsecs;
 }
 
 /// `port` is a root port or a downstream port. One whose link is down gets no bus.
@@ -231,7 +273,10 @@ Task<std::optional<MemoryAddress>> Enumerator::locate_component_registers(Functi
 Task<std::optional<Enumerator::OpenBridge>> Enumerator::open(ConfigAddress header) {
   if (last_bus_ == kLastBus) co_return std::nullopt;
   next_address_ = round_up(next_address_, pci::kWindowUnit);
-  const OpenBridge bridge{.header = header, .secondary = ++last_bus_, .window_base = next_address_};
+  const OpenBridge bridge{.header = header,
+                          .secondary = ++last_bus_,
+                          .window_base = next_address_,
+                          .prefetchable_base = next_prefetchable_};
   co_await bus_.write(header + pci::kBusNumbers, bus_numbers(header, bridge.secondary, kLastBus));
   co_return bridge;
 }
@@ -242,6 +287,17 @@ Task<> Enumerator::close(OpenBridge bridge) {
   const std::uint32_t window = pci::kWindowBase.of(bridge.window_base / pci::kWindowUnit) |
                                pci::kWindowLimit.of(next_address_ / pci::kWindowUnit - 1);
   co_await bus_.write(bridge.header + pci::kMemoryWindow, window);
+  if (next_prefetchable_ > bridge.prefetchable_base) {
+    const std::uint64_t base = bridge.prefetchable_base;
+    const std::uint64_t limit = next_prefetchable_ - 1;
+    const std::uint32_t low = pci::kWindowBase.of(static_cast<std::uint32_t>(base) / pci::kWindowUnit) |
+                              pci::kWindowLimit.of(static_cast<std::uint32_t>(limit) / pci::kWindowUnit);
+    // The base goes first, so that the window never holds another's addresses.
+    co_await bus_.write(bridge.header + pci::kPrefetchableBaseHigh, static_cast<std::uint32_t>(base >> 32U));
+    co_await bus_.write(bridge.header + pci::kPrefetchableWindow, low);
+    co_await bus_.write(bridge.header + pci::kPrefetchableLimitHigh,
+                        static_cast<std::uint32_t>(limit >> 32U));
+  }
   co_await bus_.write(bridge.header + pci::kBusNumbers,
                       bus_numbers(bridge.header, bridge.secondary, last_bus_));
 }

@@ -14,13 +14,17 @@
 
 namespace flitlab::host {
 
+class ErrorHandler;
+
 /// A function, with the places of the structures that it has.
 struct Function {
   ConfigAddress header;
   bool multi_function = false;
   bool is_bridge = false;
-  std::optional<std::uint64_t> bar;  ///< None if the address space ran out.
+  std::optional<std::uint64_t> bar;     ///< None if the address space ran out.
+  std::optional<std::uint64_t> window;  ///< The address of a device's BAR 2.
   std::optional<ConfigAddress> express;
+  std::optional<ConfigAddress> aer;
   std::map<regs::cxl::Dvsec, ConfigAddress> dvsecs;
   std::optional<MemoryAddress> component_registers;
 };
@@ -43,7 +47,8 @@ using Hierarchy = std::map<Path, Component>;
 /// reads the DVSECs (CXL 2.0 §9.12). It knows nothing but what configuration reads tell it.
 class Enumerator {
  public:
-  explicit Enumerator(RegisterBus& bus) : bus_{bus} {}
+  /// It tells `errors` of each function whose error reporting it enables.
+  Enumerator(RegisterBus& bus, ErrorHandler& errors, bool ecrc) : bus_{bus}, errors_{errors}, ecrc_{ecrc} {}
 
   Task<Hierarchy> run(std::size_t segments);
   /// Every function that answered.
@@ -53,7 +58,9 @@ class Enumerator {
   Task<std::optional<Function>> probe(ConfigAddress header);
   Task<std::optional<std::uint64_t>> assign_bar(ConfigAddress header);
   Task<std::optional<ConfigAddress>> find_express(ConfigAddress header);
-  Task<std::map<regs::cxl::Dvsec, ConfigAddress>> find_dvsecs(ConfigAddress header);
+  Task<std::optional<std::uint64_t>> assign_window(ConfigAddress header);
+  Task<> find_extended(Function* function);
+  Task<> enable_errors(Function function);
 
   Task<> scan_port(Function port, Path parent);
   Task<> scan_switch(Function upstream, Path path);
@@ -65,15 +72,19 @@ class Enumerator {
     ConfigAddress header;
     unsigned secondary = 0;
     std::uint64_t window_base = 0;
+    std::uint64_t prefetchable_base = 0;
   };
   Task<std::optional<OpenBridge>> open(ConfigAddress header);
   Task<> close(OpenBridge bridge);
 
   RegisterBus& bus_;
+  ErrorHandler& errors_;
+  bool ecrc_;
   Hierarchy found_;
   std::vector<ConfigAddress> functions_;
   unsigned last_bus_ = 0;
   std::uint64_t next_address_ = 0;
+  std::uint64_t next_prefetchable_ = 0;
 };
 
 }  // namespace flitlab::host

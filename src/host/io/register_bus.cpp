@@ -43,13 +43,18 @@ std::optional<RegisterBus::Request> RegisterBus::poll_request() {
   return request;
 }
 
-void RegisterBus::handle_completion(std::size_t segment, const wire::Tlp& completion) {
-  if (!unanswered_ || unanswered_->segment != segment) return;
+bool RegisterBus::handle_completion(std::size_t segment, const wire::Tlp& completion) {
+  if (!unanswered_ || unanswered_->segment != segment) return false;
   if (completion.requester() != unanswered_->tlp.requester() || completion.tag() != unanswered_->tlp.tag())
-    return;
+    return false;
   const bool good = completion.status() == wire::CompletionStatus::kSuccess && completion.has_data() &&
                     completion.get(wire::tlp::kPoisoned) == 0;
-  data_ = good ? completion.dword(0) : kAllOnes;
+  wake(good ? completion.dword(0) : kAllOnes);
+  return true;
+}
+
+void RegisterBus::wake(std::uint32_t data) {
+  data_ = data;
   unanswered_.reset();
   std::exchange(sleeper_, {}).resume();
 }

@@ -45,8 +45,10 @@ class RegisterBus {
   void post(MemoryAddress at, std::uint32_t value);
 
   std::optional<Request> poll_request();
-  /// Wakes the task that waits for `completion`. Any other is unexpected, and is dropped (PCIe 6.2 §2.3.2).
-  void handle_completion(std::size_t segment, const wire::Tlp& completion);
+  /// Wakes the task that waits for `completion`. False if none does (PCIe 6.2 §2.3.2).
+  bool handle_completion(std::size_t segment, const wire::Tlp& completion);
+  /// Wakes the task that waits, as if its request had failed.
+  void give_up() { wake(kAllOnes); }
   [[nodiscard]] const std::optional<Request>& unanswered() const { return unanswered_; }
 
  private:
@@ -58,6 +60,7 @@ class RegisterBus {
 
   Answer ask(std::size_t segment, wire::Tlp request);
   wire::TransactionId next_id();
+  void wake(std::uint32_t data);
 
   Ring<Request> requests_;
   std::optional<Request> unanswered_;

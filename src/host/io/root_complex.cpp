@@ -4,10 +4,12 @@
 #include <utility>
 
 #include "host/io/enumerator.h"
+#include "host/io/error_handler.h"
 #include "host/io/register_bus.h"
 #include "host/region_builder.h"
 #include "host/task.h"
 #include "regs/pci.h"
+#include "wire/tlp_message.h"
 
 namespace flitlab::host {
 
@@ -18,12 +20,15 @@ struct RootComplex::Firmware {
   Hierarchy hierarchy;
   Caches caches;
   bool dumps = false;
+  bool ecrc = false;
   std::vector<ConfigDump> dump;
   RegisterBus bus;
+  ErrorHandler errors;
   std::optional<Task<>> boot;
+  std::optional<Task<>> examination;  // Of errors, once it has booted.
 
   Task<> run(std::size_t segments) {
-    Enumerator enumerator{bus};
+    Enumerator enumerator{bus, errors, ecrc};
     hierarchy = co_await enumerator.run(segments);
     caches = co_await enable_caches(&bus, &hierarchy);
     RegionBuilder builder{bus, hierarchy};
@@ -59,6 +64,7 @@ RootComplex& RootComplex::operator=(RootComplex&&) noexcept = default;
 RootComplex::~RootComplex() = default;
 
 void RootComplex::request_dump() { firmware_->dumps = true; }
+void RootComplex::request_ecrc() { firmware_->ecrc = true; }
 const Hierarchy& RootComplex::hierarchy() const { return firmware_->hierarchy; }
 const Caches& RootComplex::caches() const { return firmware_->caches; }
 const std::vector<ConfigDump>& RootComplex::dump() const { return firmware_->dump; }
@@ -77,16 +83,75 @@ std::optional<RootComplex::Outgoing> RootComplex::poll_request() {
 }
 
 void RootComplex::handle_tlp(std::size_t port, const wire::Tlp& tlp) {
+  if (root_ports_.at(port).admit(tlp)) take(port, tlp);
+  handle_own_errors(port);
+}
+
+void RootComplex::take(std::size_t port, const wire::Tlp& tlp) {
+  regs::Function& root_port = root_ports_[port];
   if (tlp.is_completion()) {
-    firmware_->bus.handle_completion(port, tlp);
-    run_firmware();
-  } else if (!tlp.is_message()) {
-    // The host has no memory of its own for a device to reach.
-    if (auto answer = root_ports_.at(port).refuse(tlp))
-      outgoing_.push() = {.port = port, .tlp = std::move(*answer)};
+    take_completion(port, tlp);
+  } else if (tlp.is_message()) {
+    if (is_error_message(tlp) && regs::aer::forwards(root_port.config(), tlp)) log_message(port, tlp);
+  } else {
+    const std::uint64_t offset = tlp.address() - kMemoryBase;
+    auto answer = offset < kMemoryBytes && root_port.bus_master_enabled()
+                      ? memory_.serve(root_port, tlp, offset)
+                      : root_port.refuse(tlp);
+    if (answer) outgoing_.push() = {.port = port, .tlp = root_port.sealed(std::move(*answer))};
   }
 }
 
+void RootComplex::take_completion(std::size_t port, const wire::Tlp& completion) {
+  using regs::aer::Cause;
+  if (firmware_->bus.handle_completion(port, completion)) {
+    misaddressed_.reset();
+    if (completion.get(wire::tlp::kPoisoned) != 0) root_ports_[port].log({Cause::kPoisonedTlp, &completion});
+    return;
+  }
+  root_ports_[port].log({Cause::kUnexpectedCompletion, &completion, /*advisory=*/true});
+  const auto& awaited = firmware_->bus.unanswered();
+  if (awaited && awaited->segment == port && awaited->tlp.tag() == completion.tag())
+    misaddressed_ = completion.requester();
+}
+
+void RootComplex::handle_timeout() {
+  const RegisterBus::Request request = firmware_->bus.unanswered().value();
+  if (timeouts_++ == 0) {
+    first_timeout_ =
+        fmt::format("{} timed out waiting for {}", done() ? "the AER handler" : "enumeration", waiting_for());
+    if (misaddressed_) {
+      first_timeout_ += fmt::format(
+          "; one came with that tag, but for {} and not for {}, so a switch on the way rewrites Requester "
+          "IDs",
+          to_string(*misaddressed_), to_string(request.tlp.requester()));
+    }
+  }
+  misaddressed_.reset();
+  root_ports_[request.segment].log({regs::aer::Cause::kCompletionTimeout});
+  firmware_->bus.give_up();
+  handle_own_errors(request.segment);
+}
+
+void RootComplex::handle_own_errors(std::size_t port) {
+  while (const auto message = root_ports_[port].poll_message()) log_message(port, *message);
+  run_firmware();
+}
+
+void RootComplex::log_message(std::size_t port, const wire::Tlp& message) {
+  regs::aer::log_message(root_ports_[port].config(), message);
+  firmware_->errors.handle_interrupt(port, root_ports_[port]);
+}
+
+void RootComplex::report(sim::Report& report) const {
+  report.count("io.reads", memory_.served().reads);
+  report.count("io.writes", memory_.served().writes);
+  report.count("io.firmware_timeouts", timeouts_);
+  firmware_->errors.report(report);
+  if (timeouts_ > 0) report.problems.push_back(first_timeout_);
+}
+
+bool RootComplex::awaits_completion() const { return firmware_->bus.unanswered().has_value(); }
 bool RootComplex::done() const { return firmware_->boot && firmware_->boot->done(); }
 
 std::string RootComplex::waiting_for() const {
@@ -102,7 +167,12 @@ const Expected<RegionPlan>& RootComplex::region(std::size_t index) const {
 
 /// Goes on until the firmware waits for an answer from a link, or has finished.
 void RootComplex::run_firmware() {
-  while (const auto request = firmware_->bus.poll_request()) issue(request->segment, request->tlp);
+  Firmware& firmware = *firmware_;
+  while (true) {
+    while (const auto request = firmware.bus.poll_request()) issue(request->segment, request->tlp);
+    if (!done() || awaits_completion() || !firmware.errors.has_work()) break;
+    firmware.examination.emplace(firmware.errors.examine(&firmware.bus)).start();
+  }
   if (done() && windows_.empty()) open_windows();
 }
 
@@ -115,11 +185,12 @@ void RootComplex::issue(std::size_t port, const wire::Tlp& request) {
                             : root_port.memory_space_enabled() && root_port.in_window(request.address());
 
   if (auto passed = below ? root_port.pass_down(request) : std::nullopt) {
-    outgoing_.push() = {.port = port, .tlp = std::move(*passed)};
+    outgoing_.push() = {.port = port, .tlp = root_port.sealed(std::move(*passed))};
     return;
   }
   const auto answer =
       own ? root_port.handle(config ? to_type0(request) : request) : root_port.refuse(request);
+  while (const auto message = root_port.poll_message()) log_message(port, *message);
   if (answer) firmware_->bus.handle_completion(port, *answer);
 }
 

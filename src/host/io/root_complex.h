@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,9 +14,11 @@
 #include "host/cache/firmware.h"
 #include "host/io/config_dump.h"
 #include "host/region_plan.h"
+#include "link/io/memory.h"
 #include "regs/function.h"
 #include "regs/interleave.h"
 #include "regs/port_registers.h"
+#include "sim/report.h"
 #include "wire/tlp.h"
 
 namespace flitlab::host {
@@ -24,6 +27,10 @@ namespace flitlab::host {
 /// Each root port is a host bridge with a PCI segment of its own, in which it is 00:00.0.
 class RootComplex {
  public:
+  /// The memory that devices can reach. It lies above any CXL region.
+  static constexpr std::uint64_t kMemoryBase = std::uint64_t{1} << 52U;
+  static constexpr std::uint64_t kMemoryBytes = 256U << 20U;
+
   struct Outgoing {
     std::size_t port = 0;  ///< Into `root_ports`, as everywhere here.
     wire::Tlp tlp;
@@ -39,13 +46,24 @@ class RootComplex {
 
   /// Has the firmware end by reading every function's configuration space. Call it before start().
   void request_dump();
+  /// Has it enable ECRC in every function. The same.
+  void request_ecrc();
   /// Begins enumeration, once. A link that is not DL_Active when its turn comes counts as down.
   void start();
-  /// Call it until it gives none, after start() and after each handle_tlp().
+  /// Call it until it gives none, after start() and after each handle_*().
   std::optional<Outgoing> poll_request();
   void handle_tlp(std::size_t port, const wire::Tlp& tlp);
+  /// The firmware's request has had no completion in time (PCIe 6.2 §2.8).
+  void handle_timeout();
+  /// Something else may have logged an error in that root port.
+  void handle_own_errors(std::size_t port);
+
+  [[nodiscard]] regs::Function& root_port(std::size_t port) { return root_ports_[port]; }
+  [[nodiscard]] io::Memory& memory() { return memory_; }
+  void report(sim::Report& report) const;
 
   [[nodiscard]] bool done() const;
+  [[nodiscard]] bool awaits_completion() const;
   /// Empty unless a request is unanswered.
   [[nodiscard]] std::string waiting_for() const;
   /// Where region `index` lies, or why it could not be set up. Final once done().
@@ -75,6 +93,9 @@ class RootComplex {
   };
   struct Firmware;
 
+  void take(std::size_t port, const wire::Tlp& tlp);
+  void take_completion(std::size_t port, const wire::Tlp& completion);
+  void log_message(std::size_t port, const wire::Tlp& message);
   void run_firmware();
   void issue(std::size_t port, const wire::Tlp& request);
   void open_windows();
@@ -82,6 +103,10 @@ class RootComplex {
   std::vector<Window> windows_;
   std::vector<regs::Function> root_ports_;
   Ring<Outgoing> outgoing_;
+  io::Memory memory_;
+  std::optional<wire::Bdf> misaddressed_;  // Of a completion that had the tag which the firmware awaits.
+  std::uint64_t timeouts_ = 0;
+  std::string first_timeout_;
   std::unique_ptr<Firmware> firmware_;
 };
 

@@ -8,7 +8,7 @@ namespace flitlab::io {
 
 /// A header credit is one TLP, a data credit 16 bytes. As a limit, zero means infinite.
 struct Credits {
-  unsigned headers = 0;  ///< At most 127.
+  unsigned headers = 0;  ///< At most 127, or in Flit Mode 508.
   unsigned data = 0;     ///< At most 2047.
 };
 

@@ -13,6 +13,7 @@
 namespace flitlab::io {
 namespace {
 
+using regs::aer::Cause;
 using std::chrono::microseconds;
 using wire::Dllp;
 using wire::kFcTypes;
@@ -50,6 +51,9 @@ void DataLink::handle_link_up(Instant now) {
 void DataLink::handle_link_down() {
   DataLink fresh{config_};
   fresh.counters_ = counters_;
+  fresh.bad_lcrcs_ = bad_lcrcs_;
+  fresh.continuous_ = continuous_;
+  fresh.tlps_ended_ = tlps_ended_ + 1;
   fresh.violations_ = std::move(violations_);
   *this = std::move(fresh);
 }
@@ -60,6 +64,7 @@ void DataLink::handle_retrain(Instant now) {
   retrain_request_.reset();
   framer_.rewind();
   deframer_ = {};
+  ++tlps_ended_;
   lost_framing_ = false;
 }
 
@@ -86,6 +91,7 @@ void DataLink::on_frame(Instant now, const wire::DllpBytes& bytes) {
   const std::optional<Dllp> dllp = wire::decode_dllp(bytes);
   if (!dllp) {
     ++counters_.crc_errors;
+    errors_ |= bit(Cause::kBadDllp);
     return;
   }
   if (dllp->vc != 0) return;
@@ -105,20 +111,23 @@ void DataLink::on_frame(Instant now, const wire::DllpBytes& bytes) {
 
 /// §3.6.3.1.
 void DataLink::on_frame(Instant now, const wire::FramedTlp& frame) {
+  ++tlps_ended_;
   if (state_ == State::kFcInit1 || frame.check == wire::FramedTlp::Check::kNullified) return;
   if (frame.check == wire::FramedTlp::Check::kBadLcrc) {
     ++counters_.crc_errors;
+    errors_ |= bit(Cause::kBadTlp);
     schedule_nak();
     return;
   }
 
   const unsigned behind = (next_rcv_seq_ - frame.sequence) % kSequenceNumbers;
   if (behind > kSequenceNumbers / 2) {
+    if (!nak_scheduled_) errors_ |= bit(Cause::kBadTlp);
     schedule_nak();  // One before it was lost.
   } else if (behind > 0) {
     if (!reply_due_) reply_due_ = Dllp::Type::kAck;  // A duplicate: our Ack was lost.
   } else {
-    if (received_.empty()) last_refresh_ = now;
+    if (held_ == 0) last_refresh_ = now;
     accept(frame);
   }
 }
@@ -148,6 +157,7 @@ void DataLink::accept(const wire::FramedTlp& frame) {
     return;
   }
   buffer.use(*tlp);
+  ++held_;
   received_.push() = std::move(*tlp);
 }
 
@@ -208,15 +218,24 @@ void DataLink::advance_init() {
 }
 
 std::optional<wire::Tlp> DataLink::receive() {
+  std::optional<wire::Tlp> tlp = take();
+  if (tlp) release(charge_of(*tlp));
+  return tlp;
+}
+
+std::optional<wire::Tlp> DataLink::take() {
   if (received_.empty()) return std::nullopt;
   wire::Tlp tlp = std::move(received_.front());
   received_.pop();
-  const std::size_t type = raw(tlp.fc_type());
-  if (!buffers_[type].infinite()) {
-    buffers_[type].release(tlp);
-    update_due_[type] = true;
-  }
   return tlp;
+}
+
+void DataLink::release(Charge charge) {
+  ensure(held_-- > 0, "a buffer is freed once");
+  const std::size_t type = raw(charge.type);
+  if (buffers_[type].infinite()) return;
+  buffers_[type].release(charge);
+  update_due_[type] = true;
 }
 
 void DataLink::schedule_updates() {
@@ -235,10 +254,11 @@ bool DataLink::has_dllp() const {
 }
 
 bool DataLink::has_tlp() const {
-  return retry_.has_unsent() || (active() && !retry_.full() && queue_.ready());
+  return retry_.has_unsent() || (active() && !flow_ && !retry_.full() && queue_.ready());
 }
 
 bool DataLink::has_payload() const {
+  if (flow_is_short() && !continuous_) return false;
   return !retraining_since_ && (framer_.owes_payload() || has_dllp() || has_tlp());
 }
 
@@ -247,6 +267,7 @@ void DataLink::poll_payload(Instant now, wire::Payload& payload) {
     payload = {};
     return;
   }
+  if (flow_on_wire_) feed_flow();
   framer_.begin();
   while (has_dllp() && framer_.fits_dllp()) framer_.add(next_dllp(now));
   while (!has_dllp() && has_tlp() && framer_.fits_tlp()) frame_next_tlp(now);
@@ -277,18 +298,36 @@ Dllp DataLink::next_dllp(Instant now) {
 
 void DataLink::frame_next_tlp(Instant now) {
   if (!retry_.has_unsent()) {
-    retry_.push(encode(queue_.pop()));
+    TransmitQueue::Entry next = queue_.pop();
     last_credit_activity_ = now;
+    if (next.flow && next.flow->end != Flow::End::kGood) {
+      begin_flow(std::move(next.flow));
+      handle_flow(now);
+      return;
+    }
+    retry_.push(encode(next.flow ? next.flow->tlp : next.tlp));
   }
   const auto [sequence, bytes] = retry_.pop_unsent();
-  framer_.add(sequence, bytes);
-  if (!replay_deadline_) replay_deadline_ = now + kReplayTimeout + config_.round_trip;
+  frame(sequence, bytes);
+  start_replay_timer(now);
+}
+
+void DataLink::frame(unsigned sequence, std::span<const std::uint8_t> bytes) {
+  const std::uint32_t damage = bad_lcrcs_ > 0 ? 1 : 0;
+  bad_lcrcs_ -= damage;
+  framer_.add(sequence, bytes, /*nullified=*/false, damage);
+}
+
+void DataLink::start_replay_timer(Instant now) {
+  if (!replay_deadline_)
+    replay_deadline_ = retraining_since_.value_or(now) + kReplayTimeout + config_.round_trip;
 }
 
 void DataLink::begin_replay() {
   ++counters_.replays;
   replay_deadline_.reset();
   if (retry_.begin_replay() && !retraining_since_) {
+    errors_ |= bit(Cause::kReplayRollover);
     retrain_request_ = "CXL.io REPLAY_NUM rollover: four replays without an Ack";
   }
 }
@@ -296,7 +335,7 @@ void DataLink::begin_replay() {
 // Timers and reports.
 
 std::optional<Instant> DataLink::refresh_deadline() const {
-  return received_.empty() ? std::nullopt : std::optional{last_refresh_ + kUpdateFcInterval};
+  return held_ == 0 ? std::nullopt : std::optional{last_refresh_ + kUpdateFcInterval};
 }
 
 std::optional<Instant> DataLink::starvation_deadline() const {
@@ -318,7 +357,10 @@ void DataLink::handle_timeout(Instant now) {
     init_deadline_.reset();
     init_dllps_due_ = kFcTypes.size();
   }
-  if (due(replay_deadline_, now)) begin_replay();
+  if (due(replay_deadline_, now)) {
+    errors_ |= bit(Cause::kReplayTimeout);
+    begin_replay();
+  }
   if (due(refresh_deadline(), now)) {
     last_refresh_ = now;
     schedule_updates();
@@ -351,6 +393,7 @@ std::string DataLink::waiting_for() const {
   if (const wire::Tlp* tlp = queue_.starved()) {
     return fmt::format("{} credit for {}", name(tlp->fc_type()), describe(*tlp));
   }
+  if (flow_) return fmt::format("the rest of {}, which is cut through", describe(flow_->tlp));
   if (!retry_.empty()) return fmt::format("the Ack of TLP {}", retry_.oldest_sequence());
   if (!queue_.empty()) return "its turn to transmit";
   if (!received_.empty()) return fmt::format("the transaction layer to take {}", describe(received_.front()));

@@ -2,9 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/ring.h"
 #include "base/rule.h"
@@ -12,6 +14,7 @@
 #include "link/io/config.h"
 #include "link/io/flow_control.h"
 #include "link/io/retry_buffer.h"
+#include "regs/aer.h"
 #include "wire/dllp.h"
 #include "wire/flit68.h"
 #include "wire/io_framing.h"
@@ -64,6 +67,23 @@ class DataLink {
   void send(wire::Tlp tlp);
   /// Frees the TLP's buffer, which returns its credits.
   std::optional<wire::Tlp> receive();
+  /// Like receive(), but the TLP holds its buffer until release().
+  std::optional<wire::Tlp> take();
+  void release(Charge charge);
+  [[nodiscard]] std::size_t queued(wire::FcType type) const { return queue_.size(type); }
+
+  [[nodiscard]] Arriving arriving() const;
+  /// A flit's worth of its data is ready. Call handle_flow() whenever it changes.
+  void send(std::shared_ptr<Flow> flow);
+  void handle_flow(Instant now);
+  [[nodiscard]] bool has_flow() const { return flow_ != nullptr; }
+  /// PCIe mode: no other flit can come between two payloads of a TLP.
+  void set_continuous(bool continuous) { continuous_ = continuous; }
+
+  /// A fault: so many more TLPs leave with a bad LCRC.
+  void spoil_lcrcs(std::uint64_t count) { bad_lcrcs_ += count; }
+  /// The correctable errors since the last call.
+  regs::aer::Causes poll_errors() { return std::exchange(errors_, 0); }
 
   [[nodiscard]] const Counters& counters() const { return counters_; }
   /// Empty when idle.
@@ -89,6 +109,12 @@ class DataLink {
   [[nodiscard]] bool has_tlp() const;
   wire::Dllp next_dllp(Instant now);
   void frame_next_tlp(Instant now);
+  void frame(unsigned sequence, std::span<const std::uint8_t> bytes);
+  void start_replay_timer(Instant now);
+  // data_link_flow.cpp
+  void begin_flow(std::shared_ptr<Flow> flow);
+  [[nodiscard]] bool flow_is_short() const;
+  void feed_flow();
   [[nodiscard]] std::optional<Instant> refresh_deadline() const;
   [[nodiscard]] std::optional<Instant> starvation_deadline() const;
 
@@ -98,6 +124,7 @@ class DataLink {
   std::optional<Instant> retraining_since_;
   std::optional<std::string_view> retrain_request_;
   Ring<Violation> violations_;
+  regs::aer::Causes errors_ = 0;
 
   // Flow-control initialisation (§3.4.1).
   std::array<bool, 3> recorded_{};    // Flag FI1, for each FcType.
@@ -112,6 +139,14 @@ class DataLink {
   wire::IoFramer framer_;
   std::optional<Instant> replay_deadline_;
   Instant last_credit_activity_;  // When credits were last used or granted.
+  std::uint64_t bad_lcrcs_ = 0;
+
+  // The TLP that is being cut through. No new one passes it.
+  std::shared_ptr<Flow> flow_;
+  bool flow_on_wire_ = false;    // False once it has been nullified for want of bytes.
+  std::size_t flow_offset_ = 0;  // Of its data.
+  std::size_t flow_fed_ = 0;
+  bool continuous_ = false;
 
   // Receiver.
   wire::IoDeframer deframer_;
@@ -120,6 +155,8 @@ class DataLink {
   bool nak_scheduled_ = false;
   std::optional<wire::Dllp::Type> reply_due_;  // Ack or Nak.
   Ring<wire::Tlp> received_;
+  std::size_t held_ = 0;  // Those, and the TLPs that were taken and not released.
+  std::uint64_t tlps_ended_ = 0;
   std::array<CreditPool, 3> buffers_;
   std::array<bool, 3> update_due_{};
   Instant last_refresh_;

@@ -7,6 +7,7 @@
 #include "base/rules/io.h"
 #include "link/io/timers.h"
 #include "wire/flit_tlp.h"
+#include "wire/tlp_head.h"
 
 namespace flitlab::io {
 namespace {
@@ -126,6 +127,7 @@ void DataLink256::on_dllp(const wire::OptimizedUpdateFc& update) {
 }
 
 void DataLink256::on_tlp(Instant now, const wire::TlpReader::Found& found) {
+  ++tlps_ended_;
   if (state_ < State::kFcInit2) {
     violate(rules::kIoReceiverOverflow, "a TLP came before flow control was initialised");
     return;
@@ -143,7 +145,7 @@ void DataLink256::on_tlp(Instant now, const wire::TlpReader::Found& found) {
             fmt::format("{} came without {} credit", describe(*tlp), name(tlp->fc_type())));
   } else {
     if (found.status == FlitStatus::kPoisoned) tlp->set(wire::tlp::kPoisoned, 1);
-    if (received_.empty()) last_refresh_ = now;
+    if (held_++ == 0) last_refresh_ = now;
     received_.push() = std::move(*tlp);
   }
 }
@@ -155,7 +157,7 @@ bool DataLink256::discard(std::span<const std::uint8_t> bytes) {
   if (!extent.fc_type) return false;
   const wire::Tlp same_size{.data = std::vector<std::uint8_t>(extent.data_bytes)};
   if (buffers_.use(*extent.fc_type, same_size)) {
-    buffers_.release(*extent.fc_type, same_size);
+    buffers_.release({*extent.fc_type, charge_of(same_size).data});
   } else {
     violate(rules::kIoReceiverOverflow, fmt::format("a TLP came without {} credit", name(*extent.fc_type)));
   }
@@ -163,11 +165,25 @@ bool DataLink256::discard(std::span<const std::uint8_t> bytes) {
 }
 
 std::optional<wire::Tlp> DataLink256::receive() {
+  std::optional<wire::Tlp> tlp = take();
+  if (tlp) release(charge_of(*tlp));
+  return tlp;
+}
+
+std::optional<wire::Tlp> DataLink256::take() {
   if (received_.empty()) return std::nullopt;
   wire::Tlp tlp = std::move(received_.front());
   received_.pop();
-  buffers_.release(tlp.fc_type(), tlp);
   return tlp;
+}
+
+void DataLink256::release(Charge charge) {
+  ensure(held_-- > 0, "a buffer is freed once");
+  buffers_.release(charge);
+}
+
+Arriving DataLink256::arriving() const {
+  return active() && !retraining_ ? Arriving{tlps_ended_, reader_.partial()} : Arriving{tlps_ended_};
 }
 
 // Transmission.
@@ -181,9 +197,38 @@ void DataLink256::send(wire::Tlp tlp) {
   }
 }
 
+void DataLink256::send(std::shared_ptr<Flow> flow) {
+  ensure(flow->ready >= tlp_bytes_per_flit(layout_), "a TLP starts with a flit's worth in hand");
+  wire::Tlp so_far = flow->tlp;
+  if (state_ != State::kInactive) queue_.push(std::move(so_far), std::move(flow));
+}
+
+/// One that ends badly is sent to its full length under a Flit_Marker, and takes its credits (§4.2.3.4.2).
+void DataLink256::handle_flow(Instant /*now*/) {
+  if (!flow_) return;
+  if (flow_->end == Flow::End::kOpen) {
+    const std::size_t offset = data_offset(flow_->tlp, tlp_.size());
+    const std::size_t sent = std::max(tlp_.size() - unsent_, offset);
+    std::ranges::copy(flow_->ready_from(sent - offset), std::span{tlp_}.subspan(sent).begin());
+    return;
+  }
+  if (flow_->end == Flow::End::kGood) {
+    encode_flit_tlp(flow_->tlp, tlp_);
+  } else {
+    mark(FlitStatus::kNullified);
+  }
+  flow_.reset();
+}
+
 bool DataLink256::has_dllp() const { return !retraining_ && (init_dllps_due_ > 0 || buffers_.update_due()); }
 
-bool DataLink256::has_tlp() const { return !retraining_ && active() && (unsent_ > 0 || queue_.ready()); }
+/// A TLP that is cut through waits between two flits until it can fill the next.
+bool DataLink256::has_tlp() const {
+  if (retraining_ || !active()) return false;
+  if (!flow_) return unsent_ > 0 || queue_.ready();
+  return tlp_.size() - unsent_ + tlp_bytes_per_flit(layout_) <=
+         data_offset(flow_->tlp, tlp_.size()) + flow_->ready;
+}
 
 DataLink256::Sent DataLink256::poll_flit(Instant now, wire::Flit256& flit, bool payload_allowed) {
   wire::TlpWriter writer{flit, layout_};
@@ -195,14 +240,19 @@ DataLink256::Sent DataLink256::poll_flit(Instant now, wire::Flit256& flit, bool 
   return {.nop = !payload, .dllp_type = dllp.type};
 }
 
+void DataLink256::begin_tlp(Instant now) {
+  TransmitQueue::Entry next = queue_.pop();
+  encode_flit_tlp(next.tlp, tlp_);
+  unsent_ = tlp_.size();
+  last_credit_activity_ = now;
+  flow_ = std::move(next.flow);
+  handle_flow(now);
+}
+
 /// A marked TLP has only NOPs after it, in each flit that it reaches (§4.2.3.4.1).
 FlitStatus DataLink256::write_tlps(Instant now, wire::TlpWriter& writer) {
   while (has_tlp() && writer.has_room()) {
-    if (unsent_ == 0) {
-      encode_flit_tlp(queue_.pop(), tlp_);
-      unsent_ = tlp_.size();
-      last_credit_activity_ = now;
-    }
+    if (unsent_ == 0) begin_tlp(now);
     unsent_ = writer.write(std::span{tlp_}.last(unsent_)).size();
     if (mark_ != FlitStatus::kGood) return unsent_ > 0 ? mark_ : std::exchange(mark_, FlitStatus::kGood);
   }
@@ -227,7 +277,7 @@ wire::FlitDllp DataLink256::next_dllp(Instant now) {
 // Timers and reports.
 
 Instant DataLink256::refresh_deadline() const {
-  return received_.empty() ? kNever : last_refresh_ + kUpdateFcInterval;
+  return held_ == 0 ? kNever : last_refresh_ + kUpdateFcInterval;
 }
 
 Instant DataLink256::starvation_deadline() const {
@@ -275,6 +325,7 @@ std::string DataLink256::waiting_for() const {
   if (const wire::Tlp* tlp = queue_.starved()) {
     return fmt::format("{} credit for {}", name(tlp->fc_type()), describe(*tlp));
   }
+  if (flow_) return fmt::format("the rest of {}, which is cut through", describe(flow_->tlp));
   if (unsent_ > 0 || !queue_.empty()) return "its turn to transmit";
   if (!received_.empty()) return fmt::format("the transaction layer to take {}", describe(received_.front()));
   return {};

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -73,6 +74,16 @@ class DataLink256 {
   void mark(wire::FlitStatus status) { mark_ = status; }
   /// Frees the TLP's buffer, which returns its credits. One that a marker poisoned has EP set.
   std::optional<wire::Tlp> receive();
+  /// Like receive(), but the TLP holds its buffer until release().
+  std::optional<wire::Tlp> take();
+  void release(Charge charge);
+  [[nodiscard]] std::size_t queued(wire::FcType type) const { return queue_.size(type); }
+
+  [[nodiscard]] Arriving arriving() const;
+  /// A flit's worth of its data is ready. Call handle_flow() whenever it changes.
+  void send(std::shared_ptr<Flow> flow);
+  void handle_flow(Instant now);
+  [[nodiscard]] bool has_flow() const { return flow_ != nullptr; }
 
   /// Empty when idle.
   [[nodiscard]] std::string waiting_for() const;
@@ -89,6 +100,7 @@ class DataLink256 {
   bool discard(std::span<const std::uint8_t> bytes);
   void violate(const Rule& rule, std::string detail);
 
+  void begin_tlp(Instant now);
   wire::FlitStatus write_tlps(Instant now, wire::TlpWriter& writer);
   wire::FlitDllp next_dllp(Instant now);
   [[nodiscard]] Instant refresh_deadline() const;
@@ -113,6 +125,7 @@ class DataLink256 {
   SharedLimits limits_;
   std::vector<std::uint8_t> tlp_;  // The last to begin.
   std::size_t unsent_ = 0;         // At its end.
+  std::shared_ptr<Flow> flow_;     // That TLP, while it is cut through and has not ended.
   wire::FlitStatus mark_ = wire::FlitStatus::kGood;
   Instant last_credit_activity_;  // When credits were last used or granted.
 
@@ -120,6 +133,8 @@ class DataLink256 {
   wire::TlpReader reader_;
   SharedBuffers buffers_;
   Ring<wire::Tlp> received_;
+  std::size_t held_ = 0;  // Those, and the TLPs that were taken and not released.
+  std::uint64_t tlps_ended_ = 0;
   Instant last_refresh_;
 };
 

@@ -16,6 +16,8 @@ unsigned data_credits(const wire::Tlp& tlp) {
 
 }  // namespace
 
+Charge charge_of(const wire::Tlp& tlp) { return {tlp.fc_type(), data_credits(tlp)}; }
+
 bool CreditPool::covers(const wire::Tlp& tlp) const {
   return headers_.covers(1) && data_.covers(data_credits(tlp));
 }
@@ -25,9 +27,14 @@ void CreditPool::use(const wire::Tlp& tlp) {
   data_.use(data_credits(tlp));
 }
 
-void CreditPool::release(const wire::Tlp& tlp) {
+void CreditPool::refund(const wire::Tlp& tlp) {
+  headers_.use(-1U);
+  data_.use(-data_credits(tlp));
+}
+
+void CreditPool::release(Charge charge) {
   headers_.set_limit(headers_.limit() + 1);
-  data_.set_limit(data_.limit() + data_credits(tlp));
+  data_.set_limit(data_.limit() + charge.data);
 }
 
 bool CreditPool::update(Credits limit) {
@@ -37,23 +44,23 @@ bool CreditPool::update(Credits limit) {
   return true;
 }
 
-void TransmitQueue::push(wire::Tlp tlp) {
+void TransmitQueue::push(wire::Tlp tlp, std::shared_ptr<Flow> flow) {
   Entry& entry = lanes_[raw(tlp.fc_type())].waiting.push();
-  entry = {.order = pushed_++, .tlp = std::move(tlp)};
+  entry = {.order = pushed_++, .tlp = std::move(tlp), .flow = std::move(flow)};
 }
 
 bool TransmitQueue::empty() const {
   return std::ranges::all_of(lanes_, [](const Lane& lane) { return lane.waiting.empty(); });
 }
 
-wire::Tlp TransmitQueue::pop() {
+TransmitQueue::Entry TransmitQueue::pop() {
   const auto index = next();
   ensure(index.has_value(), "a TLP leaves only when it has credit");
   Lane& lane = lanes_[*index];
-  wire::Tlp tlp = std::move(lane.waiting.front().tlp);
+  Entry entry = std::move(lane.waiting.front());
   lane.waiting.pop();
-  lane.credits.use(tlp);
-  return tlp;
+  lane.credits.use(entry.tlp);
+  return entry;
 }
 
 CreditPool& TransmitQueue::credits(wire::FcType type) { return lanes_[raw(type)].credits; }

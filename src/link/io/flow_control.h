@@ -3,14 +3,24 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "base/ids.h"
 #include "base/ring.h"
 #include "link/io/config.h"
+#include "link/io/flow.h"
 #include "wire/tlp.h"
 
 namespace flitlab::io {
+
+/// The buffer that one TLP takes: a header credit, and these data credits.
+struct Charge {
+  wire::FcType type = wire::FcType::kPosted;
+  unsigned data = 0;
+};
+Charge charge_of(const wire::Tlp& tlp);
 
 /// One kind of credit as either end counts it: two counters that wrap (PCIe 6.2 §2.6.1.1).
 class CreditCounter {
@@ -54,8 +64,10 @@ class CreditPool {
   [[nodiscard]] Credits limit() const { return {.headers = headers_.limit(), .data = data_.limit()}; }
 
   void use(const wire::Tlp& tlp);
-  /// At the receiver: `tlp` has left its buffer.
-  void release(const wire::Tlp& tlp);
+  /// At the transmitter: `tlp` was nullified, which outside Flit Mode takes no credit (§2.6.1).
+  void refund(const wire::Tlp& tlp);
+  /// At the receiver: a TLP has left its buffer.
+  void release(Charge charge);
   /// At the transmitter: an UpdateFC came. False, and no change, if it breaks the rules.
   [[nodiscard]] bool update(Credits limit);
 
@@ -68,21 +80,24 @@ class CreditPool {
 /// ordering rules allow it: by anything, unless it is a posted request (PCIe 6.2 §2.4.1).
 class TransmitQueue {
  public:
-  void push(wire::Tlp tlp);
+  struct Entry {
+    std::uint64_t order = 0;
+    wire::Tlp tlp;
+    std::shared_ptr<Flow> flow;  ///< If it is cut through. `tlp` is then as far as it had come.
+  };
+
+  void push(wire::Tlp tlp, std::shared_ptr<Flow> flow = {});
+  [[nodiscard]] std::size_t size(wire::FcType type) const { return lanes_[raw(type)].waiting.size(); }
   [[nodiscard]] bool empty() const;
   [[nodiscard]] bool ready() const { return next().has_value(); }
   /// Takes the next TLP and its credits. Only when ready().
-  wire::Tlp pop();
+  Entry pop();
 
   CreditPool& credits(wire::FcType type);
   /// The oldest TLP that lacks credit, if any does.
   [[nodiscard]] const wire::Tlp* starved() const;
 
  private:
-  struct Entry {
-    std::uint64_t order = 0;
-    wire::Tlp tlp;
-  };
   struct Lane {
     Ring<Entry> waiting;
     CreditPool credits;

@@ -9,6 +9,10 @@ namespace flitlab::io {
 
 using wire::kSequenceNumbers;
 
+unsigned RetryBuffer::next_sequence() const {
+  return static_cast<unsigned>((oldest_ + tlps_.size()) % kSequenceNumbers);
+}
+
 void RetryBuffer::push(std::vector<std::uint8_t> tlp) {
   ensure(!full(), "the retry buffer has room for a new TLP");
   tlps_.push() = std::move(tlp);

@@ -23,6 +23,9 @@ class RetryBuffer {
   [[nodiscard]] bool full() const { return tlps_.size() == kCapacity; }
   [[nodiscard]] unsigned oldest_sequence() const { return oldest_; }
 
+  /// The number that the next new TLP will get.
+  [[nodiscard]] unsigned next_sequence() const;
+
   void push(std::vector<std::uint8_t> tlp);
   /// Whether pop_unsent() has a TLP: a new one, or one of a replay.
   [[nodiscard]] bool has_unsent() const { return sent_ < tlps_.size(); }

@@ -20,21 +20,30 @@ constexpr std::size_t kCompletion = raw(FcType::kCompletion);
 
 constexpr unsigned whole_blocks(unsigned credits) { return credits / kBlock * kBlock; }
 
+constexpr unsigned kUnscaledHeaders = 127;
+
+/// More headers than that are counted in fours (§3.4.2).
+unsigned header_shift(Credits buffer) { return buffer.headers > kUnscaledHeaders ? 2 : 0; }
+
 /// Data gets a block more, as in Table 2-50: up to three freed credits wait for the rest of theirs.
 Credits in_blocks(Credits buffer) {
-  return {.headers = whole_blocks(std::min(buffer.headers + kBlock - 1, 127U)),
+  return {.headers =
+              whole_blocks(std::min(buffer.headers + kBlock - 1, kUnscaledHeaders << header_shift(buffer))),
           .data = buffer.data == 0 ? 0 : whole_blocks(std::min(buffer.data + 2 * kBlock - 1, 2047U))};
 }
 
-/// At scale 1, unless the buffer is infinite.
-Amount amount(unsigned initial, unsigned value) { return {.scale = initial == 0 ? 0U : 1U, .value = value}; }
+/// Scale 0 says that the buffer is infinite.
+Amount amount(unsigned initial, unsigned value, unsigned shift = 0) {
+  return {.scale = initial == 0 ? 0U : 1U + shift / 2, .value = value >> shift};
+}
 
 }  // namespace
 
 SharedBuffers::SharedBuffers(const Config& config) {
   for (std::size_t i = 0; i < initial_.size(); ++i) {
     initial_[i] = in_blocks(config.buffers[i]);
-    granted_[i] = allocated_[i] = CreditPool{initial_[i]};
+    granted_[i] = allocated_[i] = CreditPool{{kHeaderBits + header_shift(initial_[i]), initial_[i].headers},
+                                             {kDataBits, initial_[i].data}};
   }
   non_posted_data_sent_ = initial_[kNonPosted].data;
 }
@@ -46,8 +55,9 @@ bool SharedBuffers::use(FcType type, const wire::Tlp& tlp) {
   return true;
 }
 
-void SharedBuffers::release(FcType type, const wire::Tlp& tlp) {
-  allocated_[raw(type)].release(tlp);
+void SharedBuffers::release(Charge charge) {
+  const FcType type = charge.type;
+  allocated_[raw(type)].release(charge);
   const Credits exact = allocated_[raw(type)].limit();
   const Credits limit{.headers = whole_blocks(exact.headers), .data = whole_blocks(exact.data)};
   CreditPool& pool = granted_[raw(type)];
@@ -61,7 +71,7 @@ wire::FlowControlDllp SharedBuffers::init_fc(wire::Dllp::Type type, FcType fc_ty
   return {.type = type,
           .fc_type = fc_type,
           .dedicated = dedicated,
-          .headers = amount(credits.headers, dedicated ? 0 : credits.headers),
+          .headers = amount(credits.headers, dedicated ? 0 : credits.headers, header_shift(credits)),
           .data = amount(credits.data, dedicated ? 0 : credits.data)};
 }
 
@@ -77,9 +87,10 @@ wire::FlitDllp SharedBuffers::next_update() {
   constexpr unsigned kRequests = 1U << kPosted | 1U << kNonPosted;
   if (due_ == kRequests && non_posted.data == non_posted_data_sent_) {
     due_ = 0;
-    return wire::OptimizedUpdateFc{.non_posted_headers = non_posted.headers,
-                                   .posted_headers = posted.headers,
-                                   .posted_data = posted.data};
+    return wire::OptimizedUpdateFc{
+        .non_posted_headers = non_posted.headers >> header_shift(initial_[kNonPosted]),
+        .posted_headers = posted.headers >> header_shift(initial_[kPosted]),
+        .posted_data = posted.data};
   }
   for (std::size_t tries = 0; tries < granted_.size(); ++tries) {
     const std::size_t type = std::exchange(turn_, (turn_ + 1) % granted_.size());
@@ -87,9 +98,10 @@ wire::FlitDllp SharedBuffers::next_update() {
     due_ &= ~(1U << type);
     const Credits limit = granted_[type].limit();
     if (type == kNonPosted) non_posted_data_sent_ = limit.data;
-    return wire::FlowControlDllp{.fc_type = wire::kFcTypes[type],
-                                 .headers = amount(initial_[type].headers, limit.headers),
-                                 .data = amount(initial_[type].data, limit.data)};
+    return wire::FlowControlDllp{
+        .fc_type = wire::kFcTypes[type],
+        .headers = amount(initial_[type].headers, limit.headers, header_shift(initial_[type])),
+        .data = amount(initial_[type].data, limit.data)};
   }
   return wire::NopDllp{};
 }

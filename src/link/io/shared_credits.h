@@ -19,7 +19,7 @@ class SharedBuffers {
 
   /// False, and no change, if the sender had no credit for `tlp`.
   [[nodiscard]] bool use(wire::FcType type, const wire::Tlp& tlp);
-  void release(wire::FcType type, const wire::Tlp& tlp);
+  void release(Charge charge);
 
   /// `type` is InitFC1 or InitFC2.
   [[nodiscard]] wire::FlowControlDllp init_fc(wire::Dllp::Type type, wire::FcType fc_type,

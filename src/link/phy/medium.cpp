@@ -227,6 +227,10 @@ void Medium::apply(Entry& entry) {
     case Kind::kHotAdd: break;
     case Kind::kViral:
     case Kind::kLatePoison:
+    case Kind::kBadLcrc:
+    case Kind::kBadEcrc:
+    case Kind::kPoisonTlp:
+    case Kind::kUnexpectedCompletion:
     case Kind::kDropAlmp:
     case Kind::kCorruptAlmp:
     case Kind::kDelayAlmp:

@@ -1,32 +1,19 @@
+// What the bridges do with a TLP. router_decode.cpp finds out which of them it concerns.
+
 #include "switch/io/router.h"
 
 #include <algorithm>
 #include <utility>
 
+#include "wire/tlp_message.h"
+
 namespace flitlab::sw {
-namespace {
 
+using regs::aer::Cause;
 using wire::Tlp;
-using wire::TlpKind;
 
-/// Downstream ports fill the internal bus in order, with as few functions to a device as will hold them all.
-std::size_t functions_per_device(std::size_t downstream_ports) {
-  constexpr std::size_t kDevicesPerBus = 32;
-  return (downstream_ports + kDevicesPerBus - 1) / kDevicesPerBus;
-}
-
-// The routings of a message that leave the switch (PCIe 6.2 §2.2.8).
-constexpr unsigned kToRootComplex = 0b000;
-constexpr unsigned kById = 0b010;
-
-std::optional<IoRouter::Routed> out_of(std::size_t egress, std::optional<Tlp> tlp) {
-  if (!tlp) return std::nullopt;
-  return IoRouter::Routed{.egress = egress, .tlp = std::move(*tlp)};
-}
-
-}  // namespace
-
-IoRouter::IoRouter(std::span<regs::PortRegisters* const> ports) {
+IoRouter::IoRouter(std::span<regs::PortRegisters* const> ports, const IoConfig& config)
+    : table_{config.route_table}, allowed_{config.allowed_requesters} {
   ensure(!ports.empty() && ports.size() - 1 <= kMaxDownstreamPorts,
          "a switch has an upstream port and at most 255 downstream ports");
   const auto downstream = ports.subspan(1);
@@ -38,99 +25,96 @@ IoRouter::IoRouter(std::span<regs::PortRegisters* const> ports) {
 }
 
 void IoRouter::reset() {
-  for (regs::Function& bridge : bridges_) bridge.reset();
+  bridges_[kUpstream].reset();
   mem_routes_.clear();
+  reset_internal_bus();
+}
+
+void IoRouter::reset_internal_bus() {
+  for (regs::Function& bridge : std::span{bridges_}.subspan(1)) bridge.reset();
+  table_.clear();
+  gathered_.clear();
 }
 
 std::optional<IoRouter::Routed> IoRouter::route(std::size_t ingress, const Tlp& tlp) {
   ensure(ingress < bridges_.size(), "a TLP comes in through a port of the switch");
-  if (tlp.is_config()) return route_config(ingress, tlp);
-  if (tlp.is_completion()) return route_by_id(ingress, tlp, tlp.requester());
-  if (tlp.is_message()) return route_message(ingress, tlp);
-  if (tlp.kind() == TlpKind::kIoRd || tlp.kind() == TlpKind::kIoWr) return refuse(ingress, ingress, tlp);
-  return route_by_address(ingress, tlp);
-}
-
-/// PCIe 6.2 §7.3.3.
-std::optional<IoRouter::Routed> IoRouter::route_config(std::size_t ingress, const Tlp& request) {
-  if (ingress != kUpstream) return refuse(ingress, ingress, request);
-  const regs::Function& upstream = bridges_[kUpstream];
-  const wire::Bdf target = request.target();
-
-  if (request.kind() == TlpKind::kCfgRd0 || request.kind() == TlpKind::kCfgWr0) {
-    if (function_of(target) == 0) return serve(ingress, kUpstream, request);
-  } else if (!upstream.leads_to_bus(bus_of(target))) {
-    return refuse(ingress, kUpstream, request);
-  } else if (bus_of(target) == upstream.secondary_bus()) {
-    const std::size_t functions = functions_per_device(bridges_.size() - 1);
-    const std::size_t bridge = 1 + device_of(target) * functions + function_of(target);
-    if (function_of(target) < functions && bridge < bridges_.size())
-      return serve(ingress, bridge, to_type0(request));
-  } else if (const auto egress = port_to_bus(bus_of(target))) {
-    return forward(ingress, *egress, request);
+  const auto [action, port, cause] = decide(ingress, tlp);
+  switch (action) {
+    case Action::kForward:
+      inspect(ingress, tlp);
+      if (port == kUpstream || port == kEveryVppb) return Routed{port, tlp};
+      return Routed{port, bridges_[port].pass_down(tlp).value()};
+    case Action::kServe: return answer(ingress, port, serve(port, tlp));
+    case Action::kRefuse:
+      if (cause == Cause::kAcsViolation) ++blocked_;
+      return answer(ingress, port, alert(port).refuse(tlp, cause));
+    case Action::kAbsent: return answer(ingress, port, bridges_[port].absent(tlp));
+    case Action::kUnexpected: log(port, {Cause::kUnexpectedCompletion, &tlp, /*advisory=*/true}); break;
+    case Action::kGather: return gather(ingress);
+    case Action::kDrop: break;
   }
-  return out_of(ingress, upstream.absent(request));
-}
-
-/// A bridge passes down what its windows hold, and up what they do not.
-std::optional<IoRouter::Routed> IoRouter::route_by_address(std::size_t ingress, const Tlp& request) {
-  const std::uint64_t address = request.address();
-  const auto passes_down = [&](const regs::Function& bridge) {
-    return bridge.memory_space_enabled() && bridge.in_window(address);
-  };
-  const auto passes_up = [&](const regs::Function& bridge) {
-    return bridge.bus_master_enabled() && !bridge.in_window(address);
-  };
-  const regs::Function& upstream = bridges_[kUpstream];
-
-  if (ingress != kUpstream && !passes_up(bridges_[ingress])) return refuse(ingress, ingress, request);
-  if (upstream.in_bar(address)) return serve(ingress, kUpstream, request);
-  if (ingress == kUpstream && !passes_down(upstream)) return refuse(ingress, kUpstream, request);
-
-  for (std::size_t port = 1; port < bridges_.size(); ++port) {
-    if (bridges_[port].in_bar(address)) return serve(ingress, port, request);
-    if (passes_down(bridges_[port])) return forward(ingress, port, request);
-  }
-  return passes_up(upstream) ? forward(ingress, kUpstream, request) : refuse(ingress, kUpstream, request);
-}
-
-/// Our bridges ask for nothing, so what is addressed to them is dropped, like what has nowhere to go.
-std::optional<IoRouter::Routed> IoRouter::route_by_id(std::size_t ingress, const Tlp& tlp,
-                                                      wire::Bdf destination) {
-  const unsigned bus = bus_of(destination);
-  const auto egress = bridges_[kUpstream].leads_to_bus(bus) ? port_to_bus(bus) : std::optional{kUpstream};
-  if (!egress || *egress == ingress) return std::nullopt;
-  return forward(ingress, *egress, tlp);
-}
-
-std::optional<IoRouter::Routed> IoRouter::route_message(std::size_t ingress, const Tlp& message) {
-  const unsigned routing = message.get(wire::tlp::kRouting);
-  if (routing == kById) return route_by_id(ingress, message, message.target());
-  if (routing == kToRootComplex && ingress != kUpstream) return forward(ingress, kUpstream, message);
   return std::nullopt;
 }
 
-std::optional<IoRouter::Routed> IoRouter::forward(std::size_t ingress, std::size_t egress, const Tlp& tlp) {
-  if (egress == kUpstream) return out_of(egress, tlp);
-  if (auto passed = bridges_[egress].pass_down(tlp)) return out_of(egress, std::move(passed));
-  if (tlp.is_completion()) return std::nullopt;
-  return tlp.is_config() ? out_of(ingress, bridges_[egress].absent(tlp)) : refuse(ingress, egress, tlp);
+std::optional<std::size_t> IoRouter::egress_of(std::size_t ingress, const Tlp& head) const {
+  const Decision decision = decide(ingress, head);
+  if (decision.action != Action::kForward || decision.port == kEveryVppb) return std::nullopt;
+  return decision.port;
 }
 
-std::optional<IoRouter::Routed> IoRouter::serve(std::size_t ingress, std::size_t bridge, const Tlp& request) {
-  std::optional<Tlp> answer = bridges_[bridge].handle(request);
-  if (bridge == kUpstream && request.kind() == TlpKind::kMWr) load_decoders();
-  return out_of(ingress, std::move(answer));
+/// The ultimate receiver deals with it, so here it is advisory (PCIe 6.2 §6.2.3.2.4.2).
+void IoRouter::inspect(std::size_t ingress, const Tlp& tlp) {
+  if (alert(ingress).admit(tlp, /*advisory=*/true) && tlp.get(wire::tlp::kPoisoned) != 0)
+    log(ingress, {Cause::kPoisonedTlp, &tlp, /*advisory=*/true});
 }
 
-std::optional<IoRouter::Routed> IoRouter::refuse(std::size_t ingress, std::size_t bridge,
-                                                 const Tlp& request) {
-  return out_of(ingress, bridges_[bridge].refuse(request));
+std::optional<Tlp> IoRouter::serve(std::size_t port, const Tlp& request) {
+  regs::Function& bridge = alert(port);
+  if (!bridge.admit(request)) return std::nullopt;
+  const bool was_resetting = bridge.resets_secondary_bus();
+  std::optional<Tlp> completion = bridge.handle(request.is_config() ? to_type0(request) : request);
+  if (!request.has_data()) return completion;
+
+  if (port != kUpstream) table_.load(port, bridge);
+  if (port == kUpstream && !request.is_config()) load_decoders();
+  if (was_resetting || !bridge.resets_secondary_bus()) return completion;
+  if (port == kUpstream) reset_internal_bus();
+  for (std::size_t vppb = 1; vppb < bridges_.size(); ++vppb) {
+    if (port == kUpstream || port == vppb) resets_.push_back(vppb);
+  }
+  return completion;
 }
 
-std::optional<std::size_t> IoRouter::port_to_bus(unsigned bus) const {
+std::optional<IoRouter::Routed> IoRouter::answer(std::size_t ingress, std::size_t port,
+                                                 std::optional<Tlp> completion) const {
+  if (!completion) return std::nullopt;
+  return Routed{.egress = ingress, .tlp = bridges_[port].sealed(std::move(*completion)), .own = true};
+}
+
+/// One PME_TO_Ack goes up when each active link below has sent one (§5.3.3.2.1).
+std::optional<IoRouter::Routed> IoRouter::gather(std::size_t ingress) {
+  gathered_.insert(ingress);
   for (std::size_t port = 1; port < bridges_.size(); ++port) {
-    if (bridges_[port].leads_to_bus(bus)) return port;
+    if (bridges_[port].link_active() && !gathered_.contains(port)) return std::nullopt;
+  }
+  gathered_.clear();
+  return answer(
+      kUpstream, kUpstream,
+      make_message(bridges_[kUpstream].id(), wire::Routing::kGathered, wire::MessageCode::kPmeToAck));
+}
+
+regs::Function& IoRouter::alert(std::size_t port) {
+  if (std::ranges::count(alerted_, port) == 0) alerted_.push_back(port);
+  return bridges_[port];
+}
+
+std::optional<IoRouter::Message> IoRouter::poll_message() {
+  for (; !alerted_.empty(); alerted_.pop_back()) {
+    const std::size_t port = alerted_.back();
+    while (std::optional<Tlp> message = bridges_[port].poll_message()) {
+      if (port == kUpstream || regs::aer::forwards(bridges_[kUpstream].config(), *message))
+        return Message{port, std::move(*message)};
+    }
   }
   return std::nullopt;
 }

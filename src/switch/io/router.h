@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/ids.h"
@@ -12,6 +14,8 @@
 #include "regs/hdm_decoders.h"
 #include "regs/interleave.h"
 #include "regs/port_registers.h"
+#include "switch/io/config.h"
+#include "switch/io/route_table.h"
 #include "wire/tlp.h"
 
 namespace flitlab::sw {
@@ -21,19 +25,36 @@ namespace flitlab::sw {
 class IoRouter {
  public:
   static constexpr std::size_t kMaxDownstreamPorts = 255;
+  /// As the egress of a broadcast.
+  static constexpr std::size_t kEveryVppb = kMaxDownstreamPorts + 1;
 
   struct Routed {
     std::size_t egress = 0;
     wire::Tlp tlp;
+    bool own = false;  ///< A bridge has made it.
+  };
+  struct Message {
+    std::size_t port = 0;
+    wire::Tlp tlp;
   };
 
   /// The ports must outlive it.
-  explicit IoRouter(std::span<regs::PortRegisters* const> ports);
+  explicit IoRouter(std::span<regs::PortRegisters* const> ports, const IoConfig& config = {});
 
   void reset();
 
   /// What leaves the switch because `tlp` came in: the TLP itself, or the switch's own completion for it.
   std::optional<Routed> route(std::size_t ingress, const wire::Tlp& tlp);
+  /// The port to which route() would forward a TLP with this header. It changes nothing.
+  [[nodiscard]] std::optional<std::size_t> egress_of(std::size_t ingress, const wire::Tlp& head) const;
+  /// Logs a bad ECRC or poison in a TLP that passes through.
+  void inspect(std::size_t ingress, const wire::Tlp& tlp);
+  void log(std::size_t port, const regs::aer::Detected& error) { alert(port).log(error); }
+
+  /// A bridge's error message, to be sent upstream. Call it until it gives none, after each call above.
+  std::optional<Message> poll_message();
+  /// The vPPBs on which a Secondary Bus Reset has taken effect.
+  std::vector<std::size_t> take_resets() { return std::exchange(resets_, {}); }
 
   /// The port to which the HDM decoders send a CXL.mem request.
   [[nodiscard]] std::optional<std::size_t> decode(Hpa address) const {
@@ -45,6 +66,10 @@ class IoRouter {
     return std::nullopt;
   }
   [[nodiscard]] regs::Function& bridge(std::size_t port) { return bridges_[port]; }
+  [[nodiscard]] const regs::Function& bridge(std::size_t port) const { return bridges_[port]; }
+  [[nodiscard]] const RouteTable& table() const { return table_; }
+  /// Requests that the allow-list has stopped.
+  [[nodiscard]] std::uint64_t blocked() const { return blocked_; }
 
  private:
   static constexpr std::size_t kUpstream = 0;
@@ -55,19 +80,41 @@ class IoRouter {
     std::array<std::uint8_t, regs::kMaxSwitchWays> egress{};
   };
 
-  std::optional<Routed> route_config(std::size_t ingress, const wire::Tlp& request);
-  std::optional<Routed> route_by_address(std::size_t ingress, const wire::Tlp& request);
-  std::optional<Routed> route_by_id(std::size_t ingress, const wire::Tlp& tlp, wire::Bdf destination);
-  std::optional<Routed> route_message(std::size_t ingress, const wire::Tlp& message);
+  enum class Action : std::uint8_t { kDrop, kForward, kServe, kRefuse, kAbsent, kUnexpected, kGather };
+  struct Decision {
+    Action action = Action::kDrop;
+    std::size_t port = 0;  // The egress, or the bridge that acts.
+    regs::aer::Cause cause = regs::aer::Cause::kUnsupportedRequest;
+  };
 
-  std::optional<Routed> forward(std::size_t ingress, std::size_t egress, const wire::Tlp& tlp);
-  std::optional<Routed> serve(std::size_t ingress, std::size_t bridge, const wire::Tlp& request);
-  std::optional<Routed> refuse(std::size_t ingress, std::size_t bridge, const wire::Tlp& request);
-  [[nodiscard]] std::optional<std::size_t> port_to_bus(unsigned bus) const;
+  /// Downstream ports fill the internal bus in order, with as few functions to a device as will hold them
+  /// all.
+  static std::size_t functions_per_device(std::size_t downstream_ports) {
+    return (downstream_ports + 31) / 32;
+  }
+
+  [[nodiscard]] Decision decide(std::size_t ingress, const wire::Tlp& tlp) const;
+  [[nodiscard]] Decision decide_config(std::size_t ingress, const wire::Tlp& request) const;
+  [[nodiscard]] Decision decide_by_address(std::size_t ingress, std::uint64_t address) const;
+  [[nodiscard]] Decision decide_by_id(std::size_t ingress, const wire::Tlp& tlp, wire::Bdf destination) const;
+  [[nodiscard]] Decision decide_message(std::size_t ingress, const wire::Tlp& message) const;
+
+  std::optional<wire::Tlp> serve(std::size_t port, const wire::Tlp& request);
+  [[nodiscard]] std::optional<Routed> answer(std::size_t ingress, std::size_t port,
+                                             std::optional<wire::Tlp> completion) const;
+  std::optional<Routed> gather(std::size_t ingress);
+  regs::Function& alert(std::size_t port);
+  void reset_internal_bus();
   void load_decoders();
 
   std::vector<MemRoute> mem_routes_;
   std::vector<regs::Function> bridges_;
+  RouteTable table_;
+  std::vector<wire::Bdf> allowed_;
+  std::set<std::size_t> gathered_;
+  std::vector<std::size_t> alerted_;  // Bridges that may have a message.
+  std::vector<std::size_t> resets_;
+  std::uint64_t blocked_ = 0;
 };
 
 }  // namespace flitlab::sw

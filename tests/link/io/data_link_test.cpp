@@ -259,5 +259,41 @@ TEST(IoNoise, EveryTlpArrivesOnceAndInOrderAndTheLinkComesToRest) {
 
 TEST(IoNoise, SequenceNumbersAndCreditCountersWrap) { expect_exactly_once(1, {}, 4500, 200); }
 
+/// End 0 begins a write of 1 KiB with 128 bytes in hand, and has another TLP behind it.
+struct CutThrough : ::testing::TestWithParam<bool> {
+  LinkPair link;
+  const wire::Tlp whole = wire::memory_write({}, 0x1000, std::vector<std::uint32_t>(256, 0xA5A5'A5A5));
+  const wire::Tlp behind = wire::memory_write({}, 0x2000, std::array{1U});
+  std::shared_ptr<Flow> flow = std::make_shared<Flow>(Flow{.tlp = whole, .ready = 128});
+
+  void run_dry_and_end(Flow::End end) {
+    link.settle();
+    link.ends[0].set_continuous(GetParam());
+    std::ranges::fill(std::span{flow->tlp.data}.subspan(flow->ready), 0);
+    link.ends[0].send(flow);
+    link.ends[0].send(behind);
+    link.settle();
+    EXPECT_TRUE(link.delivered[1].empty());
+    EXPECT_EQ(link.ends[1].arriving().bytes.size(), GetParam() ? 0U : 124U) << "nullified, or paused";
+    *flow = {.tlp = whole, .end = end};
+    link.ends[0].handle_flow(link.now);
+    EXPECT_TRUE(link.settle());
+    EXPECT_EQ(link.ends[1].counters().crc_errors + link.ends[0].counters().replays, 0U);
+  }
+};
+
+TEST_P(CutThrough, TlpThatRunsDryArrivesOnceAndInOrder) {
+  run_dry_and_end(Flow::End::kGood);
+  EXPECT_EQ(link.delivered[1], (std::vector{whole, behind}));
+}
+
+TEST_P(CutThrough, NullifiedTlpTakesNoNumberAndNoCredit) {
+  link = LinkPair{{.buffers = {{{.headers = 1, .data = 64}, {}, {}}}}};
+  run_dry_and_end(Flow::End::kBad);
+  EXPECT_EQ(link.delivered[1], std::vector{behind});
+}
+
+INSTANTIATE_TEST_SUITE_P(WhetherItCanPauseOrNot, CutThrough, ::testing::Bool());
+
 }  // namespace
 }  // namespace flitlab::io

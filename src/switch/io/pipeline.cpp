@@ -1,0 +1,131 @@
+#include "switch/io/pipeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace flitlab::sw {
+
+using wire::Tlp;
+using wire::TlpKind;
+
+IoPipeline::IoPipeline(IoConfig config, VcsPorts& ports, IoEgress& egress)
+    : config_{std::move(config)}, ports_{ports}, egress_{egress}, router_{ports.registers(), config_} {}
+
+void IoPipeline::handle_tlp(std::size_t port, const Tlp& tlp, IoEgress::Hold hold) {
+  ports_.refresh();
+  if (auto routed = router_.route(port, tlp); routed && routed->own) {
+    send(port, routed->egress, std::move(routed->tlp), hold);
+  } else if (routed && routed->egress != IoRouter::kEveryVppb) {
+    send(port, routed->egress, pass(port, routed->egress, routed->tlp), hold);
+  } else if (routed) {
+    for (std::size_t vppb = 1; vppb < ports_.size(); ++vppb) {
+      if (ports_.is_present(vppb)) send(port, vppb, pass(port, vppb, tlp), hold);
+    }
+  }
+  egress_.let_go(std::move(hold));
+  for (const std::size_t vppb : router_.take_resets()) ports_.reset(vppb);
+  send_error_messages();
+}
+
+/// The ECRC follows the fields that change, and stays wrong if it was.
+Tlp IoPipeline::rewritten(std::size_t egress, Tlp tlp) const {
+  Tlp header{.header = tlp.header};
+  const wire::Bdf own = router_.bridge(kUpstream).id();
+  if (config_.rewrite_completer_id && egress == kUpstream && tlp.is_completion())
+    header.set(wire::tlp::kCompleter, raw(own));
+  if (config_.rewrite_requester_id && !tlp.is_completion() && !tlp.is_message())
+    header.set(wire::tlp::kRequester, raw(own));
+  for (const auto [port, from, to] : config_.tc_map) {
+    if (port == ports_[egress].port->number() && from == tlp.get(wire::tlp::kTrafficClass) &&
+        (tlp.kind() == TlpKind::kMRd || tlp.kind() == TlpKind::kMWr)) {
+      header.set(wire::tlp::kTrafficClass, to);
+    }
+  }
+  if (header.header == tlp.header) return tlp;
+  const std::uint32_t error = tlp.digest ^ ecrc(tlp);
+  tlp.header = header.header;
+  if (tlp.get(wire::tlp::kDigestPresent) != 0) tlp.digest = ecrc(tlp) ^ error;
+  return tlp;
+}
+
+/// Counts a TLP that goes through, and gives it as it leaves.
+Tlp IoPipeline::pass(std::size_t port, std::size_t egress, const Tlp& tlp) {
+  Tlp leaving = rewritten(egress, tlp);
+  ensure(
+      config_.rewrite_requester_id || (leaving.requester() == tlp.requester() && leaving.tag() == tlp.tag()),
+      "a switch passes Requester ID and Tag untouched");
+  ++forwarded_;
+  if (port != kUpstream && egress != kUpstream) ++peer_to_peer_;
+  if (leaving.header != tlp.header) ++rewritten_;
+  return leaving;
+}
+
+void IoPipeline::send(std::size_t port, std::size_t egress, Tlp tlp, IoEgress::Hold hold) {
+  if (!ports_.is_present(egress)) return;
+  const std::size_t ingress = ports_[ports_[port].port ? port : kUpstream].index;
+  egress_.push(ingress, ports_[egress].index, ports_.addressed(egress, std::move(tlp)), std::move(hold));
+}
+
+/// A bridge's message queues behind the writes that came in through its port.
+void IoPipeline::send_error_messages() {
+  while (auto message = router_.poll_message()) send(message->port, kUpstream, std::move(message->tlp), {});
+}
+
+void IoPipeline::report_link_error(std::size_t port, regs::aer::Cause cause) {
+  router_.log(port, {cause});
+  send_error_messages();
+}
+
+// Cut-through. Only a TLP that no other waits ahead of is cut through, so it passes none.
+
+std::optional<std::size_t> IoPipeline::cut_through(std::size_t port, const std::shared_ptr<io::Flow>& flow) {
+  ports_.refresh();
+  const std::optional<std::size_t> egress = router_.egress_of(port, flow->tlp);
+  if (!egress || !ports_.is_present(*egress)) return std::nullopt;
+  const VcsPorts::Binding& out = ports_[*egress];
+  const std::optional<std::size_t> lead = out.port->lead_for(*ports_[port].port);
+  if (!lead || flow->ready < *lead || !egress_.is_clear(out.index, flow->tlp.fc_type())) return std::nullopt;
+  flow->tlp = ports_.addressed(*egress, rewritten(*egress, std::move(flow->tlp)));
+  out.port->send(flow);
+  return egress;
+}
+
+void IoPipeline::finish(std::size_t port, std::size_t egress, io::Flow& flow, const Tlp& whole) {
+  ++cut_through_;
+  router_.inspect(port, whole);
+  const Tlp leaving = pass(port, egress, whole);
+  flow.tlp.digest = leaving.digest;
+  flow.end = io::Flow::End::kGood;
+  feed(egress);
+  send_error_messages();
+}
+
+void IoPipeline::nullify(std::size_t egress, io::Flow& flow) {
+  ++nullified_;
+  flow.end = io::Flow::End::kBad;
+  feed(egress);
+}
+
+void IoPipeline::report(const std::string& prefix, sim::Report& report) const {
+  const RouteTable& table = router_.table();
+  report.count(prefix + "routes", table.size(), false);
+  report.count(prefix + "forwarded", forwarded_, false);
+  report.count(prefix + "peer_to_peer", peer_to_peer_);
+  report.count(prefix + "cut_through", cut_through_);
+  report.count(prefix + "nullified", nullified_);
+  report.count(prefix + "rewritten", rewritten_);
+  report.count(prefix + "blocked", router_.blocked());
+  if (table.overflowed()) {
+    report.problems.push_back(fmt::format(
+        "its bridges claim more ranges than the {} entries of its route table, and the rest are not routed",
+        table.capacity()));
+  }
+  if (config_.rewrite_completer_id)
+    report.deviations.emplace_back("rewrite_completer_id: completions going upstream bear the switch's ID");
+  if (!config_.tc_map.empty())
+    report.deviations.emplace_back("tc_map: the traffic class of memory requests is rewritten");
+}
+
+}  // namespace flitlab::sw
