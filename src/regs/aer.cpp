@@ -17,8 +17,15 @@ std::uint32_t read(const RegisterFile& config, unsigned offset) { return config.
 bool enabled(const RegisterFile& config, Class which) {
   return (config.read(kDevice) >> raw(which) & 1U) != 0;
 }
-void detect(RegisterFile& config, Class which) { config.raise(kDevice, 1U << (16U + raw(which))); }
 bool serr(const RegisterFile& config) { return pci::kSerrEnable.get(config.read(pci::kCommandStatus)) != 0; }
+
+/// True if that bit of Device Status was clear.
+bool detect(RegisterFile& config, Class which) {
+  const std::uint32_t detected = 1U << (16U + raw(which));
+  const bool news = (config.read(kDevice) & detected) == 0;
+  config.raise(kDevice, detected);
+  return news;
+}
 
 /// True if the error is not masked, and its status bit was clear.
 bool raise(RegisterFile& config, unsigned status, unsigned mask, std::uint32_t error) {
@@ -68,8 +75,9 @@ std::optional<MessageCode> log(RegisterFile& config, const Detected& error) {
   }
 
   const Class severity = fatal ? Class::kFatal : Class::kNonfatal;
-  detect(config, severity);
-  const bool news = raise_uncorrectable(config, error);
+  // An advisory error may have set the status bit, and its ERR_COR cannot stand for this one.
+  const bool first = detect(config, severity) && (read(config, kUncorrectableMask) & bit(error.cause)) == 0;
+  const bool news = raise_uncorrectable(config, error) || first;
   return when(news && (serr(config) || (!silenced && enabled(config, severity))),
               fatal ? MessageCode::kErrFatal : MessageCode::kErrNonfatal);
 }

@@ -68,6 +68,7 @@ inline constexpr Field kErrorReporting{"the four Reporting Enables", 0, 4};
 inline constexpr Field kMaxPayload{"Max_Payload_Size", 5, 3};
 inline constexpr Field kExtendedTag{"Extended Tag Field Enable", 8, 1};
 inline constexpr Field kMaxReadRequest{"Max_Read_Request_Size", 12, 3};
+inline constexpr Field kErrorsDetected{"the four Detected bits", 16, 4};
 inline constexpr unsigned k4096Bytes = 0b101;
 inline constexpr unsigned kLinkCapabilities = 0x0C;
 inline constexpr Field kPortNumber{"Port Number", 24, 8};

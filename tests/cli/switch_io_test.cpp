@@ -174,6 +174,24 @@ TEST(SwitchIo, ReadWhoseCompletionIsLostTimesOutAtTheDevice) {
   EXPECT_THAT(results.at("problems").dump(), HasSubstr("03:00.0: Completion Timeout, ECRC Error"));
 }
 
+TEST(SwitchIo, LateCompletionsAreTakenForNoOtherRead) {
+  const json results = run(
+      switched() + source("t", "from = 'cpu', to = 'dev0', writes = 1, requests = 2000, outstanding = 600"),
+      {"host.cpu.completion_timeout=2us", "device.dev.io_bandwidth=1GB/s"}, 1);
+  EXPECT_GT(at(results, "/hosts/cpu/io/error_causes/completion_timeout"), 0);
+  EXPECT_GT(at(results, "/hosts/cpu/io/error_causes/unexpected_completion"), 0);
+}
+
+/// The writes run out of credit and the reads do not, so a read that could pass would find old data.
+TEST(SwitchIo, NoReadPassesAWriteThatWaits) {
+  const json results =
+      run(switched() + source("t",
+                              "from = 'cpu', to = 'dev0', reads = 1, writes = 4, requests = 3000, "
+                              "outstanding = 600, footprint = '4KiB'"),
+          {"device.dev.io_bandwidth=5GB/s"});
+  EXPECT_EQ(at(results, "/devices/dev0/io/reads"), 600);
+}
+
 TEST(SwitchIo, AllowListStopsTheOtherRequester) {
   const json results = run(switched() + source("listed", "from = 'dev0', requests = 500") +
                                source("other", "from = 'dev1', requests = 50"),

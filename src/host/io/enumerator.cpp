@@ -115,19 +115,22 @@ Task<std::optional<std::uint64_t>> Enumerator::assign_window(ConfigAddress heade
 /// have.
 Task<> Enumerator::enable_errors(Function function) {
   if (!function.express || !function.aer) co_return;
-  constexpr std::uint32_t kControl = pci::kErrorReporting.mask() | pci::kExtendedTag.mask() |
-                                     pci::kMaxPayload.of(pci::k4096Bytes) |
+  constexpr std::uint32_t kControl = pci::kErrorReporting.mask() | pci::kErrorsDetected.mask() |
+                                     pci::kExtendedTag.mask() | pci::kMaxPayload.of(pci::k4096Bytes) |
                                      pci::kMaxReadRequest.of(pci::k4096Bytes);
   constexpr std::uint32_t kEcrc = aer::kEcrcGeneration.mask() | aer::kEcrcCheck.mask();
   const ConfigAddress at = *function.aer;
-  errors_.add(at);
+  errors_.add({.express = *function.express, .aer = at});
   if (bus_of(at.id) == 0) co_await bus_.write(at + aer::kRootCommand, 0b111);
   co_await bus_.write(at + aer::kUncorrectableMask, 0);
   co_await bus_.write(at + aer::kCorrectableMask, 0);
   if (ecrc_) co_await bus_.write(at + aer::kControl, kEcrc);
   if (function.is_bridge)
     co_await bus_.write(function.header + pci::kBridgeControl, pci::kBridgeSerrEnable.mask());
-  co_await bus_.write(*function.express + pci::kDeviceControlStatus, kControl, kLowHalf);
+  co_await bus_.write(*function.express + pci::kDeviceControlStatus, kControl);
+  // What was logged before now has sent no message, and would hide the next error of its kind.
+  co_await bus_.write(at + aer::kUncorrectableStatus, RegisterBus::kAllOnes);
+  co_await bus_.write(at + aer::kCorrectableStatus, RegisterBus::kAllOnes);
 }
 
 /// The walks are bounded by the room that there is, in case a list loops.

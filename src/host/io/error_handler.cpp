@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "regs/pci.h"
+
 namespace flitlab::host {
 
 namespace aer = regs::aer;
@@ -38,7 +40,7 @@ Task<> ErrorHandler::examine(RegisterBus* bus) {
 
 Task<> ErrorHandler::examine(RegisterBus* bus, Source source) {
   if (!capabilities_.contains(source)) co_return;
-  const ConfigAddress at = capabilities_.at(source);
+  const ConfigAddress at = capabilities_.at(source).aer;
   const auto tally = [this](aer::Causes found) {
     for (std::size_t i = 0; i < causes_.size(); ++i)
       causes_.at(i) += (found & bit(aer::kCauseNames.at(i).cause)) != 0 ? 1U : 0U;
@@ -56,7 +58,12 @@ Task<> ErrorHandler::examine(RegisterBus* bus, Source source) {
     }
     if (logged.kind() != wire::TlpKind::kReserved) record->second.header = logged;
   }
-  if (uncorrectable != 0) co_await bus->write(at + aer::kUncorrectableStatus, uncorrectable);
+  if (uncorrectable != 0) {
+    constexpr unsigned kHighHalf = 0b1100;
+    const ConfigAddress status = capabilities_.at(source).express + regs::pci::kDeviceControlStatus;
+    co_await bus->write(status, regs::pci::kErrorsDetected.mask(), kHighHalf);
+    co_await bus->write(at + aer::kUncorrectableStatus, uncorrectable);
+  }
 
   const std::uint32_t correctable = co_await bus->read(at + aer::kCorrectableStatus);
   if (correctable == 0 || correctable == RegisterBus::kAllOnes) co_return;

@@ -21,8 +21,13 @@ namespace flitlab::host {
 /// then reads and clears what its source has logged.
 class ErrorHandler {
  public:
-  /// Where a function's AER capability is. The handler learns nothing more of a function that is not added.
-  void add(ConfigAddress capability) { capabilities_[{capability.segment, capability.id}] = capability; }
+  struct Capabilities {
+    ConfigAddress express;
+    ConfigAddress aer;
+  };
+
+  /// Of a function that is not added, the handler only counts the messages.
+  void add(Capabilities at) { capabilities_[{at.aer.segment, at.aer.id}] = at; }
 
   /// The root port has logged one message.
   void handle_interrupt(std::size_t segment, regs::Function& root_port);
@@ -45,7 +50,7 @@ class ErrorHandler {
   Task<> examine(RegisterBus* bus, Source source);
   [[nodiscard]] static std::string sentence(Source source, const Record& record);
 
-  std::map<Source, ConfigAddress> capabilities_;
+  std::map<Source, Capabilities> capabilities_;
   std::set<Source> unexamined_;
   std::map<Source, Record> records_;
   std::uint64_t correctable_ = 0;

@@ -18,7 +18,9 @@ void DmaEngine::submit(Request request) {
   wake_();
 }
 
-std::optional<wire::FcType> DmaEngine::next() const {
+std::optional<wire::FcType> DmaEngine::next() {
+  for (; timed_out_.all() && !queue_.empty() && queue_.front().data.empty(); queue_.pop())
+    queue_.front().client->on_failed(queue_.front().cookie);
   if (queue_.empty()) return std::nullopt;
   if (!queue_.front().data.empty()) return wire::FcType::kPosted;
   return free_tags_.empty() ? std::nullopt : std::optional{wire::FcType::kNonPosted};
@@ -46,11 +48,17 @@ void DmaEngine::fail_queued() {
 void DmaEngine::handle_completion(const wire::Tlp& completion) {
   if (!function_.admit(completion)) return;
   const std::size_t tag = completion.tag();
-  if (completion.requester() != id() || tag >= reads_.size() || reads_.at(tag).deadline == kNever) {
+  const bool ours = completion.requester() == id() && tag < kTags;
+  const bool awaited = ours && std::exchange(reads_.at(tag).deadline, kNever) != kNever;
+  if (awaited || (ours && timed_out_.test(tag))) {
+    timed_out_.reset(tag);
+    free_tags_.push(static_cast<std::uint8_t>(tag));
+  }
+  if (!awaited) {
     function_.log({Cause::kUnexpectedCompletion, &completion, /*advisory=*/true});
     return;
   }
-  const Request& request = retire(tag);
+  const Request& request = reads_.at(tag).request;
   const bool poisoned = completion.get(wire::tlp::kPoisoned) != 0;
   if (poisoned) function_.log({Cause::kPoisonedTlp, &completion});
   if (poisoned || completion.status() != wire::CompletionStatus::kSuccess ||
@@ -65,20 +73,16 @@ void DmaEngine::handle_timeout(Instant now) {
   if (now < earliest_) return;
   earliest_ = kNever;
   for (std::size_t tag = 0; tag < reads_.size(); ++tag) {
-    if (reads_.at(tag).deadline > now) {
-      earliest_ = std::min(earliest_, reads_.at(tag).deadline);
+    Read& read = reads_.at(tag);
+    if (read.deadline > now) {
+      earliest_ = std::min(earliest_, read.deadline);
       continue;
     }
     function_.log({Cause::kCompletionTimeout});
-    const Request& request = retire(tag);
-    request.client->on_failed(request.cookie);
+    read.deadline = kNever;
+    timed_out_.set(tag);
+    read.request.client->on_failed(read.request.cookie);
   }
-}
-
-const DmaEngine::Request& DmaEngine::retire(std::size_t tag) {
-  reads_.at(tag).deadline = kNever;
-  free_tags_.push(static_cast<std::uint8_t>(tag));
-  return reads_.at(tag).request;
 }
 
 }  // namespace flitlab::io

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -32,8 +33,8 @@ class DmaClient {
 };
 
 /// The requester of memory reads and writes in a root port or a device's function. Requests leave in order,
-/// one TLP each. A read holds one of 256 tags until its completion, or its Completion Timeout
-/// (PCIe 6.2 §2.8).
+/// one TLP each. A read holds one of 256 tags until its completion comes. It fails at its Completion
+/// Timeout (PCIe 6.2 §2.8), but keeps the tag, so that a late completion is taken for no other read's.
 class DmaEngine {
  public:
   struct Request {
@@ -53,8 +54,8 @@ class DmaEngine {
   void adopt(std::unique_ptr<DmaClient> client) { clients_.push_back(std::move(client)); }
   void submit(Request request);
 
-  /// The class of the request that could leave now.
-  [[nodiscard]] std::optional<wire::FcType> next() const;
+  /// The class of the request that could leave now. Reads fail here once every tag has timed out.
+  std::optional<wire::FcType> next();
   /// Only if there is a next().
   wire::Tlp pop(Instant now);
   /// Fails the requests that have not left, as when Bus Master Enable is clear.
@@ -66,24 +67,28 @@ class DmaEngine {
   void handle_timeout(Instant now);
 
   [[nodiscard]] Duration timeout() const { return timeout_; }
-  [[nodiscard]] std::size_t reads_in_flight() const { return reads_.size() - free_tags_.size(); }
+  [[nodiscard]] std::size_t reads_in_flight() const {
+    return reads_.size() - free_tags_.size() - timed_out_.count();
+  }
 
  private:
+  static constexpr std::size_t kTags = 256;
+
   struct Read {
     Request request;
-    Instant deadline = kNever;  // kNever: the tag is free.
+    Instant deadline = kNever;  // kNever: nobody waits for it.
   };
 
   [[nodiscard]] wire::Bdf id() const { return own_.value_or(function_.id()); }
-  const Request& retire(std::size_t tag);
 
   regs::Function& function_;
   std::optional<wire::Bdf> own_;
   Duration timeout_;
   std::function<void()> wake_;
   Ring<Request> queue_;
-  std::array<Read, 256> reads_;
-  Ring<std::uint8_t> free_tags_;  // The one free for longest comes first, for a late completion's sake.
+  std::array<Read, kTags> reads_;
+  std::bitset<kTags> timed_out_;
+  Ring<std::uint8_t> free_tags_;
   Instant earliest_ = kNever;
   std::vector<std::unique_ptr<DmaClient>> clients_;
 };
