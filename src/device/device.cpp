@@ -1,14 +1,24 @@
 #include "device/device.h"
 
+#include <algorithm>
+#include <iterator>
+
 namespace flitlab::device {
 
 Device::Device(link::Context context, const Config& config, std::uint64_t serial, const link::PortSpec& port)
-    : port_{context, port, *this, 0},
+    : scheduler_{context.scheduler},
+      config_{config},
+      port_{context, port, *this, 0},
       io_{context, config, port, serial, port_},
       memory_{context.scheduler, config, port_, io_} {}
 
+void Device::start_cache(coherence::Checker& checker) {
+  cache_ =
+      std::make_unique<CacheAgent>(scheduler_, config_, port_, io_.endpoint(0)->function(), memory_, checker);
+}
+
 void Device::on_message(std::size_t /*port*/, const wire::Message& message) {
-  memory_.handle_request(message);
+  if (!cache_ || !cache_->handle_message(message)) memory_.handle_request(message);
 }
 
 void Device::on_room(std::size_t /*port*/) {
@@ -25,7 +35,15 @@ sim::Report Device::report() const {
   sim::Report report;
   memory_.report(report);
   io_.report(report);
+  if (cache_) cache_->report(report);
+  if (config_.cache.tagged_writeback) report.deviations.emplace_back(coherence::kTaggedWriteback);
   return report;
+}
+
+std::vector<std::string> Device::waiting_for() const {
+  std::vector<std::string> waits = memory_.waiting_for();
+  if (cache_) std::ranges::move(cache_->waiting_for(), std::back_inserter(waits));
+  return waits;
 }
 
 }  // namespace flitlab::device

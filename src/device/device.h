@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "device/cache/agent.h"
 #include "device/config.h"
 #include "device/io/agent.h"
 #include "device/memory.h"
@@ -21,19 +23,28 @@ class Device final : private link::PortOwner {
   [[nodiscard]] link::Port& port() { return port_; }
   [[nodiscard]] IoAgent& io() { return io_; }
   [[nodiscard]] Memory& memory() { return memory_; }
+  /// Null until start_cache(), so that a run without caches does not pay for their timers.
+  [[nodiscard]] CacheAgent* cache() { return cache_.get(); }
+  /// `checker` must outlive it.
+  void start_cache(coherence::Checker& checker);
   [[nodiscard]] sim::Report report() const;
-  [[nodiscard]] std::vector<std::string> waiting_for() const { return memory_.waiting_for(); }
+  [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:
   void on_message(std::size_t port, const wire::Message& message) override;
-  void on_tlp(std::size_t /*port*/, const wire::Tlp& tlp) override { io_.handle_tlp(tlp); }
+  void on_tlp(std::size_t /*port*/, const wire::Tlp& tlp) override {
+    if (!cache_ || !cache_->handle_tlp(tlp)) io_.handle_tlp(tlp);
+  }
   void on_room(std::size_t port) override;
   void on_viral(std::size_t /*port*/, std::uint16_t ld_ids) override { io_.handle_viral(ld_ids); }
   void on_link_down(std::size_t port) override;
 
+  sim::Scheduler& scheduler_;
+  Config config_;
   link::Port port_;
   IoAgent io_;
   Memory memory_;
+  std::unique_ptr<CacheAgent> cache_;
 };
 
 }  // namespace flitlab::device

@@ -93,6 +93,11 @@ wire::Message Memory::serve(const Access& access) {
   return cmp(request);
 }
 
+Duration Memory::book(bool write) {
+  ++(write ? served_.front().writes : served_.front().reads);
+  return media_.access(accesses_.now()) - accesses_.now();
+}
+
 void Memory::on_media_done() {
   accesses_.drain([this](const Access& access) { port_.send(serve(access)); });
 }

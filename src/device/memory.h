@@ -30,6 +30,11 @@ class Memory {
   void handle_room();
   void handle_link_down();
 
+  // For the coherency engine of a Type 2 device.
+  [[nodiscard]] std::optional<Dpa> decode(Hpa line) const { return io_.endpoint(0)->decode(line); }
+  /// Takes a turn at the media, and tells how long it will be until that access is done.
+  Duration book(bool write);
+
   /// The logical devices lie in it one after another.
   [[nodiscard]] Store& store() { return store_; }
   [[nodiscard]] Served served() const;

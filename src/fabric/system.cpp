@@ -42,6 +42,7 @@ System::System(Description described)
     : description{std::move(described)},
       topology{Topology::of(description)},
       stats(description.traffic.size()),
+      checkers(description.hosts.size()),
       links(description.links.size()) {
   const link::Context context{scheduler, events};
   for (std::size_t i = 0; i < description.hosts.size(); ++i) {

@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "coherence/checker.h"
+#include "coherence/workload.h"
 #include "device/device.h"
 #include "events/stream.h"
 #include "fabric/description.h"
@@ -34,7 +36,8 @@ class System {
 
   const Description description;
   const Topology topology;
-  std::vector<traffic::Stats> stats;  ///< By traffic source.
+  std::vector<traffic::Stats> stats;         ///< By traffic source.
+  std::vector<coherence::Checker> checkers;  ///< By host.
   sim::Scheduler scheduler;
   events::Stream events;
   std::vector<std::unique_ptr<host::Host>> hosts;
@@ -42,6 +45,7 @@ class System {
   std::vector<std::unique_ptr<sw::Switch>> switches;
   std::vector<std::unique_ptr<device::Device>> devices;
   std::vector<Link> links;
+  std::vector<std::unique_ptr<coherence::Workload>> workloads;
 
  private:
   [[nodiscard]] std::vector<link::PortSpec> ports_of(Description::Kind kind, std::size_t part) const;

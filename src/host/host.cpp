@@ -2,33 +2,49 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
+
+#include "base/rules/cachemem.h"
+#include "coherence/tag_bus.h"
 
 namespace flitlab::host {
 
 Host::Host(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
            std::vector<RegionRequest> regions)
-    : ports_{context, ports, *this},
+    : scheduler_{context.scheduler},
+      cache_config_{config.cache},
+      ports_{context, ports, *this},
       io_{context, config.io, ports_, std::move(regions)},
       requester_{context.scheduler, ports_, io_.root_complex()} {}
 
+void Host::start_cache(coherence::Checker& checker) {
+  cache_ = std::make_unique<CacheAgent>(scheduler_, cache_config_, ports_, io_.root_complex(), checker);
+}
+
 void Host::on_tlp(std::size_t port, const wire::Tlp& tlp) {
   ++tlps_received_;
-  io_.handle_tlp(port, tlp);
+  Pusher* pusher = cache_ ? cache_->pusher() : nullptr;
+  if (pusher == nullptr || !pusher->handle_tlp(port, tlp)) io_.handle_tlp(port, tlp);
 }
 
 void Host::on_message(std::size_t port, const wire::Message& message) {
   if (!is_mem(message.channel)) {
-    ports_[port].refuse(message);
+    cache_ ? cache_->handle_message(port, message) : ports_[port].refuse(message);
     return;
   }
   ports_[port].release(message.channel);
-  requester_.handle_response(ports_[port], message);
+  if (requester_.handle_response(message) || (cache_ && cache_->memory().handle_response(message))) return;
+  ports_[port].violation(rules::kMemResponse,
+                         fmt::format("{} with tag {}", name(message.channel), message.get(wire::s2m::kTag)));
 }
 
 sim::Report Host::report() const {
   sim::Report report;
   io_.report(report);
+  if (cache_) cache_->report(report);
+  if (cache_config_.tagged_writeback) report.deviations.emplace_back(coherence::kTaggedWriteback);
   return report;
 }
 
@@ -36,6 +52,7 @@ std::vector<std::string> Host::waiting_for() const {
   std::vector<std::string> waits = io_.waiting_for();
   if (requester_.in_flight() > 0)
     waits.push_back(fmt::format("{} requests wait for responses", requester_.in_flight()));
+  if (cache_) std::ranges::move(cache_->waiting_for(), std::back_inserter(waits));
   return waits;
 }
 

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "host/cache/agent.h"
 #include "host/config.h"
 #include "host/io/agent.h"
 #include "host/requester.h"
@@ -24,6 +26,10 @@ class Host final : private link::PortOwner {
   [[nodiscard]] IoAgent& io() { return io_; }
   [[nodiscard]] Requester& requester() { return requester_; }
   [[nodiscard]] const RootComplex& root_complex() const { return io_.root_complex(); }
+  /// Null until start_cache(), so that a run without caches does not pay for their timers.
+  [[nodiscard]] CacheAgent* cache() { return cache_.get(); }
+  /// `checker` must outlive it.
+  void start_cache(coherence::Checker& checker);
   /// While it grows, enumeration is making progress.
   [[nodiscard]] std::uint64_t tlps_received() const { return tlps_received_; }
   [[nodiscard]] sim::Report report() const;
@@ -35,9 +41,12 @@ class Host final : private link::PortOwner {
   void on_room(std::size_t port) override { io_.handle_room(port); }
   void on_link_down(std::size_t port) override { io_.handle_link_down(port); }
 
+  sim::Scheduler& scheduler_;
+  CacheConfig cache_config_;
   link::Ports ports_;
   IoAgent io_;
   Requester requester_;
+  std::unique_ptr<CacheAgent> cache_;
   std::uint64_t tlps_received_ = 0;
 };
 

@@ -1,10 +1,7 @@
 #include "host/requester.h"
 
-#include <fmt/core.h>
-
 #include <optional>
 
-#include "base/rules/cachemem.h"
 #include "traffic/pacer.h"
 #include "wire/mem.h"
 
@@ -83,13 +80,12 @@ void Requester::send_granted() {
   granted_.clear();
 }
 
-void Requester::handle_response(link::Port& port, const wire::Message& response) {
+bool Requester::handle_response(const wire::Message& response) {
   const auto tag = static_cast<std::uint16_t>(response.get(wire::s2m::kTag));
   const bool is_completion = response.channel == wire::Channel::kS2mNdr;
   if (tag >= requests_.size() || !requests_[tag].sent || requests_[tag].access.write != is_completion)
       [[unlikely]] {
-    port.violation(rules::kMemResponse, fmt::format("{} with tag {}", name(response.channel), tag));
-    return;
+    return false;
   }
   Request& request = requests_[tag];
   Source& source = *request.source;
@@ -109,6 +105,7 @@ void Requester::handle_response(link::Port& port, const wire::Message& response)
   ++source.room;
   lines_.end(request.access.line, granted_);
   issue(source);
+  return true;
 }
 
 }  // namespace flitlab::host

@@ -30,7 +30,8 @@ class Requester {
 
   /// `stats` must outlive it.
   void start(const traffic::Config& config, const RegionPlan& region, Random random, traffic::Stats& stats);
-  void handle_response(link::Port& port, const wire::Message& response);
+  /// False if it answers none of its requests.
+  bool handle_response(const wire::Message& response);
 
   [[nodiscard]] std::size_t in_flight() const { return requests_.size() - free_tags_.size(); }
 

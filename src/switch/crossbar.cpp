@@ -23,7 +23,10 @@ void Crossbar::on_stage_done() {
 
 bool Crossbar::try_to_leave(const Transit& transit) {
   link::Port& egress = ports_[transit.egress];
-  if (egress.queued(transit.message.channel) >= egress_queue_) return false;
+  // An H2D response never waits here, so no snoop can pass it (§3.2.2.1). The caches' CQIDs bound their
+  // number.
+  const wire::Channel channel = transit.message.channel;
+  if (egress.queued(channel) >= egress_queue_ && channel != wire::Channel::kH2dRsp) return false;
   if (!egress.is_down()) egress.send(transit.message);
   if (transit.link_ups == sides_[transit.ingress].link_ups) ports_[transit.ingress].release(transit.buffer);
   return true;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/rules/arbmux.h"
+#include "base/rules/cache.h"
 #include "base/rules/cachemem.h"
 #include "base/rules/io.h"
 #include "base/rules/phy.h"
@@ -19,6 +20,7 @@ struct Chapter {
 inline constexpr auto kCatalogue = std::to_array<Chapter>({{"Physical layer", kPhyRules},
                                                            {"ARB/MUX", kArbMuxRules},
                                                            {"CXL.io", kIoRules},
-                                                           {"CXL.cache and CXL.mem", kCacheMemRules}});
+                                                           {"CXL.cache and CXL.mem", kCacheMemRules},
+                                                           {"Coherence", kCoherenceRules}});
 
 }  // namespace flitlab::rules

@@ -34,6 +34,9 @@ void Packer::pack(std::uint32_t acks_and_credits, wire::Payload& flit) {
         is_data ? take_chunk() : take_headers(wire::slot_formats(way_, slot)[format], places, header));
   }
   store(flit, header);
+  if (!fence_.empty()) [[unlikely]] {
+    fence_.release(queued(wire::kCacheRsp), [this](const wire::Message& snoop) { enqueue(snoop); });
+  }
 }
 
 /// The bytes of a Backlog. They are gathered in a register, since reading them back from memory would stall.

@@ -8,6 +8,7 @@
 #include "base/ring.h"
 #include "base/word_map.h"
 #include "link/cachemem/plan.h"
+#include "link/cachemem/snoop_fence.h"
 #include "wire/flit68.h"
 #include "wire/message.h"
 
@@ -24,9 +25,10 @@ class Packer {
   Packer(Direction way, bool multi_data_header) : way_{way}, multi_data_header_{multi_data_header} {}
 
   void push(const wire::Message& message) {
-    const wire::CreditClass type = wire::credit_class(message.channel);
-    queues_[type].push(message);
-    if (credits_[type] > 0) ready_ |= 1U << type;
+    if (SnoopFence::concerns(message.channel) && fence_.hold(message, queued(wire::kCacheRsp))) [[unlikely]] {
+      return;
+    }
+    enqueue(message);
   }
 
   void add_credits(wire::CreditClass type, unsigned credits) {
@@ -45,6 +47,11 @@ class Packer {
   void pack(std::uint32_t acks_and_credits, wire::Payload& flit);
 
  private:
+  void enqueue(const wire::Message& message) {
+    const wire::CreditClass type = wire::credit_class(message.channel);
+    queues_[type].push(message);
+    if (credits_[type] > 0) ready_ |= 1U << type;
+  }
   void refresh(std::size_t type) {
     const bool ready = !queues_[type].empty() && credits_[type] > 0;
     ready_ = (ready_ & ~(1U << type)) | (ready ? 1U << type : 0);
@@ -68,6 +75,7 @@ class Packer {
   std::uint8_t overdue_ = 0;
   wire::CreditClass data_turn_ = wire::kMemData;
   WordMap<Plan> plans_;
+  SnoopFence fence_;
 };
 
 }  // namespace flitlab::cachemem

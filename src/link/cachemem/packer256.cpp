@@ -63,6 +63,10 @@ void Packer256::pack(wire::Flit256& flit) {
       pack_headers(flit, slot, kind);
     }
   }
+  if (!fence_.empty()) [[unlikely]] {
+    fence_.release(queued(wire::kCacheRsp),
+                   [this](const wire::Message& snoop) { enqueue(wire::kCacheReq, snoop); });
+  }
 }
 
 void Packer256::pack_headers(wire::Flit256& flit, std::size_t slot, SlotKind kind) {

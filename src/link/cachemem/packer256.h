@@ -7,6 +7,7 @@
 
 #include "base/ring.h"
 #include "link/cachemem/line_joiner.h"
+#include "link/cachemem/snoop_fence.h"
 #include "wire/flit256.h"
 #include "wire/message.h"
 #include "wire/slots256.h"
@@ -22,6 +23,9 @@ class Packer256 {
   Packer256(Direction way, wire::Layout256 layout, bool multi_data_header);
 
   void push(const wire::Message& message) {
+    if (SnoopFence::concerns(message.channel) && fence_.hold(message, queued(wire::kCacheRsp))) [[unlikely]] {
+      return;
+    }
     if (!message.half) [[likely]] {
       enqueue(wire::credit_class(message.channel), message);
     } else if (const auto line = joiner_.join(message)) {
@@ -83,6 +87,7 @@ class Packer256 {
   unsigned ready_ = 0;    // A bit for each class that has a message and a credit.
   Ring<Uint128> chunks_;  // The rollover.
   std::array<unsigned, wire::kClasses256> passed_over_{};  // In header slots, since the class last went.
+  SnoopFence fence_;
 };
 
 }  // namespace flitlab::cachemem
