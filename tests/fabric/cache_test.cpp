@@ -1,5 +1,6 @@
+#include <array>
 #include <functional>
-#include <optional>
+#include <utility>
 
 #include "fabric/cache_builder.h"
 #include "fabric/system.h"
@@ -65,6 +66,20 @@ TEST(CacheIds, EachVirtualSwitchHasItsOwnCacheOn68BLinksAndItsOwnAddresses) {
   for (const Results::Part& host : run_clean(system).hosts) EXPECT_GT(figure(host, "home.snoops"), 0);
 }
 
+TEST(CacheIds, AMessageWithoutARouteOrAQuestionIsAViolation) {
+  Description system = caches_on_switch(1);
+  share_among_all(system, 3000);
+  Simulation simulation{system};
+  while (simulation.progress().phase < Simulation::Phase::kTraffic) simulation.advance();
+  wire::Message snoop = make_snoop(wire::Snoop::kInv, Hpa{}, 3000);
+  snoop.set(wire::kCacheId, 9);
+  simulation.system().links[0].dsp->send(snoop);
+  simulation.system().links[1].usp->send(wire::make_d2h_data({}, 3001));
+  std::vector<std::string> rules;
+  for (const Results::Violation& violation : simulation.run().violations) rules.push_back(violation.rule);
+  EXPECT_THAT(rules, ::testing::UnorderedElementsAre("cache.route", "cache.d2h-response"));
+}
+
 // The filter.
 
 TEST(SnoopFilter, ALookUpTakesItsTimeAndLongerPastTheLimitOfSnoops) {
@@ -81,6 +96,30 @@ TEST(SnoopFilter, ALookUpTakesItsTimeAndLongerPastTheLimitOfSnoops) {
   EXPECT_EQ(figure(run_clean(system).switches[0], "hosts.cpu.cache.snoop_filter.busy_lookups"), 0);
   system.switches[0].config.cache.busy_snoops = 2;
   EXPECT_GT(figure(run_clean(system).switches[0], "hosts.cpu.cache.snoop_filter.busy_lookups"), 0);
+}
+
+/// `pack` makes one flit. Only the snoop has a credit at first.
+template <typename Packer, typename Pack>
+void expect_snoop_behind_go(Packer packer, const Pack& pack) {
+  packer.add_credits(wire::kCacheReq, 1);
+  packer.push(make_go(wire::Mesi::kExclusive, 0));
+  packer.push(make_snoop(wire::Snoop::kInv, Hpa{}, 0));
+  packer.push(make_go(wire::Mesi::kExclusive, 1));
+  EXPECT_FALSE(packer.has_flit());
+  packer.add_credits(wire::kCacheRsp, 1);
+  pack(packer);
+  EXPECT_EQ(packer.credits(wire::kCacheReq), 1);
+  pack(packer);
+  EXPECT_EQ(packer.credits(wire::kCacheReq), 0) << "a later GO holds up no snoop";
+}
+
+TEST(GoOrdering, ASnoopLeavesInAFlitAfterThatOfTheGoAheadOfIt) {
+  wire::Payload flit68;
+  expect_snoop_behind_go(cachemem::Packer{Direction::kDown, true},
+                         [&](auto& packer) { packer.pack(0, flit68); });
+  wire::Flit256 flit256;
+  expect_snoop_behind_go(cachemem::Packer256{Direction::kDown, wire::Layout256::kStandard, true},
+                         [&](auto& packer) { packer.pack(flit256); });
 }
 
 TEST(GoOrdering, HoldsWhenCreditsAndQueuesAreScarce) {

@@ -67,9 +67,15 @@ std::uint64_t Packer::backlog() const {
 
 /// Shared slots carry two NDRs for three DRSs at best. With more writes than that, the DRSs would run out and
 /// leave the NDRs to go alone in empty flits, so while NDRs are twice as many each DRS takes one along.
+///
+/// CXL.cache data likewise takes along the D2H requests or H2D responses that outnumber it. Those start the
+/// data of the other direction, which would stand idle while they waited behind shared slots.
 bool Packer::may_share_slot(std::size_t type) const {
-  const bool ndrs_lag =
-      way_ == Direction::kUp && type == wire::kMemData && queued(wire::kMemReqRsp) > 2 * queued(type);
+  if (type == wire::kCacheData) [[unlikely]] {
+    const std::size_t others = queued(way_ == Direction::kUp ? wire::kCacheReq : wire::kCacheRsp);
+    return multi_data_header_ && others <= queued(type);
+  }
+  const bool ndrs_lag = way_ == Direction::kUp && queued(wire::kMemReqRsp) > 2 * queued(type);
   return multi_data_header_ && !ndrs_lag;
 }
 
