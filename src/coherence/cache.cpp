@@ -58,10 +58,16 @@ void Cache::miss(const Access& access, Way* held) {
   const bool upgrade = held != nullptr && access.opcode == D2hReq::kRdOwn;
   if (held != nullptr && !upgrade) {
     make_room(*held);
-    if (Busy* busy = busy_.find(access.line)) return busy->waiters.push_back(access);
+    if (Busy* busy = busy_.find(access.line)) {
+      busy->waiters.push_back(access);
+      return;
+    }
   } else if (!upgrade && keeps_copy(access.opcode)) {
     Way& way = lines_.victim(access.line, [this](Hpa line) { return busy_.find(line) != nullptr; });
-    if (!make_room(way)) return busy_[way.line].waiters.push_back(access);
+    if (!make_room(way)) {
+      busy_[way.line].waiters.push_back(access);
+      return;
+    }
     lines_.fill(way, access.line);
   }
   ++counters_.misses;

@@ -32,11 +32,16 @@ Reaction react(Mesi state, Snoop snoop) {
 }  // namespace
 
 void Cache::handle(const Message& message) {
-  if (message.channel == Channel::kH2dReq) return handle_snoop(message);
+  if (message.channel == Channel::kH2dReq) {
+    handle_snoop(message);
+    return;
+  }
   const Hpa* named = cqids_.find(queue_id(message));
   Busy* busy = named ? busy_.find(*named) : nullptr;
-  if (busy == nullptr || !busy->request)
-    return client_->violation(rules::kH2dResponse, describe_cache(message));
+  if (busy == nullptr || !busy->request) {
+    client_->violation(rules::kH2dResponse, describe_cache(message));
+    return;
+  }
   const Hpa line = *named;
   Request& request = *busy->request;
   const D2hReq opcode = request.access.opcode;
@@ -45,7 +50,8 @@ void Cache::handle(const Message& message) {
   } else if (message.channel == Channel::kH2dRsp && answers(message, opcode) && !request.has_go) {
     handle_response(*busy, request, message);
   } else {
-    return client_->violation(rules::kH2dResponse, describe_cache(message));
+    client_->violation(rules::kH2dResponse, describe_cache(message));
+    return;
   }
   settle(line);
 }
@@ -94,7 +100,8 @@ void Cache::fill(Busy& busy, Request request) {
     // A snoop took the Shared copy meanwhile. Ownership without data is of no use, and is given back.
     --counters_.misses;
     busy.waiters.insert(busy.waiters.begin(), {D2hReq::kRdOwn, line, token});
-    return this->request({.line = line}, D2hReq::kCleanEvictNoData, request.cqid);
+    this->request({.line = line}, D2hReq::kCleanEvictNoData, request.cqid);
+    return;
   } else {
     if (request.has_data) way->item.block = request.copy.block;
     set_state(*way, request.copy.state);
@@ -116,8 +123,10 @@ void Cache::retire(Busy& busy, unsigned cqid) {
 void Cache::handle_snoop(const Message& snoop) {
   const Hpa line = cache_line(snoop);
   Busy& busy = busy_[line];
-  if (busy.snoop)
-    return client_->violation(rules::kSnoopOverlap, fmt::format("a second snoop of {:#x}", raw(line)));
+  if (busy.snoop) {
+    client_->violation(rules::kSnoopOverlap, fmt::format("a second snoop of {:#x}", raw(line)));
+    return;
+  }
   ++counters_.snoops;
   busy.snoop = {snoop_opcode(snoop), queue_id(snoop)};
   // A snoop sees the GO that came before it, and so waits for that GO's data (§3.2.5.2).

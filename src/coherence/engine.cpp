@@ -63,7 +63,10 @@ void Engine::catch_up() {
 
 void Engine::on_line(unsigned token, Copy& copy) {
   const auto [from, opcode, line, cqid] = take(token);
-  if (!is_valid(copy.state)) return hooks_.send_down(from, make_h2d_data(copy.block, cqid));
+  if (!is_valid(copy.state)) {
+    hooks_.send_down(from, make_h2d_data(copy.block, cqid));
+    return;
+  }
   const bool only_shared = opcode == D2hReq::kRdAny && !is_writable(copy.state);
   home_.handle(from, make_request(only_shared ? D2hReq::kRdShared : opcode, line, cqid));
 }

@@ -20,6 +20,8 @@ std::optional<Snoop> snoop_for(D2hReq opcode) {
   return opcode == D2hReq::kRdCurr ? Snoop::kCur : opcode == D2hReq::kRdShared ? Snoop::kData : Snoop::kInv;
 }
 
+bool pulls(D2hReq opcode) { return is_write(opcode) || opcode == D2hReq::kDirtyEvict; }
+
 H2dRsp pull_for(D2hReq opcode, bool rejected) {
   if (opcode == D2hReq::kWrInv) return H2dRsp::kWritePull;
   if (rejected) return H2dRsp::kGoErrWritePull;
@@ -29,9 +31,14 @@ H2dRsp pull_for(D2hReq opcode, bool rejected) {
 }  // namespace
 
 void Home::handle(Agent from, const Message& message) {
-  if (message.channel != wire::Channel::kD2hReq) return handle_answer(from, message);
-  if (!is_modelled(request_opcode(message)))
-    return client_->violation(from, rules::kUnsupportedMessage, describe_cache(message));
+  if (message.channel != wire::Channel::kD2hReq) {
+    handle_answer(from, message);
+    return;
+  }
+  if (!is_modelled(request_opcode(message))) {
+    client_->violation(from, rules::kUnsupportedMessage, describe_cache(message));
+    return;
+  }
   ++counters_.requests;
   enqueue(cache_line(message), {.from = from, .opcode = request_opcode(message), .cqid = queue_id(message)});
 }
@@ -66,10 +73,14 @@ void Home::enqueue(Hpa line, const Job& job) {
 
 void Home::advance(Queue& queue) {
   while (queue.awaited == 0) {
-    if (queue.jobs.empty()) return lines_.erase(queue.line);
+    if (queue.jobs.empty()) {
+      lines_.erase(queue.line);
+      return;
+    }
     Job& job = queue.jobs.front();
-    switch (std::exchange(queue.next,
-                          static_cast<Step>(raw(queue.next) + (queue.next < Step::kRetire ? 1 : 0)))) {
+    const Step step = queue.next;
+    if (step != Step::kRetire) queue.next = static_cast<Step>(raw(step) + 1);
+    switch (step) {
       case Step::kSnoop: snoop(queue, job); break;
       case Step::kAcquire: acquire(queue, job); break;
       case Step::kPull: pull(queue, job); break;
@@ -109,7 +120,7 @@ void Home::acquire(Queue& queue, const Job& job) {
 }
 
 void Home::pull(Queue& queue, const Job& job) {
-  if (!is_write(job.opcode) && job.opcode != D2hReq::kDirtyEvict) return;
+  if (!pulls(job.opcode)) return;
   ask(queue,
       {.line = queue.line, .to = job.from, .pull = pull_for(job.opcode, job.rejected), .cqid = job.cqid});
 }
@@ -124,20 +135,22 @@ void Home::write(Queue& queue, const Job& job) {
 void Home::answer(Queue& queue, const Job& job) {
   if (job.recall) {
     if (job.recall->keeps) ++queue.awaited;
-    return client_->on_recalled(*job.recall, queue.block);
+    client_->on_recalled(*job.recall, queue.block);
+    return;
   }
-  if (is_read(job.opcode)) return answer_read(queue, job);
+  if (is_read(job.opcode)) {
+    answer_read(queue, job);
+    return;
+  }
   const bool owns = job.opcode == D2hReq::kRdOwnNoData;
   const Mesi state = job.rejected ? Mesi::kError : owns ? Mesi::kExclusive : Mesi::kInvalid;
   if (!job.rejected) record(queue.line, job.from, state);
-  switch (job.opcode) {
-    case D2hReq::kItoMWr:
-    case D2hReq::kMemWr:
-    case D2hReq::kDirtyEvict: return;  // The GO went with the WritePull.
-    case D2hReq::kWoWrInvF: return client_->send(job.from, make_response(H2dRsp::kExtCmp, job.cqid));
-    case D2hReq::kCleanEvict:
-      return client_->send(job.from, make_response(H2dRsp::kGoWritePullDrop, job.cqid));
-    default: return client_->send(job.from, make_go(state, job.cqid));
+  if (job.opcode == D2hReq::kWoWrInvF) {
+    client_->send(job.from, make_response(H2dRsp::kExtCmp, job.cqid));
+  } else if (job.opcode == D2hReq::kCleanEvict) {
+    client_->send(job.from, make_response(H2dRsp::kGoWritePullDrop, job.cqid));
+  } else if (!pulls(job.opcode) || job.opcode == D2hReq::kWrInv) {  // Other GOs went with their WritePull.
+    client_->send(job.from, make_go(state, job.cqid));
   }
 }
 
@@ -164,7 +177,10 @@ Holders Home::holders(Hpa line) const {
 }
 
 void Home::record(Hpa line, Holders holders) {
-  if (holders.agents == 0) return holders_.erase(line_number(line));
+  if (holders.agents == 0) {
+    holders_.erase(line_number(line));
+    return;
+  }
   holders_[line_number(line)] = holders;
 }
 

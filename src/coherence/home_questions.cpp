@@ -35,7 +35,10 @@ void Home::handle_answer(Agent from, const Message& message) {
   const bool fits = question != nullptr && (is_data ? !question->has_data
                                                     : question->snoop && !question->response &&
                                                           answers(d2h_opcode(message), *question->snoop));
-  if (!fits) return client_->violation(from, rules::kD2hResponse, describe_cache(message));
+  if (!fits) {
+    client_->violation(from, rules::kD2hResponse, describe_cache(message));
+    return;
+  }
 
   Queue& queue = lines_[question->line];
   is_data ? take_data(queue, *question, message) : take_response(queue, *question, d2h_opcode(message));

@@ -34,7 +34,10 @@ Workload::Workload(sim::Scheduler& scheduler, const Spec& spec, traffic::Stats& 
 
 void Workload::issue() {
   for (; room_ > 0 && !accesses_.exhausted(); --room_) {
-    if (pacer_.due() > timer_.now()) return timer_.set_no_later_than(pacer_.due());
+    if (pacer_.due() > timer_.now()) {
+      timer_.set_no_later_than(pacer_.due());
+      return;
+    }
     pacer_.advance();
     const auto [line, write] = accesses_.next();
     submit_({.line = line,
@@ -65,8 +68,10 @@ void Workload::on_complete(const Operation& operation, const Outcome& outcome) {
     } else {
       (operation.write ? stats_.writes : stats_.reads).add(timer_.now() - operation.made);
     }
-    if (falls_on(stats_.answered(), config_.flush_every))
-      return submit_({.line = operation.line, .opcode = kClFlush, .issuer = this});
+    if (falls_on(stats_.answered(), config_.flush_every)) {
+      submit_({.line = operation.line, .opcode = kClFlush, .issuer = this});
+      return;
+    }
   }
   ++room_;
   issue();

@@ -50,12 +50,15 @@ bool Dcoh::concerns(const Message& request) {
 /// Evictions never leave the device (§3.2.5.11). RdOwnNoData flips the bias, and also stands in for a
 /// strongly ordered write, whose data would otherwise cross the link twice.
 void Dcoh::on_d2h(const Message& message) {
-  if (message.channel != wire::Channel::kD2hReq || is_eviction(request_opcode(message)))
-    return home_.handle(kCache, message);
+  if (message.channel != wire::Channel::kD2hReq || is_eviction(request_opcode(message))) {
+    home_.handle(kCache, message);
+    return;
+  }
   const Hpa line = cache_line(message);
   if (bias_ == Bias::kDevice && flipped_.find(line_number(line)) == nullptr) {
     ++local_;
-    return home_.handle(kCache, message);
+    home_.handle(kCache, message);
+    return;
   }
   const D2hReq opcode = request_opcode(message);
   const bool owns = bias_ == Bias::kDevice || (is_write(opcode) && opcode != D2hReq::kWoWrInvF);
@@ -66,8 +69,10 @@ void Dcoh::on_d2h(const Message& message) {
 void Dcoh::handle_forward(const Message& forward) {
   const std::uint64_t cqid = forward.get(m2s::kTag);
   const Message* found = at_host_.find(cqid);
-  if (found == nullptr || cache_line(*found) != line_address(forward))
-    return port_.violation(rules::kH2dResponse, fmt::format("{} with tag {}", opcode_name(forward), cqid));
+  if (found == nullptr || cache_line(*found) != line_address(forward)) {
+    port_.violation(rules::kH2dResponse, fmt::format("{} with tag {}", opcode_name(forward), cqid));
+    return;
+  }
   Message request = *found;
   at_host_.erase(cqid);
   ++forwarded_;
@@ -82,11 +87,16 @@ void Dcoh::handle_forward(const Message& forward) {
 }
 
 void Dcoh::handle_m2s(const Message& request) {
-  if (is_forward(request)) return handle_forward(request);
+  if (is_forward(request)) {
+    handle_forward(request);
+    return;
+  }
   const wire::Answer answer = answer_to(request);
   const SnpType type = snp_type(request);
-  if ((answer != wire::Answer::kData && answer != wire::Answer::kCompletion) || type > SnpType::kInv)
-    return port_.violation(rules::kUnsupportedMessage, fmt::format("{} with a snoop", opcode_name(request)));
+  if ((answer != wire::Answer::kData && answer != wire::Answer::kCompletion) || type > SnpType::kInv) {
+    port_.violation(rules::kUnsupportedMessage, fmt::format("{} with a snoop", opcode_name(request)));
+    return;
+  }
   const Hpa line = line_address(request);
   if (bias_ == Bias::kDevice && type != SnpType::kCur && !std::exchange(flipped_[line_number(line)], true))
     ++to_host_bias_;

@@ -59,27 +59,41 @@ void CacheAgent::handle_message(std::size_t port, const Message& message) {
 /// §3.5.1.3).
 void CacheAgent::dispatch(const Arrival& arrival) {
   const auto& [from, message] = arrival;
-  if (message.channel != wire::Channel::kD2hReq) return home_.handle(from, message);
+  if (message.channel != wire::Channel::kD2hReq) {
+    home_.handle(from, message);
+    return;
+  }
   const Hpa line = cache_line(message);
-  if (!memory_.claims(line)) return home_.reject(from, message);
+  if (!memory_.claims(line)) {
+    home_.reject(from, message);
+    return;
+  }
   const HomeMemory::DeviceCoherent* range = memory_.device_coherent(line);
   const D2hReq opcode = request_opcode(message);
   const bool weak_write = opcode == D2hReq::kWoWrInvF;
-  if (range == nullptr || range->owner != from || (is_write(opcode) && !weak_write))
-    return home_.handle(from, message);
+  if (range == nullptr || range->owner != from || (is_write(opcode) && !weak_write)) {
+    home_.handle(from, message);
+    return;
+  }
   home_.recall({.line = line,
                 .snoop = is_read(opcode) && opcode != D2hReq::kRdOwn ? wire::Snoop::kData : wire::Snoop::kInv,
                 .token = kCqid.of(queue_id(message)) | kIsWrite.of(weak_write ? 1 : 0)});
 }
 
 void CacheAgent::on_recalled(const coherence::Home::Recall& recall, const wire::Block& block) {
-  if (recall.keeps && pusher_) return pusher_->handle_line(recall.token, block);
+  if (recall.keeps && pusher_) {
+    pusher_->handle_line(recall.token, block);
+    return;
+  }
   memory_.forward(recall.line, kIsWrite.get(recall.token) != 0,
                   static_cast<unsigned>(kCqid.get(recall.token)), home_.holders(recall.line).agents != 0);
 }
 
 void CacheAgent::send(Agent to, const Message& message) {
-  if (to == kCpu) return cpu_.handle(message);
+  if (to == kCpu) {
+    cpu_.handle(message);
+    return;
+  }
   link::Port& port = ports_[places_[to].port];
   Message addressed = message;
   addressed.set(wire::kCacheId, places_[to].cache_id);

@@ -67,7 +67,8 @@ bool HomeMemory::acquire(Hpa line, Snoop snoop, bool reads) {
 void HomeMemory::write(Hpa line, const wire::Block& block) {
   if (is_dram(line)) {
     written_[coherence::line_number(line)] = block;
-    return dram_.push(latency_, line);
+    dram_.push(latency_, line);
+    return;
   }
   Message request = wire::mem_wr(line, 0, block.data);
   request.set(wire::m2s_rwd::kPoison, block.poison ? 1 : 0);

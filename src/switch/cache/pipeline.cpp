@@ -22,7 +22,10 @@ CachePipeline::CachePipeline(link::Context context, const Config& config, VcsPor
 void CachePipeline::start() {
   if (lookups_) return;
   lookups_.emplace(scheduler_, [this](const Arrival& arrival) { on_looked_up(arrival); });
-  if (config_.coherency == Coherency::kSwitch) return start_engine();
+  if (config_.coherency == Coherency::kSwitch) {
+    start_engine();
+    return;
+  }
   coherence::SnoopFilter& filter = filter_.emplace(config_.filter_entries, config_.filter_ways);
   if (config_.tagged_writeback)
     tags_.emplace(scheduler_, ports_, router_, routes_, filter,
@@ -32,8 +35,7 @@ void CachePipeline::start() {
 /// The host knows the engine by the first CacheID that it gave to a cache below.
 void CachePipeline::start_engine() {
   const auto send_up = [this, id = routes_.first()](const Message& message) {
-    if (link_downs_[kUpstream] == 0 || routes_.down(id))
-      send(kUpstream, message.channel == wire::Channel::kD2hReq ? id : 0, message);
+    if (routes_.down(id)) send(kUpstream, message.channel == wire::Channel::kD2hReq ? id : 0, message);
   };
   const auto send_down = [this](Agent to, const Message& message) {
     if (const auto hop = routes_.down(to)) send(hop->vppb, hop->cache_id, message);
@@ -64,19 +66,30 @@ Duration CachePipeline::time_lookup() {
 
 /// Only requests are looked up, so a GO may pass a snoop here, and a snoop never a GO.
 void CachePipeline::handle_message(std::size_t port, const Message& message) {
-  if (!lookups_) return ports_[port].port->refuse(message);
+  if (!lookups_) {
+    ports_[port].port->refuse(message);
+    return;
+  }
   ++messages_;
   Arrival arrival{port, link_downs_[port], message};
   if (port != kUpstream) {
-    if (tags_ && tags_->handle_snoop_response(port, message))
-      return ports_[port].port->release(message.channel);
+    if (tags_ && tags_->handle_snoop_response(port, message)) {
+      ports_[port].port->release(message.channel);
+      return;
+    }
     const std::optional<unsigned> id = routes_.up(port, cache_id(message));
-    if (!id) return drop(port, message);
+    if (!id) {
+      drop(port, message);
+      return;
+    }
     if (engine_ || message.channel == wire::Channel::kD2hReq) arrival.message.set(wire::kCacheId, *id);
   }
   const bool is_request = credit_class(message.channel) == wire::kCacheReq;
   const Duration lookup = is_request ? time_lookup() : Duration{};
-  if (engine_) return lookups_->push(config_.latency + lookup, arrival);
+  if (engine_) {
+    lookups_->push(config_.latency + lookup, arrival);
+    return;
+  }
   follow(arrival);
   is_request ? lookups_->push(lookup, arrival) : cross(arrival);
 }
@@ -88,7 +101,10 @@ void CachePipeline::follow(const Arrival& arrival) {
 
 void CachePipeline::on_looked_up(const Arrival& arrival) {
   if (arrival.link_downs != link_downs_[arrival.port]) return;
-  if (!engine_) return cross(arrival);
+  if (!engine_) {
+    cross(arrival);
+    return;
+  }
   ports_[arrival.port].port->release(arrival.message.channel);
   engine_->handle(cache_id(arrival.message), arrival.message);
 }
