@@ -1,5 +1,6 @@
 #include "host/region_builder.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <utility>
@@ -19,14 +20,14 @@ struct Store {
 
 /// A decoder's registers in the order of writing, Control last. A device's sets follow one another in its
 /// memory, so its DPA skip is zero, as its empty target list makes it.
-std::array<Store, 7> decoder_registers(const RegionPlan::Decoder& decoder) {
+std::array<Store, 7> decoder_registers(const RegionPlan::Decoder& decoder, bool host_only) {
   std::uint64_t targets = 0;
   for (std::size_t way = 0; way < decoder.ports.size(); ++way) {
     targets |= std::uint64_t{decoder.ports[way]} << (8 * way);
   }
-  const std::uint32_t control = hdm::kGranularity.of(decoder.interleave.ig()) |
-                                hdm::kWays.of(decoder.interleave.iw()) | hdm::kHostOnlyCoherent.mask() |
-                                hdm::kLockOnCommit.mask() | hdm::kCommit.mask();
+  const std::uint32_t control =
+      hdm::kGranularity.of(decoder.interleave.ig()) | hdm::kWays.of(decoder.interleave.iw()) |
+      hdm::kHostOnlyCoherent.of(host_only ? 1 : 0) | hdm::kLockOnCommit.mask() | hdm::kCommit.mask();
   const auto low = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
   const auto high = [](std::uint64_t value) { return static_cast<std::uint32_t>(value >> 32U); };
   return {{{hdm::kBaseLow, low(raw(decoder.base))},
@@ -52,9 +53,13 @@ Task<Expected<RegionPlan>> RegionBuilder::build(RegionRequest request) {
   Expected<RegionPlan> plan = planner_.add(request);
   if (!plan) co_return plan;
 
+  // The memory of a device that has a cache is Type 2 memory, which the device keeps coherent.
+  const bool host_only = std::ranges::none_of(request.targets, [this](const Target& target) {
+    return cxl::kCacheEnabled.get(hierarchy_.at(target.path).flex_bus_status) != 0;
+  });
   for (const RegionPlan::Set& set : plan->sets) {
     for (const RegionPlan::Decoder& decoder : set.decoders) {
-      const Expected<> committed = co_await commit(decoder);
+      const Expected<> committed = co_await commit(decoder, host_only);
       if (!committed) co_return fail(request.name, "{}", committed.error().cause);
     }
   }
@@ -95,7 +100,7 @@ Task<RegionBuilder::Decoders> RegionBuilder::find_decoders(MemoryAddress compone
   co_return Decoders{};
 }
 
-Task<Expected<>> RegionBuilder::commit(RegionPlan::Decoder decoder) {
+Task<Expected<>> RegionBuilder::commit(RegionPlan::Decoder decoder, bool host_only) {
   if (!decoders_.contains(decoder.path)) {
     const Decoders found = co_await find_decoders(*hierarchy_.at(decoder.path).function->component_registers);
     decoders_.emplace(decoder.path, found);
@@ -108,7 +113,7 @@ Task<Expected<>> RegionBuilder::commit(RegionPlan::Decoder decoder) {
   const unsigned index = decoders.used++;
   const MemoryAddress at =
       decoders.registers + hdm::kFirstDecoder + std::uint64_t{hdm::kDecoderBytes} * index;
-  const auto stores = decoder_registers(decoder);
+  const auto stores = decoder_registers(decoder, host_only);
   for (const Store& store : stores) bus_.post(at + store.offset, store.value);
   for (const Store& store : stores) {
     const std::uint32_t wanted = store.value | (store.offset == hdm::kControl ? hdm::kCommitted.mask() : 0);

@@ -32,7 +32,7 @@ class RegionBuilder {
 
   [[nodiscard]] Expected<std::uint64_t> capacity_of(const Target& target) const;
   Task<Decoders> find_decoders(MemoryAddress component_registers);
-  Task<Expected<>> commit(RegionPlan::Decoder decoder);
+  Task<Expected<>> commit(RegionPlan::Decoder decoder, bool host_only);
   Task<Expected<>> enable_memory(Path device);
 
   RegisterBus& bus_;

@@ -72,6 +72,10 @@ TEST(SwitchExamples, PcieAndCxl11DevicesDoNotDisturbTheirNeighbours) {
   EXPECT_EQ(run_program({"run", "examples/switch/every-port.toml"}).status, 0);
 }
 
+TEST(SwitchExamples, ThreeProtocolsRunToTheirEnd) {
+  EXPECT_EQ(run_program({"run", "examples/switch/three-protocols.toml"}).status, 0);
+}
+
 TEST(SwitchExamples, ASizeInBytesOverflowsTheFieldAndEndsInARangeViolation) {
   const Finished run = run_program({"run", "examples/switch/size-overflow.toml"});
   EXPECT_EQ(run.status, 1);

@@ -13,7 +13,7 @@ using scenario::KeyDoc;
 
 constexpr std::string_view kIntroduction = R"(# Scenario reference
 
-<!-- Written by `./dev docs` from src/formats/scenario/keys.cpp and reference.cpp. Edit those. -->
+<!-- Written by `./dev docs` from the keys in src/formats/scenario/. Edit those. -->
 
 A scenario is a TOML file in UTF-8, in which every part is a named table. It says what each part offers, and the run
 finds out what comes of that. [examples/pooling.toml](../examples/pooling.toml) is a whole one, and
