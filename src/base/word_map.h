@@ -59,8 +59,8 @@ class WordMap {
 
   /// Calls `visit(key, value)` for each entry, in an order that no result may depend on.
   template <typename Visit>
-  void for_each(const Visit& visit) const {
-    for (const Entry& entry : entries_) {
+  void for_each(const Visit& visit) {
+    for (Entry& entry : entries_) {
       if (entry.key != kFree) visit(entry.key, entry.value);
     }
   }

@@ -156,9 +156,11 @@ std::vector<std::string> lost_links(const System& system, Instant since) {
     const Instant at = std::min(when(system.links[i].dsp), when(system.links[i].usp));
     if (at == kNever) continue;
     sentences.push_back(
-        fmt::format("link {} went down at {}, which lost what was in flight on it and reset {}; the host "
+        fmt::format("link {} went down at {}, which lost what was in flight on it and reset {}{}; the host "
                     "does not enumerate again",
-                    link.name, to_string(at.time_since_epoch()), name_of(system.description, link.usp)));
+                    link.name, to_string(at.time_since_epoch()),
+                    link.usp.kind == Description::Kind::kSwitch ? "its virtual switch in " : "",
+                    name_of(system.description, link.usp)));
   }
   return sentences;
 }

@@ -9,12 +9,14 @@ void load_mrds(System& system) {
     if (!region.translated || !plan) continue;
     const auto [sw, vcs] = system.topology.vcs_above(region.targets.front());
     sw::Mrtu& mrtu = system.switches[sw]->vcs(vcs).mem().mrtu();
+    host::Requester& requester = system.hosts[region.host]->requester();
     for (const Description::Mrd& described : region.mrds) {
       sw::Mrd mrd = described.mrd;
       mrd.base = Hpa{raw(plan->sets.front().base) + raw(mrd.base)};
       mrd.target = static_cast<std::uint16_t>(system.topology.path_to(region.targets[mrd.target]).back());
       if (described.at) {
-        mrtu.update(system.scheduler.now() + *described.at, mrd);
+        mrtu.update(system.scheduler.now() + *described.at, mrd,
+                    [&requester, mrd] { requester.void_contents({mrd.base, mrd.size()}); });
       } else {
         ensure(mrtu.load(mrd).has_value(), "a description's MRDs fit their table");
       }

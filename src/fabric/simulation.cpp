@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::uint64_t kEventsPerSlice = 1U << 15U;
 constexpr std::size_t kMaxViolations = 1000;
+constexpr Duration kGrace = std::chrono::microseconds{20};
 
 /// A run is stuck when this many events for each link bring no host anything. It is twice what a link layer
 /// takes to go through every retry and give up.
@@ -65,7 +66,21 @@ bool Simulation::phase_is_over() {
   if (awaited_ < parts) return false;
   awaited_ = 0;
   while (awaited_ < parts && is_ready(awaited_)) ++awaited_;
-  return awaited_ == parts;
+  return awaited_ == parts && (phase_ != Phase::kTraffic || switches_are_done());
+}
+
+/// An update that has begun runs its course, and an error gets time to reach the host's handler.
+bool Simulation::switches_are_done() {
+  const auto any_switch = [this](const auto& holds) {
+    return std::ranges::any_of(system_->switches, [&](const auto& sw) { return sw && holds(*sw); });
+  };
+  if (any_switch([](const sw::Switch& sw) { return sw.updating(); })) return false;
+  const sim::Scheduler& scheduler = system_->scheduler;
+  if (grace_end_ == kNever) {
+    if (!any_switch([](const sw::Switch& sw) { return !sw.report().problems.empty(); })) return true;
+    grace_end_ = scheduler.now() + kGrace;
+  }
+  return scheduler.next() > grace_end_;
 }
 
 /// The hosts while they enumerate, and then the traffic sources.

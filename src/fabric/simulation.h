@@ -49,6 +49,7 @@ class Simulation {
 
  private:
   bool phase_is_over();
+  bool switches_are_done();
   [[nodiscard]] bool is_ready(std::size_t part) const;
   [[nodiscard]] std::size_t workers() const;
   void next_phase();
@@ -60,6 +61,7 @@ class Simulation {
   Phase phase_ = Phase::kTraining;
   Phase last_;
   Instant enumerated_from_ = kNever;
+  Instant grace_end_ = kNever;
   std::size_t awaited_ = 0;  // The first part that was not ready when last asked.
 
   std::uint64_t received_ = 0;     // Answers, to firmware or to traffic sources.

@@ -121,6 +121,16 @@ Expected<> Topology::finish() {
   return {};
 }
 
+std::vector<Topology::Slot> Topology::slots_of(std::size_t sw, std::size_t host) const {
+  std::vector<Slot> slots;
+  for (const std::size_t link : downstream_links_[sw]) {
+    for (auto on = owners_.lower_bound({link, 0}); on != owners_.end() && on->first.first == link; ++on) {
+      if (on->second == host) slots.push_back(on->first);
+    }
+  }
+  return slots;
+}
+
 /// A vPPB shows the number of its port. Where that is taken, or it has none, it takes one that no port has.
 Expected<> Topology::describe_switch(std::size_t sw) {
   const std::vector<Description::Link>& links = description_->links;
@@ -132,15 +142,9 @@ Expected<> Topology::describe_switch(std::size_t sw) {
     spec.host = description_->hosts[owner->second].name;
     spec.tenant = description_->hosts[owner->second].tenant;
 
-    std::vector<Slot> slots;
+    const std::vector<Slot> slots = slots_of(sw, owner->second);
     std::set<unsigned> taken{spec.upstream};
-    for (const std::size_t link : downstream_links_[sw]) {
-      for (auto on = owners_.lower_bound({link, 0}); on != owners_.end() && on->first.first == link; ++on) {
-        if (on->second != owner->second) continue;
-        slots.push_back(on->first);
-        taken.insert(links[link].dsp.port);
-      }
-    }
+    for (const Slot& slot : slots) taken.insert(links[slot.first].dsp.port);
     if (slots.size() + described.config.spare_vppbs > sw::IoRouter::kMaxDownstreamPorts) {
       return fail(described.name, "its virtual switch for '{}' needs {} vPPBs, and the most is {}", spec.host,
                   slots.size() + described.config.spare_vppbs, sw::IoRouter::kMaxDownstreamPorts);

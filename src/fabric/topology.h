@@ -53,6 +53,8 @@ class Topology {
   bool reach(std::size_t host, Slot slot, std::vector<bool>& tried, bool heed_owners,
              std::vector<Slot>& way) const;
   void bind_the_rest(std::size_t sw, std::size_t host);
+  /// Those below the switch that are bound to the host.
+  [[nodiscard]] std::vector<Slot> slots_of(std::size_t sw, std::size_t host) const;
   Expected<> describe_switch(std::size_t sw);
   [[nodiscard]] std::optional<unsigned> logical_devices(std::size_t link) const;
 

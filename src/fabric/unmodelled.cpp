@@ -12,6 +12,11 @@ std::optional<std::string> unmodelled_link(const System& system, const Descripti
       if (outcome && outcome->flit == phy::FlitFormat::kPbr) {
         return fmt::format("it lies behind the PBR link {}", system.description.links[link].name);
       }
+      if (outcome && !outcome->mld && target.ld > 0 &&
+          system.description.links[link].usp.kind == Description::Kind::kDevice) {
+        return fmt::format("the link {} did not negotiate MLD, so {} is not there",
+                           system.description.links[link].name, name_of(system.description, target));
+      }
     }
   }
   return std::nullopt;

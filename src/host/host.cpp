@@ -15,9 +15,12 @@ Host::Host(link::Context context, const Config& config, std::span<const link::Po
            std::vector<RegionRequest> regions)
     : scheduler_{context.scheduler},
       cache_config_{config.cache},
+      spreads_viral_{config.viral},
       ports_{context, ports, *this},
       io_{context, config.io, ports_, std::move(regions)},
-      requester_{context.scheduler, ports_, io_.root_complex()} {}
+      requester_{context.scheduler, ports_, io_.root_complex()} {
+  if (config.viral) io_.root_complex().enable_viral();
+}
 
 void Host::start_cache(coherence::Checker& checker) {
   cache_ = std::make_unique<CacheAgent>(scheduler_, cache_config_, ports_, io_.root_complex(), checker);
@@ -38,6 +41,13 @@ void Host::on_message(std::size_t port, const wire::Message& message) {
   if (requester_.handle_response(message) || (cache_ && cache_->memory().handle_response(message))) return;
   ports_[port].violation(rules::kMemResponse,
                          fmt::format("{} with tag {}", name(message.channel), message.get(wire::s2m::kTag)));
+}
+
+void Host::on_viral(std::size_t port, std::uint16_t /*ld_ids*/) {
+  if (!std::exchange(spreads_viral_, false)) return;
+  for (std::size_t other = 0; other < ports_.size(); ++other) {
+    if (other != port) ports_[other].send_viral(0);
+  }
 }
 
 sim::Report Host::report() const {

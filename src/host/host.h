@@ -39,10 +39,12 @@ class Host final : private link::PortOwner {
   void on_message(std::size_t port, const wire::Message& message) override;
   void on_tlp(std::size_t port, const wire::Tlp& tlp) override;
   void on_room(std::size_t port) override { io_.handle_room(port); }
+  void on_viral(std::size_t port, std::uint16_t ld_ids) override;
   void on_link_down(std::size_t port) override { io_.handle_link_down(port); }
 
   sim::Scheduler& scheduler_;
   CacheConfig cache_config_;
+  bool spreads_viral_;  // Until it has.
   link::Ports ports_;
   IoAgent io_;
   Requester requester_;

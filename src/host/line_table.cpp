@@ -1,5 +1,6 @@
 #include "host/line_table.h"
 
+#include <algorithm>
 #include <span>
 
 #include "base/bytes.h"
@@ -40,6 +41,19 @@ void LineTable::end(Hpa line, std::vector<Grant>& granted) {
     state.first = waiters_[state.first].next;
   }
   if (state.in_flight == 0 && state.version == 0) lines_.erase(raw(line) / kLineBytes);
+}
+
+void LineTable::void_contents(traffic::Range range) {
+  voided_.push_back(range);
+  lines_.for_each(
+      [&](std::uint64_t line, State& state) { state.voided |= range.contains(Hpa{line * kLineBytes}); });
+}
+
+bool LineTable::is_void(Hpa line) const {
+  const State& state = *lines_.find(raw(line) / kLineBytes);
+  return state.version != 0
+             ? state.voided
+             : std::ranges::any_of(voided_, [line](traffic::Range range) { return range.contains(line); });
 }
 
 }  // namespace flitlab::host

@@ -32,6 +32,11 @@ class LineTable {
   /// A granted request to `line` is complete. Appends those that waited for it.
   void end(Hpa line, std::vector<Grant>& granted);
 
+  /// The range leads somewhere else now, so each of its lines holds anything until it is next written.
+  void void_contents(traffic::Range range);
+  /// For a line with a read in flight.
+  [[nodiscard]] bool is_void(Hpa line) const;
+
   [[nodiscard]] std::size_t size() const { return lines_.size(); }
 
  private:
@@ -40,6 +45,7 @@ class LineTable {
     std::uint32_t in_flight = 0;
     bool writing = false;
     bool has_waiters = false;
+    bool voided = false;
     std::uint16_t first = 0;  // Tags.
     std::uint16_t last = 0;
 
@@ -48,6 +54,7 @@ class LineTable {
     Grant grant(std::uint16_t tag, bool write) {
       ++in_flight;
       writing = write;
+      voided &= !write;
       if (write && ++version == 0) version = 1;
       return {tag, version};
     }
@@ -58,6 +65,7 @@ class LineTable {
   };
 
   WordMap<State> lines_;
+  std::vector<traffic::Range> voided_;
   std::vector<Waiter> waiters_;  // By tag.
 };
 

@@ -39,6 +39,7 @@ void Requester::start(const traffic::Config& config, const RegionPlan& region, R
   ensure(requests_.size() <= kMaxOutstanding, "each request has a tag of its own");
   for (std::size_t tag = requests_.size(); tag-- > known;)
     free_tags_.push_back(static_cast<std::uint16_t>(tag));
+  salt_ = std::uint64_t{raw(ports_[0].id())} << 51U;
   lines_.set_tags(requests_.size());
 
   std::vector<traffic::Range> ranges;
@@ -46,6 +47,11 @@ void Requester::start(const traffic::Config& config, const RegionPlan& region, R
   for (const RegionPlan::Set& set : region.sets) ranges.push_back({set.base, set.size});
   stats.start(scheduler_.now(), config.requests);
   issue(*sources_.emplace_back(std::make_unique<Source>(*this, config, ranges, random, stats)));
+}
+
+/// Hosts use the same addresses, so each has its own data, or a line that leaked could pass for right.
+Line Requester::contents_of(const Request& request) const {
+  return contents(Hpa{raw(request.access.line) ^ salt_}, request.version);
 }
 
 void Requester::issue(Source& source) {
@@ -74,7 +80,7 @@ void Requester::send_granted() {
     const Hpa line = request.access.line;
     const std::optional<std::size_t> port = root_complex_.decode(line);
     ensure(port.has_value(), "a region lies in a window of its host");
-    ports_[*port].send(request.access.write ? wire::mem_wr(line, tag, contents(line, version))
+    ports_[*port].send(request.access.write ? wire::mem_wr(line, tag, contents_of(request))
                                             : wire::mem_rd(line, tag));
   }
   granted_.clear();
@@ -97,7 +103,7 @@ bool Requester::handle_response(const wire::Message& response) {
     ++stats.failed;
   } else {
     stats.reads.add(stats.last_completion - request.made);
-    if (response.data != contents(request.access.line, request.version)) ++stats.data_errors;
+    if (response.data != contents_of(request) && !lines_.is_void(request.access.line)) ++stats.data_errors;
   }
 
   request.sent = false;

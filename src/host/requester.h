@@ -32,6 +32,8 @@ class Requester {
   void start(const traffic::Config& config, const RegionPlan& region, Random random, traffic::Stats& stats);
   /// False if it answers none of its requests.
   bool handle_response(const wire::Message& response);
+  /// The range has been remapped, which moves no data.
+  void void_contents(traffic::Range range) { lines_.void_contents(range); }
 
   [[nodiscard]] std::size_t in_flight() const { return requests_.size() - free_tags_.size(); }
 
@@ -45,6 +47,7 @@ class Requester {
     bool sent = false;
   };
 
+  [[nodiscard]] Line contents_of(const Request& request) const;
   void issue(Source& source);
   void send_granted();
 
@@ -55,6 +58,7 @@ class Requester {
   std::vector<Request> requests_;  // By tag.
   std::vector<std::uint16_t> free_tags_;
   LineTable lines_;
+  std::uint64_t salt_ = 0;
   std::vector<LineTable::Grant> granted_;
 };
 

@@ -132,6 +132,11 @@ wire::DecodeError Function::decode_error() const {
           .nxm = pci::kFlitModeStatus.get(port_->read(PortRegister::kLinkControlStatus2)) != 0};
 }
 
+/// A port's extensions and a device's DVSEC have the bit in the same place.
+bool Function::viral_enabled() const {
+  return cxl::kViralEnable.get(config_.read(place::kCxlDvsec + cxl::kPortControl)) != 0;
+}
+
 void Function::enter_viral() {
   const unsigned status = identity_.role == Role::kDevice ? cxl::kDeviceControl : pci::kDvsecHeader2;
   if (identity_.cxl) config_.raise(place::kCxlDvsec + status, cxl::kViralStatus.mask());

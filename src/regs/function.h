@@ -74,6 +74,7 @@ class Function {
   /// What decodes CXL.mem addresses now, in an upstream port or a device.
   [[nodiscard]] std::vector<Decoder> decoders() const;
   [[nodiscard]] wire::DecodeError decode_error() const;
+  [[nodiscard]] bool viral_enabled() const;
   void enter_viral();
 
   /// As the function's own hardware reaches them.

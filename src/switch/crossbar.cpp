@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace flitlab::sw {
 
 Crossbar::Crossbar(sim::Scheduler& scheduler, const link::Ports& ports, Duration latency,
@@ -14,9 +16,14 @@ Crossbar::Crossbar(sim::Scheduler& scheduler, const link::Ports& ports, Duration
 
 void Crossbar::on_stage_done() {
   stages_.drain([this](const Transit& transit) {
-    Input& blocked = sides_[transit.ingress].blocked[credit_class(transit.buffer)];
+    Side& from = sides_[transit.ingress];
+    Input& blocked = (from.shared ? sides_[transit.egress].held : from.blocked)[credit_class(transit.buffer)];
     if (blocked.empty() && try_to_leave(transit)) return;
     blocked.push(transit);
+    if (from.shared) {
+      release(transit);
+      blocked.back().released = true;
+    }
     if (blocked.size() == 1) wait_turn(blocked);
   });
 }
@@ -28,8 +35,12 @@ bool Crossbar::try_to_leave(const Transit& transit) {
   const wire::Channel channel = transit.message.channel;
   if (egress.queued(channel) >= egress_queue_ && channel != wire::Channel::kH2dRsp) return false;
   if (!egress.is_down()) egress.send(transit.message);
-  if (transit.link_ups == sides_[transit.ingress].link_ups) ports_[transit.ingress].release(transit.buffer);
+  if (!transit.released) release(transit);
   return true;
+}
+
+inline void Crossbar::release(const Transit& transit) {
+  if (transit.link_ups == sides_[transit.ingress].link_ups) ports_[transit.ingress].release(transit.buffer);
 }
 
 void Crossbar::wait_turn(Input& input) {
@@ -66,14 +77,16 @@ void Crossbar::handle_link_down(std::size_t port) {
 
 std::vector<std::string> Crossbar::waiting_for() const {
   std::vector<std::string> waits;
+  const auto add = [&](const Input& input) {
+    if (input.empty()) return;
+    const Transit& first = input.front();
+    waits.push_back(fmt::format("its {} queue from port {} ({} messages) waits for room at port {}",
+                                name(first.buffer), ports_[first.ingress].number(), input.size(),
+                                ports_[first.egress].number()));
+  };
   for (const Side& side : sides_) {
-    for (const Input& input : side.blocked) {
-      if (input.empty()) continue;
-      const Transit& first = input.front();
-      waits.push_back(fmt::format("its {} queue from port {} ({} messages) waits for room at port {}",
-                                  name(first.buffer), ports_[first.ingress].number(), input.size(),
-                                  ports_[first.egress].number()));
-    }
+    std::ranges::for_each(side.blocked, add);
+    std::ranges::for_each(side.held, add);
   }
   return waits;
 }

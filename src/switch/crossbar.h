@@ -21,6 +21,9 @@ class Crossbar {
   Crossbar(sim::Scheduler& scheduler, const link::Ports& ports, Duration latency, unsigned egress_queue);
 
   void set_weight(std::size_t ingress, unsigned weight) { sides_[ingress].weight = weight; }
+  /// Several hosts share that port. So that none can hold up another, what has to wait does so in a buffer of
+  /// its egress port, which the host's own requests bound.
+  void set_shared(std::size_t ingress) { sides_[ingress].shared = true; }
 
   /// The message, to be filled in. It leaves by `egress`, and then frees a buffer of `channel` at `ingress`.
   wire::Message& push(std::size_t ingress, wire::Channel channel, std::size_t egress) {
@@ -28,6 +31,7 @@ class Crossbar {
     transit.ingress = static_cast<std::uint16_t>(ingress);
     transit.egress = static_cast<std::uint16_t>(egress);
     transit.buffer = channel;
+    transit.released = false;
     transit.link_ups = sides_[ingress].link_ups;
     return transit.message;
   }
@@ -44,6 +48,7 @@ class Crossbar {
     std::uint16_t ingress = 0;
     std::uint16_t egress = 0;
     wire::Channel buffer{};
+    bool released = false;
     std::uint32_t link_ups = 0;  // Of the ingress port when it came, to tell if its buffer is still there.
   };
   struct Input : Ring<Transit> {
@@ -51,13 +56,16 @@ class Crossbar {
   };
   struct Side {
     std::array<Input, wire::kCreditClasses> blocked;  // From this port.
+    std::array<Input, wire::kCreditClasses> held;     // For this port, from shared ones.
     Ring<Input*> turns;                               // Blocked inputs whose first message is for this port.
     std::uint32_t link_ups = 0;
     unsigned weight = 1;
+    bool shared = false;
   };
 
   void on_stage_done();
   bool try_to_leave(const Transit& transit);
+  void release(const Transit& transit);
   void wait_turn(Input& input);
 
   Duration latency_;

@@ -27,6 +27,7 @@ Switch::Switch(link::Context context, const Config& config, std::span<const link
         virtual_switches_.emplace_back(context, config, spec, Shared{ports_, mlds_, io_, cache_, mem_});
     for (std::size_t port = 0; port < vcs.ports().size(); ++port) {
       const VcsPorts::Binding& binding = vcs.ports()[port];
+      if (binding.mld) mem_.set_shared(binding.index);
       if (binding.port) members_[binding.index][binding.ld] = {&vcs, port};
     }
     if (config.arbitration == Arbitration::kWeighted) {
@@ -106,6 +107,11 @@ void Switch::on_link_down(std::size_t port) {
   for (const auto [vcs, member] : members_[port]) {
     if (vcs) vcs->handle_link_down(member);
   }
+}
+
+bool Switch::updating() const {
+  return std::ranges::any_of(virtual_switches_,
+                             [](const VirtualSwitch& vcs) { return vcs.mem().updating(); });
 }
 
 sim::Report Switch::report() const {

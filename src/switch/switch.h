@@ -30,6 +30,8 @@ class Switch final : private link::PortOwner, private io::Client {
   [[nodiscard]] const link::Ports& ports() const { return ports_; }
   /// In the order of their specs.
   [[nodiscard]] VirtualSwitch& vcs(std::size_t index) { return virtual_switches_[index]; }
+  /// An MRD update has been asked for, and has not taken effect yet.
+  [[nodiscard]] bool updating() const;
   [[nodiscard]] sim::Report report() const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 

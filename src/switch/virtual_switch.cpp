@@ -13,10 +13,17 @@ VirtualSwitch::VirtualSwitch(link::Context context, const Config& config, const 
       ports_{spec, shared.ports, shared.mlds},
       io_{config.io, ports_, shared.io},
       cache_{context, config, ports_, io_.router(), shared.cache},
-      mem_{context.scheduler, config.mem, spec.tenant, ports_, io_, shared.mem} {}
+      mem_{context.scheduler, config.mem, spec.tenant, ports_, io_.router(), shared.mem, [this] {
+             on_internal_error();
+           }} {}
+
+void VirtualSwitch::on_internal_error() {
+  io_.report_internal_error();
+  if (io_.router().bridge(kUpstream).viral_enabled()) handle_viral(std::nullopt);
+}
 
 /// It leaves at once, and so ahead of the messages that follow it through a pipeline (§12.4.1).
-void VirtualSwitch::handle_viral(std::size_t port) {
+void VirtualSwitch::handle_viral(std::optional<std::size_t> port) {
   if (std::exchange(viral_, true)) return;
   for (std::size_t other = 0; other < ports_.size(); ++other) {
     io_.router().bridge(other).enter_viral();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,14 +34,18 @@ class VirtualSwitch {
   [[nodiscard]] IoPipeline& io() { return io_; }
   [[nodiscard]] CachePipeline& cache() { return cache_; }
   [[nodiscard]] MemPipeline& mem() { return mem_; }
+  [[nodiscard]] const MemPipeline& mem() const { return mem_; }
 
-  void handle_viral(std::size_t port);
+  /// None: the switch has had a fatal error of its own.
+  void handle_viral(std::optional<std::size_t> port);
   void handle_link_down(std::size_t port);
 
   void report(sim::Report& report) const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:
+  void on_internal_error();
+
   std::string host_;
   VcsPorts ports_;
   IoPipeline io_;

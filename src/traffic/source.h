@@ -19,6 +19,8 @@ struct Access {
 struct Range {
   Hpa base{};
   std::uint64_t size = 0;
+
+  [[nodiscard]] bool contains(Hpa address) const { return raw(address) - raw(base) < size; }
 };
 
 /// The accesses of one source, in order. The footprint is spread evenly over the ranges.

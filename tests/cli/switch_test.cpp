@@ -31,17 +31,20 @@ TEST(DumpConfig, LspciDecodesTheTreeAndEachKindOfPort) {
   const std::string dump = ::testing::TempDir() + "flitlab-every-port.txt";
   std::ofstream{dump} << run.out;
   if (std::system("command -v lspci >/dev/null") != 0) GTEST_SKIP() << "lspci is not installed";
-  EXPECT_EQ(lspci(dump, "-t"), R"(-[0000:00]---00.0-[01-0a]----00.0-[02-0a]--+-00.0-[03]----00.0
-                                           +-01.0-[04]----00.0
-                                           +-02.0-[05-09]----00.0-[06-09]--+-00.0-[07]----00.0
-                                           |                               +-01.0-[08]----00.0
-                                           |                               \-02.0-[09]----00.0
-                                           +-03.0-[0a]----00.0
-                                           \-04.0--
+  EXPECT_EQ(lspci(dump, "-t"), R"(-+-[0000:00]---00.0-[01-0a]----00.0-[02-0a]--+-00.0-[03]----00.0
+ |                                           +-01.0-[04]----00.0
+ |                                           +-02.0-[05-09]----00.0-[06-09]--+-00.0-[07]----00.0
+ |                                           |                               +-01.0-[08]----00.0
+ |                                           |                               \-02.0-[09]----00.0
+ |                                           +-03.0-[0a]----00.0
+ |                                           \-04.0--
+ \-[0001:00]---00.0-[01]----00.0
 )");
 
   const auto dvsec = [](int id) { return HasSubstr(fmt::format("Vendor=1e98 ID={:04x}", id)); };
-  const auto function = [&](const char* address) { return lspci(dump, fmt::format("-vvv -s {}", address)); };
+  const auto function = [&](std::string_view address) {
+    return lspci(dump, fmt::format("-vvv -s {}{}", address.size() == 7 ? "0000:" : "", address));
+  };
   EXPECT_THAT(function("00:00.0"),
               AllOf(HasSubstr("Root Port"), dvsec(3), dvsec(4), dvsec(7), dvsec(8), Not(dvsec(0))));
   EXPECT_THAT(function("01:00.0"),
@@ -55,6 +58,7 @@ TEST(DumpConfig, LspciDecodesTheTreeAndEachKindOfPort) {
   EXPECT_THAT(function("08:00.0"), AllOf(HasSubstr("Cache- IO+ Mem+"), dvsec(0))) << "a CXL 1.1 device";
   EXPECT_THAT(function("09:00.0"), AllOf(HasSubstr("Endpoint"), Not(HasSubstr("1e98")))) << "a PCIe device";
   EXPECT_THAT(function("0a:00.0"), HasSubstr("Cache+ IO+ Mem+")) << "a Type 2 device";
+  EXPECT_THAT(function("0001:01:00.0"), HasSubstr("Cache+ IO+ Mem-")) << "a Type 1 device";
 }
 
 TEST(DumpConfig, EachHostSeesItsOwnVirtualSwitch) {

@@ -122,6 +122,35 @@ TEST(SharedMlds, AHostsResetReachesItsLogicalDevicesAndNoOthers) {
   EXPECT_EQ(results.links[0].recoveries + results.links[1].recoveries, 0) << "the MLDs' links are left alone";
 }
 
+TEST(SharedMlds, AHostThatTakesNoResponsesHoldsUpNoOther) {
+  const Results results = run(shared(
+      {R"(fault.mute={link="a", kind="silence", from="traffic", at="1us"})", "traffic.a.footprint=1GiB"}));
+  EXPECT_GT(results.traffic[0].failed, 0);
+  EXPECT_EQ(results.traffic[1].failed, 0);
+  EXPECT_LT(results.traffic[1].read_latency.max, 200'000);
+}
+
+TEST(Viral, WhereTheHostEnablesItAFatalErrorStartsItAndTheHostPassesItOn) {
+  const auto viral_links = [](const char* setting) {
+    const Results results = run(
+        translated("[{}]", {setting, "device.other={}", R"(link.side={between=["cpu", "other"]})"}).value());
+    return std::ranges::count_if(results.problems, [](const std::string& problem) {
+      return problem.find("signalled viral") != std::string::npos;
+    });
+  };
+  EXPECT_EQ(viral_links("host.cpu.viral=false"), 0);
+  EXPECT_EQ(viral_links("host.cpu.viral=true"), 3);
+}
+
+TEST(PreDecoder, SortsMctpApartFromOtherMessages) {
+  Simulation simulation{pooling({})};
+  while (simulation.progress().completed == 0) ASSERT_TRUE(simulation.advance());
+  for (const std::uint32_t vendor : {0x1AB4U, 0x1E98U})
+    simulation.system().hosts[0]->ports()[0].send(wire::Tlp{.header = {0x3400'0000, 0x7F, vendor, 0}});
+  simulation.system().scheduler.run_until(simulation.system().scheduler.now() + std::chrono::microseconds{1});
+  EXPECT_EQ(count(simulation.results().switches[0].figures, "received.management"), 1);
+}
+
 TEST(SharedMlds, ViralSpreadsThroughOneVirtualSwitch) {
   for (const char* flit : {"68b", "256b"}) {
     const Results results =
@@ -147,7 +176,8 @@ TEST(SharedMlds, PoisonReachesOnlyTheHostWhoseLineItIs) {
 TEST(SharedMlds, OnALinkWithoutMldOnlyTheFirstLogicalDeviceIsThere) {
   const Results results = run(shared({"link.down.usp.vh=false"}));
   EXPECT_EQ(results.traffic[0].failed + results.traffic[0].data_errors, 0);
-  EXPECT_THAT(results.problems, Contains(HasSubstr("region b could not be set up")));
+  EXPECT_THAT(results.problems,
+              Contains(HasSubstr("region b could not be set up: the link down0 did not negotiate MLD")));
 }
 
 TEST(Cascade, EachHostHasALinkOfItsOwnBetweenTwoSwitches) {
@@ -165,6 +195,7 @@ TEST(Binding, WhatCannotBeBoundIsRefused) {
   const auto with = [](const std::string& setting) { return refusal(load("switch/shared-mlds", {setting})); };
   EXPECT_THAT(with(R"(region.b.targets=["mem0.0"])"), HasSubstr("'mem0.0' is bound to the host 'a' already"));
   EXPECT_THAT(with(R"(region.b.targets=["mem0.4"])"), HasSubstr("a logical device from 0 to 3"));
+  EXPECT_THAT(with(R"(fault.f={link="down0", kind="viral", ld=4})"), HasSubstr("no logical device 4"));
   EXPECT_THAT(with("device.mem.type=2"), HasSubstr("only a Type 3 device can be an MLD"));
   EXPECT_THAT(with("device.mem.capacity=512MiB"), HasSubstr("each needs 256MiB"));
   EXPECT_THAT(with("switch.sw.spare_vppbs=254"), HasSubstr("needs 256 vPPBs"));
@@ -241,6 +272,26 @@ TEST(Mrds, OneThatIsSetLaterEndsTheViolations) {
   EXPECT_EQ(count(results.switches[0].figures, "hosts.cpu.mem.range_violations"), 6);
 }
 
+TEST(Mrds, ARemapVoidsTheContentsOfItsOwnRangeOnly) {
+  const auto data_errors = [](const char* target_base) {
+    const std::string mrds = fmt::format(
+        R"([{{size="4KiB", target_base="{}", at="3us"}}, {{}}, {{offset="4KiB"}}, {{offset="8KiB", size="8KiB"}}])",
+        target_base);
+    return run(translated(mrds, {"traffic.load.writes=1"}).value()).traffic[0].data_errors;
+  };
+  EXPECT_EQ(data_errors("1MiB"), 0);
+  EXPECT_GT(data_errors("4KiB"), 0) << "it now shares its place with the next page";
+}
+
+TEST(Mrds, ALateUpdateIsAnErrorEvenIfTheTrafficEndsFirst) {
+  const Results results = run(
+      translated(R"([{size="16KiB"}, {size="16KiB", at="100ns"}])",
+                 {"switch.sw.deadlines=true", "switch.sw.tlb_invalidation=3us", "traffic.load.requests=10"})
+          .value());
+  EXPECT_THAT(results.problems, Contains(HasSubstr("had not taken effect after 2 us")));
+  EXPECT_EQ(count(results.hosts[0].figures, "io.errors.fatal"), 1);
+}
+
 TEST(Mrds, AttributesHoldBackWritesAndUntrustedHosts) {
   const auto served = [](const std::string& attribute, const std::string& setting) {
     const Results results = run(
@@ -276,6 +327,7 @@ TEST(Mrds, AnUncacheableOneSaysOnTheWireThatTheHostKeepsNoCopy) {
 TEST(Mrds, WhatCannotBeMappedIsRefused) {
   EXPECT_THAT(refusal(translated(R"([{size="8KiB"}, {offset="4KiB"}])")),
               HasSubstr("overlaps the MRD at 0x0"));
+  EXPECT_THAT(refusal(translated(R"([{size="16KiB"}, {at="1us"}, {offset="4KiB"}])")), HasSubstr("overlaps"));
   EXPECT_THAT(refusal(translated("[{}, {}]")), HasSubstr("overlaps"));
   EXPECT_THAT(refusal(translated(R"([{size="12KiB"}])")), HasSubstr("the nearest are 8KiB and 16KiB"));
   EXPECT_THAT(refusal(translated(R"([{offset="16KiB"}])")), HasSubstr("ends past the region"));

@@ -33,7 +33,7 @@ struct Draft {
     std::optional<std::uint64_t> size;
     std::optional<std::uint64_t> size_field;
     std::optional<Reference> target;
-    std::uint64_t target_base = 0;
+    std::optional<std::uint64_t> target_base;
     bool writable = true;
     bool secure = false;
     bool cacheable = true;

@@ -257,7 +257,13 @@ Expected<> check_keys_of_kind(const Node& table, const Fault& fault) {
   return fault.kind == FaultKind::kRequest ? check_request(table, fault) : Expected<>{};
 }
 
-Expected<> check_against(const Link& link, const Node& table, const Fault& fault) {
+Expected<> check_against(const fabric::Description& description, const Link& link, const Node& table,
+                         const Fault& fault) {
+  const bool to_device = link.usp.kind == fabric::Description::Kind::kDevice;
+  if (fault.ld &&
+      *fault.ld >= (to_device ? description.devices[link.usp.part].config.logical_devices.value_or(0) : 0)) {
+    return table.at("ld").refuse("link '{}' leads to no logical device {}", link.name, *fault.ld);
+  }
   const unsigned wired = std::min(link.dsp.offer.width, link.usp.offer.width);
   if (fault.lane && *fault.lane >= wired) {
     return table.at("lane").refuse("link '{}' is x{}, so it has no lane {}", link.name, wired, *fault.lane);
@@ -324,7 +330,7 @@ Expected<> resolve_faults(const Draft& draft, fabric::Description& description) 
     const Expected<> done = check_keys_of_kind(*named.node, fault)
                                 .and_then([&] { return find_link(named, description.links); })
                                 .and_then([&](Link* link) {
-                                  return check_against(*link, *named.node, fault).map([&] {
+                                  return check_against(description, *link, *named.node, fault).map([&] {
                                     link->channel.faults.push_back(fault);
                                   });
                                 });

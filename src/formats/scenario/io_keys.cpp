@@ -130,6 +130,8 @@ Keys<sw::IoConfig> switch_io_keys() {
       .add("io_latency", &C::latency, duration({}, 1ms),
            "Of each CXL.io byte from port to port. The ingress port's `latency` is part of it.")
       .add("cut_through", &C::cut_through, boolean(), "False: a TLP is stored whole before it is forwarded.")
+      .add("cut_through_bytes", &C::cut_through_bytes, integer(16, 4096),
+           "Of a TLP, that must have come before it is cut through.")
       .add("route_table", &C::route_table, integer(1, 1024),
            "Entries in each virtual switch. A vPPB takes up to four.")
       .add("allowed_requesters", &C::allowed_requesters,

@@ -37,6 +37,9 @@ Keys<Draft::Host> host_keys() {
            "all but MLDs anyway.")
       .include(tenant, &C::tenant)
       .include(Keys<host::Config>{}
+                   .add("viral", &host::Config::viral, boolean(),
+                        "It enables viral: it passes viral on to its other root ports, and a switch's own "
+                        "fatal errors start it.")
                    .include(host_io_keys(), &host::Config::io)
                    .include(host_cache_keys(), &host::Config::cache),
                &C::config);

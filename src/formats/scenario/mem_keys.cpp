@@ -40,7 +40,8 @@ Keys<Draft::Mrd> mrd_keys() {
                     "the exponent of `size`"),
            "Written to the 12-bit Size field unchecked, as faulty software would.")
       .add("target", &C::target, optional(name_of("a device"), "the first"), "One of the region's targets.")
-      .add("target_base", &C::target_base, size(0, kPiB), "Where it lies in the target. A multiple of 4 KiB.")
+      .add("target_base", &C::target_base, optional(size(0, kPiB), "its `offset`"),
+           "Where it lies in the target. A multiple of 4 KiB.")
       .add("writable", &C::writable, boolean(), "False: a write is dropped, as an access violation.")
       .add("secure", &C::secure, boolean(), "Only a `trusted` host gets through.")
       .add("cacheable", &C::cacheable, boolean(),
@@ -55,10 +56,12 @@ Keys<sw::MemConfig> switch_mem_keys() {
   using C = sw::MemConfig;
   return Keys<C>{}
       .add("mem_latency", &C::latency, duration({}, 1ms), "Through the CXL.mem pipeline, ports excluded.")
-      .add("tlb_sets", &C::tlb_sets, integer(1, 65536), "Of each virtual switch's TLB.")
-      .add("tlb_ways", &C::tlb_ways, integer(1, 64), "Entries in a set, each of one whole MRD.")
+      .add("tlb_sets", &C::tlb_sets, integer(1, 4096), "Of each virtual switch's TLB.")
+      .add("tlb_ways", &C::tlb_ways, integer(1, 16), "Entries in a set, each of one whole MRD.")
+      .add("tlb_levels", &C::levels, integer_among({1, 2, 4, 5, 8}),
+           "Of the MRD table, which share 40 address bits evenly.")
       .add("tlb_walk", &C::walk, duration({}, 1ms),
-           "What a miss costs that goes through all four levels of the MRD table.")
+           "What a miss costs that goes through all the levels of the MRD table.")
       .add("tlb_invalidation", &C::invalidation, duration({}, 1ms),
            "From the start of an MRD's update until it takes effect.")
       .add("deadlines", &C::deadlines, boolean(), "Holds reads and MRD updates to the next two.")

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <numeric>
 
 #include "formats/quantity.h"
 #include "formats/scenario/resolve.h"
@@ -32,7 +33,10 @@ class MrdResolver {
       return table_.at("size").refuse("{} is not a multiple of 4KiB", table_.at("size").describe());
     mrd_size_ = draft_.mrd_size.value_or(lowest_bit(size_ | least));
     if (draft_.mrds.empty()) return tile();
-    for (std::size_t i = 0; i < draft_.mrds.size(); ++i) {
+    std::vector<std::size_t> by_time(draft_.mrds.size());
+    std::iota(by_time.begin(), by_time.end(), 0);
+    std::ranges::stable_sort(by_time, {}, [this](std::size_t i) { return draft_.mrds[i].at; });
+    for (const std::size_t i : by_time) {
       if (auto done = add_listed(draft_.mrds[i], table_.at("mrds").children[i]); !done) return done;
     }
     return {};
@@ -65,7 +69,7 @@ class MrdResolver {
     Mrd mrd{.base = Hpa{listed.offset},
             .exponent = listed.size_field ? static_cast<std::uint16_t>(Mrd::kSize.get(*listed.size_field))
                                           : exponent_of(listed.size.value_or(mrd_size_)),
-            .target_base = listed.target_base,
+            .target_base = listed.target_base.value_or(listed.offset),
             .attributes = static_cast<std::uint8_t>((listed.writable ? Mrd::kWritable : 0) |
                                                     (listed.secure ? Mrd::kSecure : 0) |
                                                     (listed.cacheable ? Mrd::kCacheable : 0))};

@@ -78,9 +78,8 @@ class RegionResolver {
       done = add_targets(*target, region);
     if (done && draft.by_mrds) done = resolve_mrds(named, directory_, description_, region);
     if (!done) return done;
-    if (mrds_of_host_[region.host] += region.mrds.size();
-        mrds_of_host_[region.host] > sw::MrdTable::kMaxSize) {
-      return named.node->refuse("the regions of '{}' have more than the limit of {} MRDs", draft.host.name,
+    if (mrds_ += region.mrds.size(); mrds_ > sw::MrdTable::kMaxSize) {
+      return named.node->refuse("the regions have more than the limit of {} MRDs together",
                                 sw::MrdTable::kMaxSize);
     }
     if (!draft.by_mrds)
@@ -132,7 +131,7 @@ class RegionResolver {
   fabric::Topology& topology_;
   std::map<Target, std::string> owners_;  // The region of each target that has one.
   std::map<std::size_t, std::vector<std::size_t>> regions_of_host_;
-  std::map<std::size_t, std::size_t> mrds_of_host_;
+  std::size_t mrds_ = 0;
   std::vector<host::RegionPlan> plans_;
 };
 

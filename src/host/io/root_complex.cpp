@@ -19,6 +19,7 @@ struct RootComplex::Firmware {
   std::vector<Expected<RegionPlan>> regions;
   Hierarchy hierarchy;
   Caches caches;
+  bool viral = false;
   bool dumps = false;
   bool ecrc = false;
   std::vector<ConfigDump> dump;
@@ -31,11 +32,25 @@ struct RootComplex::Firmware {
     Enumerator enumerator{bus, errors, ecrc};
     hierarchy = co_await enumerator.run(segments);
     caches = co_await enable_caches(&bus, &hierarchy);
+    for (const auto& [path, component] : hierarchy) {
+      if (viral && path.size() > 1) co_await enable_viral(component.port);
+      if (viral && component.function) co_await enable_viral(*component.function);
+    }
     RegionBuilder builder{bus, hierarchy};
     for (std::size_t i = 0; i < requests.size(); ++i) regions[i] = co_await builder.build(requests[i]);
     for (const ConfigAddress& header : enumerator.functions()) {
       if (dumps) co_await read_all(header);
     }
+  }
+
+  Task<> enable_viral(Function function) {
+    namespace cxl = regs::cxl;
+    const auto dvsec =
+        function.dvsecs.find(function.is_bridge ? cxl::Dvsec::kPortExtensions : cxl::Dvsec::kDevice);
+    if (dvsec == function.dvsecs.end()) co_return;
+    const ConfigAddress control = dvsec->second + cxl::kPortControl;
+    const std::uint32_t before = co_await bus.read(control);
+    co_await bus.write(control, before | cxl::kViralEnable.mask(), /*byte_enables=*/0b0010);
   }
 
   Task<> read_all(ConfigAddress header) {
@@ -63,6 +78,7 @@ RootComplex::RootComplex(RootComplex&&) noexcept = default;
 RootComplex& RootComplex::operator=(RootComplex&&) noexcept = default;
 RootComplex::~RootComplex() = default;
 
+void RootComplex::enable_viral() { firmware_->viral = true; }
 void RootComplex::request_dump() { firmware_->dumps = true; }
 void RootComplex::request_ecrc() { firmware_->ecrc = true; }
 const Hierarchy& RootComplex::hierarchy() const { return firmware_->hierarchy; }

@@ -48,6 +48,8 @@ class RootComplex {
   void request_dump();
   /// Has it enable ECRC in every function. The same.
   void request_ecrc();
+  /// Has it set Viral Enable in every switch port and device. The same.
+  void enable_viral();
   /// Begins enumeration, once. A link that is not DL_Active when its turn comes counts as down.
   void start();
   /// Call it until it gives none, after start() and after each handle_*().

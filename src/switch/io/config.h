@@ -19,6 +19,7 @@ struct IoConfig {
   /// From the pins of the ingress port, whose own latency is part of it, to the egress port.
   Duration latency = std::chrono::nanoseconds{89};
   bool cut_through = true;
+  unsigned cut_through_bytes = 16;            ///< Of a TLP, before it is routed.
   unsigned route_table = 1024;                ///< Entries: four for each of 256 bridges.
   std::vector<wire::Bdf> allowed_requesters;  ///< Of requests from below. Empty: any.
   bool rewrite_completer_id = false;

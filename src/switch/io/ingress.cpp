@@ -1,6 +1,7 @@
 #include "switch/io/ingress.h"
 
 #include <algorithm>
+#include <limits>
 #include <span>
 #include <utility>
 
@@ -13,7 +14,7 @@ IoIngress::IoIngress(const IoConfig& config, link::Port& port, std::size_t index
       index_{index},
       egress_{egress},
       latency_{std::max(config.latency - port.delay(), Duration{})},
-      cut_through_{config.cut_through} {}
+      cut_after_{config.cut_through ? config.cut_through_bytes : std::numeric_limits<std::size_t>::max()} {}
 
 void IoIngress::push(Stage stage) {
   stage.due = port_.now() + latency_;
@@ -42,7 +43,7 @@ void IoIngress::abandon_cut() {
 
 void IoIngress::handle_arriving(Entrance entrance, const io::Arriving& arriving) {
   if (std::exchange(serial_, arriving.serial) != arriving.serial || arriving.bytes.empty()) abandon_cut();
-  if (!cut_ && cut_through_) begin_cut(entrance, arriving);
+  if (!cut_ && arriving.bytes.size() >= cut_after_) begin_cut(entrance, arriving);
   if (!cut_) return;
 
   std::vector<std::uint8_t>& data = cut_->flow->tlp.data;

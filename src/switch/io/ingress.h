@@ -66,7 +66,7 @@ class IoIngress {
   std::size_t index_;
   IoEgress& egress_;
   Duration latency_;
-  bool cut_through_;
+  std::size_t cut_after_;  // Bytes.
   Ring<Stage> stages_;
   std::shared_ptr<Cut> cut_;  // Of the TLP that is arriving.
   std::uint64_t serial_ = 0;

@@ -10,9 +10,8 @@
 namespace flitlab::sw {
 namespace {
 
-/// The table is a radix tree over the 40 address bits above 4 KiB.
-constexpr unsigned kLevels = 4;
-constexpr unsigned kBitsPerLevel = 10;
+/// The table is a radix tree over the address bits above 4 KiB.
+constexpr unsigned kTreeBits = Mrd::kMaxExponent - Mrd::kMinExponent;
 
 }  // namespace
 
@@ -38,12 +37,13 @@ void Mrtu::translate(const wire::Message& request) {
 Duration Mrtu::walk_time(Hpa address) const {
   const Mrd* mrd = table_.find(address);
   const unsigned skipped =
-      mrd ? std::min((mrd->exponent - Mrd::kMinExponent) / kBitsPerLevel, kLevels - 1) : 0;
-  return config_.walk * (kLevels - skipped) / kLevels;
+      mrd ? std::min((mrd->exponent - Mrd::kMinExponent) * config_.levels / kTreeBits, config_.levels - 1)
+          : 0;
+  return config_.walk * (config_.levels - skipped) / config_.levels;
 }
 
-void Mrtu::update(Instant at, const Mrd& mrd) {
-  updates_.emplace(at, Update{mrd});
+void Mrtu::update(Instant at, const Mrd& mrd, std::function<void()> on_effect) {
+  updates_.emplace(at, Update{mrd, std::move(on_effect)});
   schedule();
 }
 
@@ -87,7 +87,8 @@ void Mrtu::finish_walk(Hpa address) {
 }
 
 void Mrtu::finish_update() {
-  const Mrd mrd = updates_.extract(updates_.begin()).mapped().mrd;
+  const Update update = std::move(updates_.extract(updates_.begin()).mapped());
+  const Mrd& mrd = update.mrd;
   last_update_ = timer_.now();
   if (const Expected<> done = table_.set(mrd); !done) {
     hooks_.update_failed(fmt::format("the MRD at {:#x} was refused: {}", raw(mrd.base), done.error().cause));
@@ -95,6 +96,7 @@ void Mrtu::finish_update() {
   }
   ++counters_.updates;
   tlb_.invalidate(mrd.base);
+  if (update.on_effect) update.on_effect();
   counters_.restarts += walks_.size();
   for (Walk& walk : walks_) walk.due = last_update_ + walk_time(line_address(walk.request));
 }

@@ -37,12 +37,13 @@ class Mrtu {
   /// Ahead of any traffic, in no time.
   Expected<> load(const Mrd& mrd) { return table_.set(mrd); }
   /// Asked for `at` that time. Updates take turns, and each takes effect when the TLB has been invalidated.
-  void update(Instant at, const Mrd& mrd);
+  void update(Instant at, const Mrd& mrd, std::function<void()> on_effect = {});
   /// Forgets the requests that wait for walks.
   void drop_requests();
 
   [[nodiscard]] const MrdTable& table() const { return table_; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
+  [[nodiscard]] bool updating() const { return !updates_.empty() && updates_.begin()->first <= timer_.now(); }
   [[nodiscard]] std::size_t walking() const { return walks_.size(); }
 
  private:
@@ -52,6 +53,7 @@ class Mrtu {
   };
   struct Update {
     Mrd mrd;
+    std::function<void()> on_effect;
     bool late = false;
   };
 

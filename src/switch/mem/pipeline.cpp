@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "wire/mem.h"
 
 namespace flitlab::sw {
@@ -9,8 +11,15 @@ namespace flitlab::sw {
 using wire::Message;
 
 MemPipeline::MemPipeline(sim::Scheduler& scheduler, const MemConfig& config, Tenant tenant,
-                         const VcsPorts& ports, IoPipeline& io, Crossbar& crossbar)
-    : scheduler_{scheduler}, config_{config}, tenant_{tenant}, ports_{ports}, io_{io}, crossbar_{crossbar} {
+                         const VcsPorts& ports, IoRouter& router, Crossbar& crossbar,
+                         std::function<void()> on_error)
+    : scheduler_{scheduler},
+      config_{config},
+      tenant_{tenant},
+      ports_{ports},
+      router_{router},
+      crossbar_{crossbar},
+      on_error_{std::move(on_error)} {
   if (config.deadlines)
     deadline_.emplace(scheduler, config.read_deadline, [this](const Message& read) { abort(read); });
 }
@@ -20,7 +29,7 @@ void MemPipeline::log(Error error, const Describe& describe) {
   Log& entry = logs_[raw(error)];
   if (entry.count++ == 0)
     entry.first = fmt::format("at {}, {}", to_string(scheduler_.now().time_since_epoch()), describe());
-  io_.report_internal_error();
+  on_error_();
 }
 
 Mrtu& MemPipeline::mrtu() {
@@ -47,7 +56,7 @@ void MemPipeline::handle_request(const Message& request) {
 }
 
 void MemPipeline::route(const Message& request) {
-  const std::optional<std::size_t> vppb = io_.router().decode(line_address(request));
+  const std::optional<std::size_t> vppb = router_.decode(line_address(request));
   if (vppb && ports_[*vppb].port != nullptr) [[likely]] {
     forward(*vppb, request);
   } else if (mrtu_ && !vppb) {
@@ -108,8 +117,7 @@ void MemPipeline::answer_unclaimed(const Message& request) {
   if (answer_to(request) == wire::Answer::kNothing) {
     ports_.upstream().release(request.channel);
   } else {
-    respond(ports_[kUpstream], request.channel,
-            unclaimed(request, io_.router().bridge(kUpstream).decode_error()));
+    respond(ports_[kUpstream], request.channel, unclaimed(request, router_.bridge(kUpstream).decode_error()));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,7 +11,7 @@
 #include "sim/report.h"
 #include "switch/config.h"
 #include "switch/crossbar.h"
-#include "switch/io/pipeline.h"
+#include "switch/io/router.h"
 #include "switch/mem/mrtu.h"
 #include "switch/mem/read_deadline.h"
 #include "switch/vcs_ports.h"
@@ -21,7 +22,7 @@ namespace flitlab::sw {
 class MemPipeline {
  public:
   MemPipeline(sim::Scheduler& scheduler, const MemConfig& config, Tenant tenant, const VcsPorts& ports,
-              IoPipeline& io, Crossbar& crossbar);
+              IoRouter& router, Crossbar& crossbar, std::function<void()> on_error);
 
   void handle_request(const wire::Message& request);
   void handle_response(std::size_t vppb, const wire::Message& response);
@@ -30,6 +31,7 @@ class MemPipeline {
 
   /// From the first call on, an address that nothing claims is a range violation.
   Mrtu& mrtu();
+  [[nodiscard]] bool updating() const { return mrtu_ && mrtu_->updating(); }
 
   /// Each path begins with `prefix`.
   void report(const std::string& prefix, sim::Report& report) const;
@@ -56,8 +58,9 @@ class MemPipeline {
   MemConfig config_;
   Tenant tenant_;
   const VcsPorts& ports_;
-  IoPipeline& io_;
+  IoRouter& router_;
   Crossbar& crossbar_;
+  std::function<void()> on_error_;
   // Each has a timer, and every timer slows the scheduler.
   std::optional<Mrtu> mrtu_;
   std::optional<ReadDeadline> deadline_;
