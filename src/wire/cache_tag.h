@@ -30,8 +30,9 @@ struct CoherencyTag {
   std::uint64_t bits = 0;
 };
 
-/// What a device found when it checked a tag.
-enum class TagVerdict : std::uint8_t { kGood, kWrongAddress, kSequenceGap };
+/// What a device found when it checked a tag. kStray completes nothing: the tag came with no payload in
+/// sight.
+enum class TagVerdict : std::uint8_t { kGood, kWrongAddress, kSequenceGap, kStray };
 
 /// What three End-End vendor prefixes hold. Only a completion has a verdict.
 struct TagPrefixes {

@@ -6,7 +6,7 @@
 #include "wire/message.h"
 #include "wire/message_fields.h"
 
-// The CXL.mem flows of host-only coherent memory (CXL 2.0 §3.6), which use neither snoops nor metadata.
+// The CXL.mem flows of host-only coherent memory (CXL 2.0 §3.6), which use no snoops.
 
 namespace flitlab::wire {
 
@@ -30,8 +30,8 @@ constexpr bool is_nxm(const Message& response) {
   return response.channel == Channel::kS2mDrs && response.get(s2m::kOpcode) == s2m_drs::kMemDataNxm;
 }
 
-constexpr Uint128 m2s_header(unsigned opcode, std::uint16_t tag) {
-  return kValid.of(1) | m2s::kOpcode.of(opcode) | m2s::kMetaField.of(kMetaFieldNoOp) | m2s::kTag.of(tag);
+constexpr Uint128 m2s_header(unsigned opcode, std::uint16_t tag, unsigned meta_field = kMetaFieldNoOp) {
+  return kValid.of(1) | m2s::kOpcode.of(opcode) | m2s::kMetaField.of(meta_field) | m2s::kTag.of(tag);
 }
 
 constexpr Message mem_rd(Hpa address, std::uint16_t tag) {
@@ -39,8 +39,10 @@ constexpr Message mem_rd(Hpa address, std::uint16_t tag) {
           .channel = Channel::kM2sReq};
 }
 
+/// A write always has a MetaValue (Table 315): here Invalid.
 constexpr Message mem_wr(Hpa address, std::uint16_t tag, const Line& data) {
-  return {.header = m2s_header(m2s_rwd::kMemWr, tag) | m2s_rwd::kAddress.of<Uint128>(raw(address) >> 6U),
+  return {.header = m2s_header(m2s_rwd::kMemWr, tag, kMeta0State) |
+                    m2s_rwd::kAddress.of<Uint128>(raw(address) >> 6U),
           .channel = Channel::kM2sRwd,
           .data = data};
 }

@@ -34,6 +34,18 @@ TEST(TagSkewExample, PassesAt2Point1NsWhereOnlyASecondPushOfALineSnoops) {
   EXPECT_EQ(at(timely, "/deviations").size(), 3);
 }
 
+TEST(TagSkewExample, APushThatArrivesAfterItsTimeoutBringsNoStaleData) {
+  const Finished late = run(
+      "tag-skew",
+      {"switch.sw.tag_skew=2.1ns", "host.cpu.coherency_timeout=50ns",
+       R"(traffic.stores={protocol="cache", from="cpu", reads=0, writes=1, requests=20000, outstanding=4, footprint="16KiB"})",
+       R"(traffic.loads={protocol="cache", from="acc", requests=20000, outstanding=4, footprint="16KiB"})"});
+  EXPECT_EQ(at(late, "/traffic/push/failed"), 1024);
+  EXPECT_EQ(at(late, "/traffic/loads/reads"), 20000);
+  EXPECT_EQ(at(late, "/traffic/loads/data_errors"), 0);
+  EXPECT_EQ(at(late, "/violations").size(), 0);
+}
+
 TEST(TagSkewExample, FiveNsIsTheFirstSkewThatFails) {
   EXPECT_EQ(run("tag-skew", {"switch.sw.tag_skew=4.999ns"}).status, 0);
   EXPECT_EQ(run("tag-skew", {"switch.sw.tag_skew=5ns"}).status, 1);

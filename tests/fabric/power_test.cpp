@@ -67,6 +67,15 @@ TEST_P(Power, PredictionWakesAheadOfAllButTheFirstBursts) {
   EXPECT_GT(microseconds_in(usage, kL1), 100 * 85);
 }
 
+TEST_P(Power, ATlpWakesALinkThatFellAsleepWhileAnotherTrained) {
+  Description system = testing::switched({.requests = 10});
+  testing::offer(system.links[0], GetParam());
+  system.links[0].dsp.config.power = system.links[0].usp.config.power = {.policy = kIdle};
+  system.links[1].dsp.offer.equalization_time = 3ms;
+  system.links[2].dsp.config.power = system.links[2].usp.config.power = {.policy = kIdle, .idle = 50ns};
+  EXPECT_TRUE(Simulation{std::move(system)}.run().ok);
+}
+
 TEST_P(Power, EveryMessageOfABurstCountsItsOwnWait) {
   const Results results =
       run({.requests = 30, .burst = 10, .burst_period = 100us}, {.policy = kIdle, .idle = 10us});

@@ -38,6 +38,7 @@ void TagReceiver::on_tag(CoherencyTag tag) {
     complete(payloads_.front(), tag);
   } else {
     ++unpaired_;
+    echo(wire::make_push(0, {}), {tag, TagVerdict::kStray});
   }
   payloads_.pop();
 }
@@ -51,13 +52,16 @@ void TagReceiver::complete(const Payload& payload, CoherencyTag tag) {
   const TagVerdict verdict = !addressed ? TagVerdict::kWrongAddress
                              : follows  ? TagVerdict::kGood
                                         : TagVerdict::kSequenceGap;
-  const bool good = verdict == TagVerdict::kGood;
-  if (good && processor_.offer(payload.push.line, payload.push.block)) ++cached_;
-  wire::Tlp echo =
-      completion(payload.write, function_.id(),
-                 good ? wire::CompletionStatus::kSuccess : wire::CompletionStatus::kCompleterAbort);
-  add_tag(echo, {tag, verdict});
-  if (!port_.is_down()) port_.send(std::move(echo));
+  if (verdict == TagVerdict::kGood && processor_.offer(payload.push.line, payload.push.block)) ++cached_;
+  echo(payload.write, {tag, verdict});
+}
+
+void TagReceiver::echo(const wire::Tlp& write, wire::TagPrefixes prefixes) {
+  using enum wire::CompletionStatus;
+  wire::Tlp answer =
+      completion(write, function_.id(), prefixes.verdict == TagVerdict::kGood ? kSuccess : kCompleterAbort);
+  add_tag(answer, prefixes);
+  if (!port_.is_down()) port_.send(std::move(answer));
 }
 
 void TagReceiver::report(sim::Report& report) const {

@@ -30,6 +30,7 @@ class TagReceiver {
   };
 
   void on_tag(wire::CoherencyTag tag);
+  void echo(const wire::Tlp& write, wire::TagPrefixes prefixes);
   void complete(const Payload& payload, wire::CoherencyTag tag);
 
   const sim::Scheduler& scheduler_;

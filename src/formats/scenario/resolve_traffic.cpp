@@ -60,6 +60,11 @@ class TrafficResolver {
     const Node& table = *named.node;
     if (draft.config.reads == 0 && draft.config.writes == 0)
       return table.at("reads").refuse("`reads` and `writes` are both zero");
+    for (const auto& [key, nth] : {std::pair{"wrong_tag_at", draft.cache.wrong_tag_at},
+                                   {"sequence_gap_at", draft.cache.sequence_gap_at}}) {
+      if (nth > draft.config.requests)
+        return table.at(key).refuse("the source makes only {} requests", draft.config.requests);
+    }
     Description::Traffic& traffic =
         description_.traffic.emplace_back(Description::Traffic{.name = table.name,
                                                                .config = draft.config,

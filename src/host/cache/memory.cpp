@@ -71,6 +71,7 @@ void HomeMemory::write(Hpa line, const wire::Block& block) {
     return;
   }
   Message request = wire::mem_wr(line, 0, block.data);
+  set_meta(request, wire::kMetaAny);  // Caches may still hold the line.
   request.set(wire::m2s_rwd::kPoison, block.poison ? 1 : 0);
   begin({.request = request, .awaits_completion = true});
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace flitlab::host {
 namespace {
 
@@ -56,37 +58,42 @@ void Pusher::handle_line(unsigned token, const wire::Block& block) {
   if (!ports_[target.port].is_down()) ports_[target.port].send(std::move(write));
 }
 
-/// One that comes after its timeout is dropped.
+/// Only an echo frees the line: a push that has timed out may still be on its way, with data that a store
+/// would make stale. Even after a failure the device may have the line, and is snooped for it.
 bool Pusher::handle_tlp(std::size_t port, const wire::Tlp& tlp) {
   const std::optional<wire::TagPrefixes> echo = find_tag(tlp);
   if (!echo || !tlp.is_completion()) return false;
-  if (unanswered_.find(key_of(port, echo->tag)) == nullptr) return true;
+  const std::uint64_t key = key_of(port, echo->tag);
+  if (unanswered_.find(key) == nullptr) return true;
+  Push& push = pushes_[unanswered_[key]];
+  if (std::exchange(push.echoed, true)) return true;
+  const bool ends = !push.timed_out && echo->verdict != wire::TagVerdict::kStray;
   const bool ok = tlp.status() == wire::CompletionStatus::kSuccess;
-  if (!ok) ++mismatches_;
-  finish(key_of(port, echo->tag), ok);
+  const Push echoed = push;
+  if (ends || push.timed_out) forget(key);
+  if (ends && !ok) ++mismatches_;
+  home_.release(echoed.operation.line, streams_[echoed.target].target.agent);
+  if (ends) echoed.operation.issuer->on_complete(echoed.operation, {.failed = !ok});
   return true;
 }
 
 void Pusher::on_deadline(const Deadline& deadline) {
   const unsigned* token = unanswered_.find(deadline.key);
   if (token == nullptr || pushes_[*token].serial != deadline.serial) return;
+  pushes_[*token].timed_out = true;
+  const Push push = pushes_[*token];
   if (timeouts_++ == 0) {
-    const Push& push = pushes_[*token];
     first_timeout_ =
         fmt::format("the write-back of {:#x} to {} had no completion within {}", raw(push.operation.line),
                     to_string(streams_[push.target].target.id), to_string(timeout_));
   }
-  finish(deadline.key, false);
+  if (push.echoed) forget(deadline.key);
+  push.operation.issuer->on_complete(push.operation, {.failed = true});
 }
 
-/// Even after a failure the device may have the line, and is snooped for it.
-void Pusher::finish(std::uint64_t key, bool ok) {
-  const unsigned token = unanswered_[key];
-  const Push push = pushes_[token];
+void Pusher::forget(std::uint64_t key) {
+  pushes_.free(unanswered_[key]);
   unanswered_.erase(key);
-  pushes_.free(token);
-  home_.release(push.operation.line, streams_[push.target].target.agent);
-  push.operation.issuer->on_complete(push.operation, {.failed = !ok});
 }
 
 void Pusher::report(sim::Report& report) const {

@@ -16,7 +16,7 @@
 
 namespace flitlab::host {
 
-/// The host's side of `tagged_writeback`. It keeps a line at the home from the push until its completion, so
+/// The host's side of `tagged_writeback`. It keeps a line at the home from the push until its echo, so
 /// that no snoop can overtake the memory write.
 class Pusher {
  public:
@@ -50,13 +50,15 @@ class Pusher {
     unsigned target = 0;
     coherence::Operation operation;
     std::uint64_t serial = 0;
+    bool echoed = false;
+    bool timed_out = false;
   };
   struct Deadline {
     std::uint64_t key = 0;
     std::uint64_t serial = 0;
   };
 
-  void finish(std::uint64_t key, bool ok);
+  void forget(std::uint64_t key);
   void on_deadline(const Deadline& deadline);
 
   Duration timeout_;

@@ -247,6 +247,7 @@ Instant Driver::poll_timeout() const {
   if (!arbmux_) return kNever;
   Instant first = std::min(arbmux_->poll_timeout(), faults_.poll_timeout(now()));
   if (!watchful_) return first;
+  if (must_wake()) return now();
   if (now() < dwell_end_ && is_pm(arbmux_->phy_request())) first = std::min(first, dwell_end_);
   for (const Layer& layer : layers_) first = std::min(first, layer.governor.poll_timeout());
   return first;

@@ -80,7 +80,9 @@ bool TagPath::handle_snoop_response(std::size_t vppb, const wire::Message& respo
 }
 
 void TagPath::log_completion(const wire::TagPrefixes& echo) {
-  if (echo.verdict == wire::TagVerdict::kGood || mismatches_++ > 0) return;
+  if (echo.verdict == wire::TagVerdict::kGood || echo.verdict == wire::TagVerdict::kStray ||
+      mismatches_++ > 0)
+    return;
   first_mismatch_ = fmt::format(
       "{} found {} in the Coherency Tag {:#018x}", to_string(echo.tag.device()),
       echo.verdict == wire::TagVerdict::kWrongAddress ? "a wrong address" : "a gap in the sequence",
