@@ -12,7 +12,10 @@ namespace detail {
 template <typename T>
 struct TaskResult {
   std::optional<T> value;
-  void return_value(T result) { value.emplace(std::move(result)); }
+  template <typename From = T>
+  void return_value(From&& result) {
+    value.emplace(std::forward<From>(result));
+  }
   T take() { return std::move(*value); }
 };
 

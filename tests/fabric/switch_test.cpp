@@ -168,7 +168,7 @@ TEST(SharedMlds, ViralSpreadsThroughOneVirtualSwitch) {
 
 TEST(SharedMlds, PoisonReachesOnlyTheHostWhoseLineItIs) {
   Simulation simulation{shared({"traffic.d.writes=0"})};
-  simulation.system().devices[0]->memory().store().write(Dpa{std::uint64_t{3 * 16} << 30U}, {.poison = true});
+  simulation.system().devices[0]->memory().store().write(Dpa{std::uint64_t{48} << 30U}, {.poison = true});
   const Results results = simulation.run();
   for (std::size_t host = 0; host < 4; ++host) EXPECT_EQ(results.traffic[host].failed > 0, host == 3);
 }
@@ -214,6 +214,7 @@ TEST(Xor, SpreadsAStrideThatModuloSendsToOneDevice) {
             .value()};
     EXPECT_TRUE(simulation.run().ok);
     std::vector<std::size_t> ports;
+    ports.reserve(4);
     for (std::uint64_t i = 0; i < 4; ++i)
       ports.push_back(simulation.system()
                           .hosts[0]
@@ -259,7 +260,8 @@ TEST(Mrds, AHoleIsARangeViolationWithTheStandardsResponse) {
     const std::uint64_t violations = count(results.switches[0].figures, "hosts.cpu.mem.range_violations");
     EXPECT_NEAR(static_cast<double>(violations), 500, 80);
     // MemData-NXM tells the host. On a 68B link it just gets all ones.
-    EXPECT_EQ(flit[0] == '6' ? results.traffic[0].data_errors : results.traffic[0].failed, violations);
+    EXPECT_EQ(std::string_view{flit} == "68b" ? results.traffic[0].data_errors : results.traffic[0].failed,
+              violations);
     EXPECT_THAT(results.problems, Contains(HasSubstr("no MRD covers 0x100002")));
   }
 }
