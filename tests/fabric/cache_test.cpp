@@ -225,7 +225,9 @@ class Thread final : private coherence::Issuer {
   void load(Hpa line, Then then, D2hReq as = D2hReq::kRdShared) { run({line, as}, std::move(then)); }
   void store(Hpa line, D2hReq as, Then then) { run({line, as, true}, std::move(then)); }
   void await(Hpa line, std::uint64_t value, const Then& then) {
-    load(line, [=, this](std::uint64_t seen) { seen >= value ? then(seen) : await(line, value, then); });
+    load(line, [this, line, value, then](std::uint64_t seen) {
+      seen >= value ? then(seen) : await(line, value, then);
+    });
   }
 
   unsigned failures = 0;
