@@ -27,8 +27,9 @@ Finished start(const std::string& scenario, const Settings& settings) {
 json run(const std::string& scenario, const Settings& settings = {}, int status = 0) {
   const Finished finished = start(scenario, settings);
   EXPECT_EQ(finished.status, status) << finished.err << finished.json().value("problems", json{});
-  for (const json& source : finished.json().at("traffic")) EXPECT_EQ(source.at("data_errors"), 0);
-  return finished.json();
+  json results = finished.json();
+  for (const json& source : results.at("traffic")) EXPECT_EQ(source.at("data_errors"), 0);
+  return results;
 }
 
 double at(const json& results, const std::string& pointer) { return results.at(json::json_pointer{pointer}); }

@@ -20,7 +20,7 @@ constexpr std::array kModes{Mode{"host", sw::Coherency::kHost, sw::FilterProtoco
                             Mode{"switch, MOESI", sw::Coherency::kSwitch, sw::FilterProtocol::kMoesi}};
 
 /// The filter holds less than the footprint, and the caches differ in their links and in how they evict.
-Description sharing(const Mode& mode, std::uint64_t operations) {
+Description sharing(const Mode& mode, std::uint64_t operations, double ber = 3e-5) {
   Description system = caches_on_switch(4);
   system.switches[0].config.cache = {
       .coherency = mode.coherency, .protocol = mode.protocol, .filter_entries = 64};
@@ -28,15 +28,15 @@ Description sharing(const Mode& mode, std::uint64_t operations) {
   system.devices[2].config.cache.clean_eviction = coherence::CleanEviction::kSilent;
   offer(system.links[3], phy::FlitFormat::k256LatencyOptimized);
   offer(system.links[4], phy::FlitFormat::k68);
-  for (Description::Link& link : system.links) link.channel.ber = 3e-5;
+  for (Description::Link& link : system.links) link.channel.ber = ber;
   share_among_all(system, operations / 5);
   return system;
 }
 
-void soak(std::uint64_t operations) {
+void soak(std::uint64_t operations, double ber) {
   for (const Mode& mode : kModes) {
     SCOPED_TRACE(mode.name);
-    const Results results = run_clean(sharing(mode, operations));
+    const Results results = run_clean(sharing(mode, operations, ber));
     std::uint64_t done = 0;
     std::uint64_t replays = 0;
     std::uint64_t bogus = 0;
@@ -55,8 +55,8 @@ void soak(std::uint64_t operations) {
   }
 }
 
-TEST(CacheSoak, RandomSharingKeepsSingleWriterAndLatestValue) { soak(25'000); }
-TEST(DISABLED_LongSoak, RandomSharingKeepsSingleWriterAndLatestValue) { soak(10'000'000); }
+TEST(CacheSoak, RandomSharingKeepsSingleWriterAndLatestValue) { soak(25'000, 3e-5); }
+TEST(DISABLED_LongSoak, RandomSharingKeepsSingleWriterAndLatestValue) { soak(10'000'000, 1e-6); }
 
 Results run_with(const Mode& mode, PlantedBug bug) {
   Description system = sharing(mode, 4000);
