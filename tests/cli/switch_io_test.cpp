@@ -288,7 +288,7 @@ TEST(SwitchIo, FloodOfRangeViolationsIsAFewFatalErrors) {
   const json results = run(switched() + R"(
       region.r = { host = 'cpu', targets = ['dev0'], map = 'mrd', size = '1MiB', mrds = [{ size = '4KiB' }] }
       traffic.mem = { region = 'r', requests = 20000 })",
-                           {}, 1);
+                           {"link.up.flit=256b"}, 1);  // MemData-NXM, and not all ones for data.
   EXPECT_GE(at(results, "/hosts/cpu/io/errors/fatal"), 1);
   EXPECT_LT(at(results, "/hosts/cpu/io/errors/fatal"), 2000);
   EXPECT_THAT(results.at("problems").dump(),
