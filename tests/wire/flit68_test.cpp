@@ -37,7 +37,7 @@ void expect_message(const Message& message, const json& expected) {
   }
   if (!carries_data(message.channel)) return;
   EXPECT_EQ(testing::to_hex(std::span{message.data}.first(message.data_chunks() * kChunkBytes)),
-            expected["data"]);
+            expected["data"].get<std::string>());
   ASSERT_EQ(message.has_byte_enable, expected.contains("byte_enable"));
   EXPECT_EQ(message.byte_enable, number(expected.value("byte_enable", json(0))));
 }

@@ -25,7 +25,7 @@ TEST(Scrambler, MatchesTheSharedVectors) {
   LOAD_SHARED_VECTORS(file, "link.json");
   const auto check = [](auto scrambler, const nlohmann::json& vector) {
     EXPECT_EQ(scramble(scrambler, vector.at("data").get<std::string>(), testing::number(vector.at("skip"))),
-              vector.at("scrambled"));
+              vector.at("scrambled").get<std::string>());
   };
   for (const auto& vector : file.at("vectors").at("scrambler_8b10b")) check(scrambler_8b10b(), vector);
   for (const auto& vector : file.at("vectors").at("scrambler_128b130b")) {
