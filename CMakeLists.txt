@@ -23,6 +23,9 @@ endif()
 # Designated initialisers leave out the members that keep their defaults.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Wno-missing-field-initializers)
 
+# g++ takes a source that a unity build includes for a header.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+
 if(FLITLAB_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
@@ -47,6 +50,7 @@ include(cmake/floors.cmake)
 
 flitlab_folder(base USES fmt::fmt tl::expected)
 flitlab_folder(wire USES base ZLIB::ZLIB)
+set_target_properties(wire PROPERTIES UNITY_BUILD OFF)  # Its codecs name their fields alike.
 flitlab_folder(sim USES base)
 flitlab_folder(events USES wire sim)
 flitlab_folder(fault USES wire sim)
@@ -63,6 +67,8 @@ target_link_libraries(formats PRIVATE nlohmann_json::nlohmann_json tomlplusplus:
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(flitlab ${cli_sources})
+flitlab_unite(flitlab)
+set_source_files_properties(src/cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(flitlab PRIVATE FLITLAB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(flitlab PRIVATE formats CLI11::CLI11)
 target_link_options(flitlab PRIVATE ${lto_link})

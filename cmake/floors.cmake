@@ -1,9 +1,23 @@
+# With CMAKE_UNITY_BUILD, the sources of one folder are compiled and linted as one, since most of the time of each
+# goes into the same headers. So the names in their unnamed namespaces must differ.
+function(flitlab_unite target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP
+                        UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+endfunction()
+
 # One library for each folder of src/. It may use only the floors below it (docs/architecture.md).
 function(flitlab_folder name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${name}/*.cpp")
   if(sources)
     add_library(${name} STATIC ${sources})
+    flitlab_unite(${name})
     set(scope PUBLIC)
   else()
     add_library(${name} INTERFACE)

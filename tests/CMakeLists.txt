@@ -10,7 +10,7 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC base GTest::gmock_main nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PUBLIC FLITLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <fmt/format.h>)
+flitlab_unite(test_support)
 
 # One program for each folder of tests/, linked with the library that it mirrors.
 function(flitlab_tests folder library)
@@ -20,8 +20,8 @@ function(flitlab_tests folder library)
   endif()
   string(REPLACE "/" "_" name "test_${folder}")
   add_executable(${name} ${sources})
+  flitlab_unite(${name})
   target_link_libraries(${name} PRIVATE ${library} test_support)
-  target_precompile_headers(${name} REUSE_FROM test_support)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-*LongSoak*"
                        PROPERTIES TIMEOUT 600)
 endfunction()

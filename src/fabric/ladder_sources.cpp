@@ -8,7 +8,6 @@
 namespace flitlab::fabric {
 namespace {
 
-using Kind = Ladder::Kind;
 using Step = Ladder::Step;
 using wire::Decoded;
 using wire::Signal;
@@ -66,11 +65,11 @@ Step step_of(const events::VlsmStep& step) {
   const std::string_view vlsm = name(step.vlsm);
   switch (step.kind) {
     case events::VlsmStep::Kind::kSnapshot:
-      return {.kind = Kind::kRemark,
+      return {.kind = Ladder::Kind::kRemark,
               .name = fmt::format("{} snapshot {}", vlsm, name(step.from)),
               .note = std::string{step.cause}};
     case events::VlsmStep::Kind::kResolution:
-      return {.kind = Kind::kRemark,
+      return {.kind = Ladder::Kind::kRemark,
               .name = fmt::format("{} resolves to {}", vlsm, name(step.to)),
               .note = fmt::format("Table 5-4 row {}, sent {}, received {}", step.row, name(step.from),
                                   name(step.received))};
@@ -87,18 +86,18 @@ void record_training(events::Stream& events, LadderRecorder& recorder) {
   events.phy.transitions.subscribe([&recorder](const events::LtssmTransition& event) {
     recorder.add(
         event.port,
-        {.at = event.at, .kind = Kind::kState, .name = std::string{name(event.to)}, .note = event.cause});
+        {.at = event.at, .kind = Ladder::Kind::kState, .name = std::string{name(event.to)}, .note = event.cause});
   });
   events.phy.signals.subscribe([&recorder](const events::SignalSent& event) {
     Step step = step_of(event.signal);
     step.at = event.at;
-    step.kind = Kind::kSend;
+    step.kind = Ladder::Kind::kSend;
     const bool counted = event.signal.kind == Signal::Kind::kOrderedSets;
     recorder.begin_run(event.port, std::move(step), counted ? std::optional{event.period} : std::nullopt);
   });
   events.phy.rewritten.subscribe([&recorder](const events::SetsRewritten& event) {
     recorder.add(event.port, {.at = event.at,
-                              .kind = Kind::kReceive,
+                              .kind = Ladder::Kind::kReceive,
                               .name = std::string{name(event.set)},
                               .fields = decoded_fields(event.set)});
   });
@@ -113,14 +112,14 @@ void record_link_states(events::Stream& events, LadderRecorder& recorder) {
     if (event.to != kDetectQuiet && (event.rate < wire::Rate::k8 || (event.to < kL0 && !in_recovery))) return;
     recorder.add(
         event.port,
-        {.at = event.at, .kind = Kind::kState, .name = std::string{name(event.to)}, .note = event.cause});
+        {.at = event.at, .kind = Ladder::Kind::kState, .name = std::string{name(event.to)}, .note = event.cause});
   });
 }
 
 void record_arbmux(events::Stream& events, LadderRecorder& recorder) {
   events.arbmux.almps.subscribe([&recorder](const events::AlmpSent& event) {
     recorder.add(event.port,
-                 {.at = event.at, .kind = Kind::kSend, .name = "ALMP " + wire::describe_almp(event.word)});
+                 {.at = event.at, .kind = Ladder::Kind::kSend, .name = "ALMP " + wire::describe_almp(event.word)});
   });
   events.arbmux.steps.subscribe([&recorder](const events::VlsmStepped& event) {
     Step step = step_of(event.step);
@@ -128,17 +127,17 @@ void record_arbmux(events::Stream& events, LadderRecorder& recorder) {
     recorder.add(event.port, std::move(step));
   });
   events.arbmux.remarks.subscribe([&recorder](const events::ArbMuxRemark& event) {
-    recorder.add(event.port, {.at = event.at, .kind = Kind::kRemark, .name = event.text});
+    recorder.add(event.port, {.at = event.at, .kind = Ladder::Kind::kRemark, .name = event.text});
   });
 }
 
 void record_faults_and_violations(events::Stream& events, LadderRecorder& recorder) {
   events.phy.faults.subscribe([&recorder](const events::FaultInjected& event) {
-    recorder.add_between(event.port, {.at = event.at, .kind = Kind::kFault, .name = event.what});
+    recorder.add_between(event.port, {.at = event.at, .kind = Ladder::Kind::kFault, .name = event.what});
   });
   events.violations.subscribe([&recorder](const events::Violation& event) {
     recorder.add(event.port, {.at = event.at,
-                              .kind = Kind::kViolation,
+                              .kind = Ladder::Kind::kViolation,
                               .name = std::string{event.rule->id},
                               .note = event.detail});
   });

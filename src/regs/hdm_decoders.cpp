@@ -26,17 +26,17 @@ constexpr std::size_t kControl = hdm::kControl / 4;
 constexpr std::uint32_t kOutcome = hdm::kCommitted.mask() | hdm::kErrorNotCommitted.mask();
 
 std::uint32_t writable_bits(unsigned offset, HdmDecoders::Owner owner) {
-  constexpr std::uint32_t kAll = 0xFFFF'FFFF;
+  constexpr std::uint32_t kEveryBit = 0xFFFF'FFFF;
   switch (offset) {
     case hdm::kBaseLow:
     case hdm::kSizeLow: return cxl::kAddressLow.mask();
     case hdm::kBaseHigh:
     case hdm::kSizeHigh:
-    case hdm::kTargetsHigh: return kAll;
+    case hdm::kTargetsHigh: return kEveryBit;
     case hdm::kControl:
       return hdm::kGranularity.mask() | hdm::kWays.mask() | hdm::kLockOnCommit.mask() | hdm::kCommit.mask() |
              hdm::kHostOnlyCoherent.mask();
-    case hdm::kTargetsLow: return owner == HdmDecoders::Owner::kSwitch ? kAll : cxl::kAddressLow.mask();
+    case hdm::kTargetsLow: return owner == HdmDecoders::Owner::kSwitch ? kEveryBit : cxl::kAddressLow.mask();
     default: return 0;
   }
 }

@@ -7,7 +7,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-Finished run(const std::string& example, const std::vector<std::string>& settings, bool json = true) {
+Finished run_example(const std::string& example, const std::vector<std::string>& settings, bool json = true) {
   std::vector<std::string> arguments{"run", "examples/switch/" + example + ".toml"};
   if (json) arguments.emplace_back("--json");
   for (const std::string& setting : settings) arguments.insert(arguments.end(), {"--set", setting});
@@ -19,14 +19,14 @@ nlohmann::json at(const Finished& finished, const std::string& pointer) {
 }
 
 TEST(TagSkewExample, TimesOutAt8Point2NsAndNamesTheCause) {
-  const Finished late = run("tag-skew", {}, false);
+  const Finished late = run_example("tag-skew", {}, false);
   EXPECT_EQ(late.status, 1);
   EXPECT_THAT(late.out + late.err, HasSubstr("1024 coherency timeouts"));
   EXPECT_THAT(late.out + late.err, HasSubstr("the Tag Bus has 8.2 ns of skew"));
 }
 
 TEST(TagSkewExample, PassesAt2Point1NsWhereOnlyASecondPushOfALineSnoops) {
-  const Finished timely = run("tag-skew", {"switch.sw.tag_skew=2.1ns"});
+  const Finished timely = run_example("tag-skew", {"switch.sw.tag_skew=2.1ns"});
   EXPECT_EQ(timely.status, 0);
   EXPECT_EQ(at(timely, "/traffic/push/writes"), 1024);
   EXPECT_EQ(at(timely, "/switches/sw/hosts/cpu/cache/tagged_writeback/snoops"), 1024 - 256);
@@ -35,7 +35,7 @@ TEST(TagSkewExample, PassesAt2Point1NsWhereOnlyASecondPushOfALineSnoops) {
 }
 
 TEST(TagSkewExample, APushThatArrivesAfterItsTimeoutBringsNoStaleData) {
-  const Finished late = run(
+  const Finished late = run_example(
       "tag-skew",
       {"switch.sw.tag_skew=2.1ns", "host.cpu.coherency_timeout=50ns",
        R"(traffic.stores={protocol="cache", from="cpu", reads=0, writes=1, requests=20000, outstanding=4, footprint="16KiB"})",
@@ -47,14 +47,14 @@ TEST(TagSkewExample, APushThatArrivesAfterItsTimeoutBringsNoStaleData) {
 }
 
 TEST(TagSkewExample, FiveNsIsTheFirstSkewThatFails) {
-  EXPECT_EQ(run("tag-skew", {"switch.sw.tag_skew=4.999ns"}).status, 0);
-  EXPECT_EQ(run("tag-skew", {"switch.sw.tag_skew=5ns"}).status, 1);
+  EXPECT_EQ(run_example("tag-skew", {"switch.sw.tag_skew=4.999ns"}).status, 0);
+  EXPECT_EQ(run_example("tag-skew", {"switch.sw.tag_skew=5ns"}).status, 1);
 }
 
 TEST(TagSkewExample, AWrongAddressOrAGapIsOneTagMismatchThatTheSwitchLogs) {
   for (const auto& [key, cause] : {std::pair{"traffic.push.wrong_tag_at=100", "a wrong address"},
                                    std::pair{"traffic.push.sequence_gap_at=100", "a gap in the sequence"}}) {
-    const Finished spoilt = run("tag-skew", {"switch.sw.tag_skew=2.1ns", key});
+    const Finished spoilt = run_example("tag-skew", {"switch.sw.tag_skew=2.1ns", key});
     EXPECT_EQ(spoilt.status, 1);
     EXPECT_EQ(at(spoilt, "/traffic/push/failed"), 1);
     EXPECT_THAT(spoilt.out, HasSubstr("sw: for cpu, 1 Tag Mismatch"));
@@ -63,9 +63,9 @@ TEST(TagSkewExample, AWrongAddressOrAGapIsOneTagMismatchThatTheSwitchLogs) {
 }
 
 TEST(SharingExample, ASwitchThatSnoopsSparesTheHostAndMoesiSparesItMore) {
-  const Finished follows = run("sharing", {});
-  const Finished mesi = run("sharing", {"switch.sw.coherency=switch"});
-  const Finished moesi = run("sharing", {"switch.sw.coherency=switch", "switch.sw.filter_protocol=moesi"});
+  const Finished follows = run_example("sharing", {});
+  const Finished mesi = run_example("sharing", {"switch.sw.coherency=switch"});
+  const Finished moesi = run_example("sharing", {"switch.sw.coherency=switch", "switch.sw.filter_protocol=moesi"});
   for (const Finished* finished : {&follows, &mesi, &moesi}) {
     EXPECT_EQ(finished->status, 0);
     EXPECT_GT(at(*finished, "/switches/sw/hosts/cpu/cache/snoop_filter/hit_rate"), 0.5);
@@ -95,7 +95,7 @@ TEST(CacheKeys, WhatCannotWorkIsRefusedWithItsCause) {
        "would not be coherent"},
   };
   for (const auto& [example, settings, cause] : cases) {
-    const Finished refused = run(example, settings, false);
+    const Finished refused = run_example(example, settings, false);
     EXPECT_EQ(refused.status, 2) << cause;
     EXPECT_THAT(refused.err, HasSubstr(cause));
   }

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "fabric/description.h"
+#include "fabric/simulation.h"
 
 namespace flitlab::testing {
 
@@ -51,3 +52,7 @@ inline void offer(Description::Link& link, phy::FlitFormat flit, phy::Rate rate 
 }
 
 }  // namespace flitlab::testing
+
+namespace flitlab::fabric {
+inline Results run(Description system) { return Simulation{std::move(system)}.run(); }
+}  // namespace flitlab::fabric

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 using enum phy::FlitFormat;
 using ::testing::ElementsAre;
 
-constexpr traffic::Config kMixed{.requests = 20'000, .reads = 2, .writes = 1, .footprint = 1U << 16U};
+constexpr traffic::Config kShortMix{.requests = 20'000, .reads = 2, .writes = 1, .footprint = 1U << 16U};
 
 Results run_with(phy::FlitFormat flit, const traffic::Config& traffic, const fault::Plan& faults = {}) {
   Description system = testing::direct(traffic);
@@ -24,7 +24,7 @@ constexpr fault::Trigger kInTraffic{.at = 2us, .after_traffic_starts = true};
 
 TEST(FlitMode, ASwitchJoinsLinksOfEveryFormat) {
   for (const phy::FlitFormat upstream : {k68, k256, k256LatencyOptimized}) {
-    Description system = testing::switched(kMixed);
+    Description system = testing::switched(kShortMix);
     testing::offer(system.links[0], upstream);
     testing::offer(system.links[2], k256, phy::Rate::k8);
     testing::offer(system.links[3], k256, phy::Rate::k64);
@@ -59,7 +59,7 @@ TEST(FlitMode, L0pCutsTheBandwidthWithoutARecovery) {
 TEST(FlitMode, LatePoisonFailsOneReadAndNoOther) {
   for (const phy::FlitFormat flit : {k256, k256LatencyOptimized}) {
     const Results results =
-        run_with(flit, kMixed, {{.kind = fault::Kind::kLatePoison, .trigger = kInTraffic}});
+        run_with(flit, kShortMix, {{.kind = fault::Kind::kLatePoison, .trigger = kInTraffic}});
     EXPECT_EQ(results.traffic[0].failed, 1);
     EXPECT_EQ(results.traffic[0].data_errors, 0);
     EXPECT_GT(results.links[0].replays, 0) << "the flit under way is spoilt";
@@ -69,7 +69,7 @@ TEST(FlitMode, LatePoisonFailsOneReadAndNoOther) {
 
 TEST(FlitMode, ViralIsHeardAndFailsTheRun) {
   for (const phy::FlitFormat flit : {k256, k256LatencyOptimized}) {
-    const Results results = run_with(flit, kMixed, {{.kind = fault::Kind::kViral, .trigger = kInTraffic}});
+    const Results results = run_with(flit, kShortMix, {{.kind = fault::Kind::kViral, .trigger = kInTraffic}});
     EXPECT_THAT(results.problems, ElementsAre("mem0 signalled viral on link down0"));
     EXPECT_EQ(results.traffic[0].failed + results.traffic[0].data_errors, 0);
     EXPECT_TRUE(results.violations.empty());

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "fabric/simulation.h"
+#include "fabric/builder.h"
 #include "fabric/system.h"
 #include "formats/scenario.h"
 #include "wire/mem.h"
@@ -47,7 +47,6 @@ Expected<Description> translated(const std::string& mrds, Settings settings = {}
   return load("switch/size-overflow", settings);
 }
 
-Results run(Description system) { return Simulation{std::move(system)}.run(); }
 
 std::uint64_t count(const std::vector<sim::Report::Figure>& figures, const std::string& path) {
   const auto found = std::ranges::find(figures, path, &sim::Report::Figure::path);

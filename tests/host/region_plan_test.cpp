@@ -10,7 +10,7 @@ using ::testing::HasSubstr;
 
 constexpr std::uint64_t kGiB = std::uint64_t{1} << 30U;
 
-RegionRequest region(const std::vector<Path>& paths, unsigned ways, unsigned granularity = 256) {
+RegionRequest request_for(const std::vector<Path>& paths, unsigned ways, unsigned granularity = 256) {
   RegionRequest request{.name = "pool", .ways = ways, .granularity = granularity};
   for (const Path& path : paths) {
     request.targets.push_back({path, kGiB, fmt::format("mem{}", request.targets.size())});
@@ -40,7 +40,7 @@ TEST(RegionPlan, SetsFollowOneAnother) {
 }
 
 TEST(RegionPlan, EachLevelTakesTheNextAddressBitsAndDevicesAreToldTheWhole) {
-  const auto set = RegionPlanner{}.add(region({{0, 1}, {0, 2}, {1, 1}, {1, 2}}, 4, 1024)).value().sets.at(0);
+  const auto set = RegionPlanner{}.add(request_for({{0, 1}, {0, 2}, {1, 1}, {1, 2}}, 4, 1024)).value().sets.at(0);
   EXPECT_EQ(set.window, regs::Interleave::of(2, 1024));
   for (const RegionPlan::Decoder& decoder : set.decoders) {
     EXPECT_EQ(decoder.interleave,
@@ -64,17 +64,17 @@ TEST(RegionPlan, RefusedRegionTakesNothing) {
 }
 
 TEST(RegionPlan, WhatCannotBeInterleavedIsRefusedWithTheCause) {
-  EXPECT_THAT(refusal(region({}, 1)), HasSubstr("no targets"));
+  EXPECT_THAT(refusal(request_for({}, 1)), HasSubstr("no targets"));
   EXPECT_THAT(refusal(region(behind_one_switch(1), 0)), HasSubstr("0 ways"));
   EXPECT_THAT(refusal(region(behind_one_switch(5), 5)), HasSubstr("5 ways"));
   EXPECT_THAT(refusal(region(behind_one_switch(2), 2, 128)), HasSubstr("granularity of 128"));
   EXPECT_THAT(refusal(region(behind_one_switch(3), 2)), HasSubstr("not a multiple of 2"));
   EXPECT_THAT(refusal(region(behind_one_switch(3), 3)), HasSubstr("a switch can do only 1, 2, 4 or 8"));
   EXPECT_THAT(refusal(region(behind_one_switch(16), 16)), HasSubstr("16 ways"));
-  EXPECT_THAT(refusal(region({{0, 1}, {0, 1}}, 2)), HasSubstr("mem1 is among its targets twice"));
-  EXPECT_THAT(refusal(region({{0, 1}, {0, 2}, {0, 3}, {1}}, 4)), HasSubstr("spread evenly"));
-  EXPECT_THAT(refusal(region({{0, 1}, {0, 2}, {1, 1}, {1, 2}}, 4, 16384)), HasSubstr("32768"));
-  EXPECT_EQ(refusal(region({{0, 1}, {1, 1}}, 2, 16384)), "none");
+  EXPECT_THAT(refusal(request_for({{0, 1}, {0, 1}}, 2)), HasSubstr("mem1 is among its targets twice"));
+  EXPECT_THAT(refusal(request_for({{0, 1}, {0, 2}, {0, 3}, {1}}, 4)), HasSubstr("spread evenly"));
+  EXPECT_THAT(refusal(request_for({{0, 1}, {0, 2}, {1, 1}, {1, 2}}, 4, 16384)), HasSubstr("32768"));
+  EXPECT_EQ(refusal(request_for({{0, 1}, {1, 1}}, 2, 16384)), "none");
 }
 
 TEST(RegionPlan, CapacityMustFitADecoderAndTheAddressSpace) {

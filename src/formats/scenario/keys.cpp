@@ -19,7 +19,6 @@ namespace {
 using std::chrono::milliseconds;
 using End = fabric::Description::End;
 
-constexpr std::uint64_t kPiB = std::uint64_t{1} << 50U;
 
 Type<Duration> delay() { return duration({}, milliseconds{1}); }
 

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "base/error.h"
 
 namespace flitlab::formats::scenario {
+
+inline constexpr std::uint64_t kPiB = std::uint64_t{1} << 50U;
 
 // Far above real use. They bound the time, memory and stack that a mistaken file can cost.
 inline constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20U;

@@ -12,7 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::uint64_t kPage = std::uint64_t{1} << sw::Mrd::kMinExponent;
-constexpr std::uint64_t kPiB = std::uint64_t{1} << 50U;
 
 /// It is never rounded.
 Type<std::uint64_t> mrd_size() {

@@ -85,7 +85,7 @@ void Pusher::on_deadline(const Deadline& deadline) {
   if (timeouts_++ == 0) {
     first_timeout_ =
         fmt::format("the write-back of {:#x} to {} had no completion within {}", raw(push.operation.line),
-                    to_string(streams_[push.target].target.id), to_string(timeout_));
+                    to_string(streams_[push.target].target.id), flitlab::to_string(timeout_));
   }
   if (push.echoed) forget(deadline.key);
   push.operation.issuer->on_complete(push.operation, {.failed = true});

@@ -7,7 +7,6 @@
 namespace flitlab::cachemem {
 namespace {
 
-using Kind = wire::Control256::Kind;
 
 CreditReturn256::Buffers all_buffers(const Credits& buffers, unsigned back_invalidate) {
   CreditReturn256::Buffers all{};
@@ -31,7 +30,7 @@ LinkLayer256::LinkLayer256(Direction way, wire::Layout256 layout, const Settings
 
 void LinkLayer256::send_late_poison(unsigned offset) {
   ensure(offset < 8, "late poison reaches 7 messages ahead");
-  controls_.push({Kind::kPoison, static_cast<std::uint16_t>(offset)});
+  controls_.push({wire::Control256::Kind::kPoison, static_cast<std::uint16_t>(offset)});
 }
 
 LinkLayer256::Sent LinkLayer256::poll_flit(Instant now, wire::Flit256& flit) {
@@ -43,7 +42,7 @@ LinkLayer256::Sent LinkLayer256::poll_flit(Instant now, wire::Flit256& flit) {
   }
   if (!init_sent_) [[unlikely]] {
     init_sent_ = true;
-    write_control({.kind = Kind::kInitParam}, flit);
+    write_control({.kind = wire::Control256::Kind::kInitParam}, flit);
     return {};
   }
   if (std::exchange(stop_next_flit_, false)) [[unlikely]] {
@@ -112,11 +111,11 @@ void LinkLayer256::handle_flit(const wire::Flit256& flit, wire::Part256 part, In
 }
 
 void LinkLayer256::handle_control(const wire::Control256& control, Instant now) {
-  check(init_received_ != (control.kind == Kind::kInitParam), rules::kInitFirst256);
-  if (control.kind == Kind::kViral) {
+  check(init_received_ != (control.kind == wire::Control256::Kind::kInitParam), rules::kInitFirst256);
+  if (control.kind == wire::Control256::Kind::kViral) {
     viral_ = viral_.value_or(0) | control.payload;
-  } else if (control.kind != Kind::kInitParam) {
-    check(control.kind == Kind::kPoison, rules::kControlType256);
+  } else if (control.kind != wire::Control256::Kind::kInitParam) {
+    check(control.kind == wire::Control256::Kind::kPoison, rules::kControlType256);
   } else if (!std::exchange(init_received_, true) && credit_return_.any_owed()) {
     flush_at_ = now;  // All credits go at once (§4.3.6.1).
   }

@@ -9,7 +9,7 @@ using wire::SlotKind;
 
 /// The standard asks for fairness and leaves the means open. Ours: of the classes that can fill a slot, the
 /// one that has waited longest goes. One that cannot fill it joins them once passed over this many times.
-constexpr unsigned kPatience = 6;
+constexpr unsigned kPatience256 = 6;
 /// A class that suits the slot counts as having waited this much longer.
 constexpr unsigned kHeadStart = 3;
 
@@ -78,8 +78,8 @@ void Packer256::pack_headers(wire::Flit256& flit, std::size_t slot, SlotKind kin
     const Fill fill = fill_of(slot, kind, type);
     if (fill.messages == 0) continue;
     const unsigned waited = ++passed_over_[type];
-    const bool full = fill.messages == fill.places || waited > kPatience;
-    const unsigned claim = waited + (full ? kPatience + (suits(kind, type) ? kHeadStart : 0) : 0);
+    const bool full = fill.messages == fill.places || waited > kPatience256;
+    const unsigned claim = waited + (full ? kPatience256 + (suits(kind, type) ? kHeadStart : 0) : 0);
     if (claim <= best_claim) continue;
     best_claim = claim;
     chosen = type;

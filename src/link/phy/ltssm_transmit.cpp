@@ -9,7 +9,6 @@ namespace {
 
 using wire::Signal;
 using Behavior = wire::TrainingSet::Behavior;
-using Kind = wire::TrainingSet::Kind;
 
 constexpr std::uint8_t kFastTrainingSequences = 128;  // Assumed: L0s, which needs them, is not supported.
 
@@ -79,7 +78,7 @@ Signal Ltssm::signal() const {
 }
 
 wire::TrainingSet Ltssm::training_set() const {
-  TrainingSet set{.kind = sends_ts2(state_) ? Kind::kTs2 : Kind::kTs1,
+  TrainingSet set{.kind = sends_ts2(state_) ? TrainingSet::Kind::kTs2 : TrainingSet::Kind::kTs1,
                   .n_fts = link_.flit_mode ? std::uint8_t{0} : kFastTrainingSequences,
                   .flit_mode = link_.up ? link_.flit_mode : settings_.flit_mode,
                   .top_rate = advertised_rate(),

@@ -17,7 +17,6 @@ using wire::Channel;
 using wire::Flit256;
 using wire::Message;
 using wire::Part256;
-using Kind = wire::Control256::Kind;
 
 /// A flit from a host, made by hand.
 Flit256 flit_of(std::initializer_list<std::pair<std::size_t, Uint128>> slots, std::uint16_t crd = 0,
@@ -28,7 +27,7 @@ Flit256 flit_of(std::initializer_list<std::pair<std::size_t, Uint128>> slots, st
   return flit;
 }
 
-Flit256 control(Kind kind, std::uint16_t payload = 0) {
+Flit256 control(wire::Control256::Kind kind, std::uint16_t payload = 0) {
   return flit_of({{0, encode(wire::Control256{kind, payload})}});
 }
 
@@ -46,7 +45,7 @@ const Rule* feed(LinkLayer256& layer, const Flit256& flit, Part256 part = Part25
 /// Initialised, and with all its credits given out.
 LinkLayer256 ready(Direction way, wire::Layout256 layout = kStandard, unsigned buffers = 16) {
   LinkLayer256 layer{way, layout, with_buffers(buffers)};
-  EXPECT_EQ(feed(layer, control(Kind::kInitParam)), nullptr);
+  EXPECT_EQ(feed(layer, control(wire::Control256::Kind::kInitParam)), nullptr);
   for (Instant now; layer.credit_return().any_owed(); now += nanoseconds{32}) next_flit(layer, now);
   return layer;
 }
@@ -67,7 +66,7 @@ TEST(Init256, InitParamGoesFirstAndCreditsFollowThePartners) {
   EXPECT_EQ(hex(next_flit(device), 2, 4), "c8080000");
   EXPECT_FALSE(device.has_flit(kEndOfTime));
 
-  EXPECT_EQ(feed(device, control(Kind::kInitParam)), nullptr);
+  EXPECT_EQ(feed(device, control(wire::Control256::Kind::kInitParam)), nullptr);
   EXPECT_EQ(wire::crd::of(next_flit(device), kStandard), 0x18 | 0x16 << 5);  // 16 M2S Req, 8 M2S RwD.
   EXPECT_EQ(wire::crd::of(next_flit(device), kStandard), 0x17);              // 12.
   EXPECT_EQ(wire::crd::of(next_flit(device, device.poll_timeout()), kStandard), 0x14);
@@ -75,18 +74,18 @@ TEST(Init256, InitParamGoesFirstAndCreditsFollowThePartners) {
 }
 
 TEST(Init256, NothingComesBeforeInitParamAndItComesOnce) {
-  for (const Flit256& early : {flit_of({}, 0x09), control(Kind::kViral), flit_of({{0, kRwd}})}) {
+  for (const Flit256& early : {flit_of({}, 0x09), control(wire::Control256::Kind::kViral), flit_of({{0, kRwd}})}) {
     LinkLayer256 device{Direction::kUp, kStandard, with_buffers(4)};
     EXPECT_EQ(feed(device, early), &rules::kInitFirst256);
   }
   LinkLayer256 device = ready(Direction::kUp);
-  EXPECT_EQ(feed(device, control(Kind::kInitParam)), &rules::kInitFirst256);
+  EXPECT_EQ(feed(device, control(wire::Control256::Kind::kInitParam)), &rules::kInitFirst256);
 }
 
 TEST(Init256, StallsHoldBackInitParamAndThenCredits) {
   LinkLayer256 device{Direction::kUp, kStandard, with_buffers(4)};
   device.set_stalls({.init = true, .credits = true});
-  feed(device, control(Kind::kInitParam));
+  feed(device, control(wire::Control256::Kind::kInitParam));
   EXPECT_FALSE(device.has_flit({}));
   device.set_stalls({.credits = true});
   next_flit(device);
@@ -247,7 +246,7 @@ TEST(Halves256, SlotsUpTo6ComeWithTheEvenHalfAndTheRestWithTheOdd) {
 
 TEST(Control256, ViralInAnHsSlotSuspendsTheData) {
   LinkLayer256 device = ready(Direction::kUp, kLatencyOptimized);
-  const Uint128 viral = encode(wire::Control256{Kind::kViral, 0x8001});
+  const Uint128 viral = encode(wire::Control256{wire::Control256::Kind::kViral, 0x8001});
   EXPECT_EQ(feed(device, flit_of({{4, kRwd}, {8, viral}, {9, 0xEE}}, 0, kLatencyOptimized)), nullptr);
   EXPECT_EQ(device.poll_viral(), 0x8001);
   EXPECT_EQ(device.poll_viral(), std::nullopt);
@@ -259,7 +258,7 @@ TEST(Control256, ViralInAnHsSlotSuspendsTheData) {
 
 TEST(Control256, IdeAndReservedMessagesAreRefused) {
   LinkLayer256 device = ready(Direction::kUp);
-  for (const Kind kind : {Kind::kIdeIdle, Kind::kIdeMac, Kind{0x32}}) {
+  for (const wire::Control256::Kind kind : {wire::Control256::Kind::kIdeIdle, wire::Control256::Kind::kIdeMac, wire::Control256::Kind{0x32}}) {
     EXPECT_EQ(feed(device, control(kind)), &rules::kControlType256);
   }
 }
@@ -267,8 +266,8 @@ TEST(Control256, IdeAndReservedMessagesAreRefused) {
 TEST(Control256, LatePoisonCountsFromTheMessageUnderWay) {
   LinkLayer256 device = ready(Direction::kUp);
   feed(device, flit_of({{11, kThreeH2dHeaders}}));  // Three slots of the first line go with it.
-  EXPECT_EQ(feed(device, control(Kind::kPoison, 0)), nullptr);
-  EXPECT_EQ(feed(device, control(Kind::kPoison, 3)), nullptr);
+  EXPECT_EQ(feed(device, control(wire::Control256::Kind::kPoison, 0)), nullptr);
+  EXPECT_EQ(feed(device, control(wire::Control256::Kind::kPoison, 3)), nullptr);
   feed(device, flit_of({{0, kRwd}}));
   ASSERT_EQ(device.received().size(), 4);
   EXPECT_EQ(device.received()[0].get(wire::h2d_data::kPoison), 1);

@@ -14,7 +14,7 @@ namespace {
 using wire::Channel;
 using wire::Message;
 
-struct Kind {
+struct Sort {
   unsigned bits;
   int most_per_group;
   bool data;
@@ -22,8 +22,8 @@ struct Kind {
 };
 
 /// §3.2.3, §3.3 and Table 4-18.
-Kind kind_of(const std::string& name) {
-  static const std::map<std::string, Kind> kinds{
+Sort kind_of(const std::string& name) {
+  static const std::map<std::string, Sort> kinds{
       {"H2D Req", {72, 2, false, 0}}, {"H2D Rsp", {40, 6, false, 0}}, {"H2D DH", {28, 4, true, 0}},
       {"Req", {100, 4, false, 0}},    {"RwD", {104, 2, true, 81}},    {"BIRsp", {40, 3, false, 0}},
       {"D2H Req", {76, 4, false, 0}}, {"D2H Rsp", {24, 4, false, 0}}, {"D2H DH", {24, 4, true, 15}},
@@ -97,7 +97,7 @@ class Judge {
     unsigned at = 4;
     for (std::size_t place = 0; place < places; ++place) {
       const std::string& name = format.messages[place];
-      const Kind kind = kind_of(name);
+      const Sort kind = kind_of(name);
       if (bit(at)) {
         EXPECT_FALSE(vacant_.contains(name)) << name << " is not tightly packed";
         EXPECT_TRUE(multi_data_header_ || !kind.data || place == 0);

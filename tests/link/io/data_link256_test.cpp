@@ -7,6 +7,7 @@
 #include "base/ids.h"
 #include "base/random.h"
 #include "base/rules/io.h"
+#include "link/io/link_pair.h"
 #include "link/io/link_pair256.h"
 #include "support/hex.h"
 
@@ -28,14 +29,13 @@ using enum wire::Layout256;
 
 constexpr std::array kLayouts{kStandard, kLatencyOptimized, kPcie};
 /// One block of each kind of header.
-constexpr Config kTight{.buffers = {{{.headers = 4, .data = 64}, {.headers = 4, .data = 4}, {}}}};
+constexpr Config kOneBlock{.buffers = {{{.headers = 4, .data = 64}, {.headers = 4, .data = 4}, {}}}};
 
-Tlp write(std::uint32_t mark, std::size_t dwords = 1) {
+Tlp write64(std::uint32_t mark, std::size_t dwords = 1) {
   return wire::memory_write({}, 0x1'0000'0000, std::vector(dwords, mark));
 }
-Tlp read(std::uint8_t tag) { return wire::memory_read({.tag = tag}, 0x1000); }
 
-LinkPair256 active_pair(wire::Layout256 layout = kStandard, const Config& config = {}) {
+LinkPair256 active_pair256(wire::Layout256 layout = kStandard, const Config& config = {}) {
   LinkPair256 pair{layout, config};
   EXPECT_TRUE(pair.settle() && pair.ends[0].active() && pair.ends[1].active());
   return pair;
@@ -117,8 +117,8 @@ TEST(IoInit256, EndsAtRestWhateverDllpsAreLost) {
 }
 
 TEST(IoInit256, LinkDownDiscardsAndDisarmsEverything) {
-  LinkPair256 pair = active_pair();
-  pair.ends[0].send(write(1, 100));
+  LinkPair256 pair = active_pair256();
+  pair.ends[0].send(write64(1, 100));
   pair.step();
   pair.ends[0].handle_link_down();
   EXPECT_TRUE(!pair.ends[0].has_flit() && !pair.ends[0].poll_timeout() && pair.ends[0].waiting_for().empty());
@@ -127,9 +127,9 @@ TEST(IoInit256, LinkDownDiscardsAndDisarmsEverything) {
 TEST(IoFlit256, EachLayoutHasItsTlpBytesAndItsDllpInPlace) {
   for (const auto& [layout, first, dllp] :
        {std::tuple{kStandard, 2U, 238U}, {kLatencyOptimized, 2U, 240U}, {kPcie, 0U, 238U}}) {
-    LinkPair256 pair = active_pair(layout);
+    LinkPair256 pair = active_pair256(layout);
     pair.ends[0].send(read(7));
-    pair.ends[0].send(write(0x11111111, 100));
+    pair.ends[0].send(write64(0x11111111, 100));
     const Flit256 flit = next_flit(pair.ends[0]);
     EXPECT_EQ(hex(flit, first, 16), "03000001000000070000100060000064");
     EXPECT_EQ(std::ranges::count(flit.bytes, 0x11), (layout == kLatencyOptimized ? 232 : 236) - 28);
@@ -140,7 +140,7 @@ TEST(IoFlit256, EachLayoutHasItsTlpBytesAndItsDllpInPlace) {
 
 TEST(IoFlit256, TheNinthTlpWaitsForTheNextHalf) {
   for (const auto& [layout, ninth] : {std::pair{kStandard, 130U}, {kLatencyOptimized, 136U}, {kPcie, 128U}}) {
-    LinkPair256 pair = active_pair(layout);
+    LinkPair256 pair = active_pair256(layout);
     for (std::uint8_t tag = 0x81; tag <= 0x91; ++tag) pair.ends[0].send(read(tag));
     const Flit256 flit = next_flit(pair.ends[0]);
     EXPECT_EQ(hex(flit, ninth - 4, 12), "000000000300000100000089");
@@ -150,7 +150,7 @@ TEST(IoFlit256, TheNinthTlpWaitsForTheNextHalf) {
 }
 
 TEST(IoFlit256, OnlyADllpGoesWhenPayloadIsNotAllowed) {
-  LinkPair256 pair = active_pair();
+  LinkPair256 pair = active_pair256();
   pair.ends[0].send(read(1));
   Flit256 flit;
   EXPECT_TRUE(pair.ends[0].poll_flit({}, flit, false).nop);
@@ -159,7 +159,7 @@ TEST(IoFlit256, OnlyADllpGoesWhenPayloadIsNotAllowed) {
 }
 
 TEST(IoFlit256, BadPackingIsReported) {
-  LinkPair256 pair = active_pair();
+  LinkPair256 pair = active_pair256();
   DataLink256& end = pair.ends[0];
   const std::string tlp = "03000001 00000007 00001000";
   std::string eight;
@@ -178,7 +178,7 @@ TEST(IoFlit256, BadPackingIsReported) {
 }
 
 TEST(IoFlit256, TheLastTlpOfAnEvenHalfWaitsForTheOddOne) {
-  LinkPair256 pair = active_pair(kLatencyOptimized);
+  LinkPair256 pair = active_pair256(kLatencyOptimized);
   pair.ends[0].send(read(1));
   pair.ends[0].send(read(2));
   const Flit256 flit = next_flit(pair.ends[0]);
@@ -191,32 +191,32 @@ TEST(IoFlit256, TheLastTlpOfAnEvenHalfWaitsForTheOddOne) {
 
 TEST(IoMarker256, ANullifiedTlpIsDroppedAndItsCreditsComeBack) {
   for (const auto layout : kLayouts) {
-    LinkPair256 pair = active_pair(layout, kTight);
+    LinkPair256 pair = active_pair256(layout, kOneBlock);
     for (std::uint32_t i = 0; i < 10; ++i) {
       pair.ends[0].mark(FlitStatus::kNullified);
-      pair.ends[0].send(write(0xBAD, 1 + 20 * i));
-      pair.ends[0].send(write(i));
+      pair.ends[0].send(write64(0xBAD, 1 + 20 * i));
+      pair.ends[0].send(write64(i));
       ASSERT_TRUE(pair.settle());
       ASSERT_EQ(pair.delivered[1].size(), i + 1);
-      EXPECT_EQ(pair.delivered[1].back(), write(i));
+      EXPECT_EQ(pair.delivered[1].back(), write64(i));
     }
     EXPECT_THAT(pair.recoveries, IsEmpty());
   }
 }
 
 TEST(IoMarker256, ATlpUnderWayCanBePoisoned) {
-  LinkPair256 pair = active_pair();
-  for (const Tlp& tlp : {write(1), write(2, 128), write(3)}) pair.ends[0].send(tlp);
+  LinkPair256 pair = active_pair256();
+  for (const Tlp& tlp : {write64(1), write64(2, 128), write64(3)}) pair.ends[0].send(tlp);
   pair.step();
   pair.ends[0].mark(FlitStatus::kPoisoned);
   ASSERT_TRUE(pair.settle());
-  Tlp poisoned = write(2, 128);
+  Tlp poisoned = write64(2, 128);
   poisoned.set(wire::tlp::kPoisoned, 1);
-  EXPECT_THAT(pair.delivered[1], ElementsAre(write(1), poisoned, write(3)));
+  EXPECT_THAT(pair.delivered[1], ElementsAre(write64(1), poisoned, write64(3)));
 }
 
 TEST(IoCredits256, ComeBackInBlocksOfFour) {
-  LinkPair256 pair = active_pair(kStandard, kTight);
+  LinkPair256 pair = active_pair256(kStandard, kOneBlock);
   DataLink256& end = pair.ends[0];
   for (int i = 1; i <= 4; ++i) {
     inject(end, {}, "03000001 00000007 00001000");
@@ -227,7 +227,7 @@ TEST(IoCredits256, ComeBackInBlocksOfFour) {
 }
 
 TEST(IoCredits256, OneOptimizedUpdateServesPostedAndNonPostedRequests) {
-  LinkPair256 pair = active_pair(kStandard, kTight);
+  LinkPair256 pair = active_pair256(kStandard, kOneBlock);
   DataLink256& end = pair.ends[0];
   for (int i = 0; i < 4; ++i)
     inject(end, {}, "03000001 00000007 00001000 40000001 00000000 00001000 aabbccdd");
@@ -245,7 +245,7 @@ TEST(IoCredits256, APartnersScaleIsHonoured) {
   inject(end, wire::OptimizedUpdateFc{.non_posted_headers = 3, .posted_headers = 11});
   next_flit(end);  // The read that was waiting.
   EXPECT_EQ(count_sendable(end, read(0)), 12 - 5);
-  EXPECT_EQ(count_sendable(end, write(0)), 11 * 16);
+  EXPECT_EQ(count_sendable(end, write64(0)), 11 * 16);
   EXPECT_EQ(broken_rule(end), nullptr);
 }
 
@@ -256,12 +256,12 @@ TEST(IoCredits256, AMergedPoolIsNeverOverdrawn) {
   inject(end, wire::FlowControlDllp{.fc_type = FcType::kCompletion, .headers = {1, 4}, .data = {1, 0}});
   next_flit(end);
   EXPECT_EQ(count_sendable(end, answer), 3);
-  EXPECT_EQ(count_sendable(end, write(0)), 12);
+  EXPECT_EQ(count_sendable(end, write64(0)), 12);
   EXPECT_EQ(broken_rule(end), nullptr);
 }
 
 TEST(IoCredits256, OverrunsAndExcessGrantsAreReported) {
-  LinkPair256 pair = active_pair(kStandard, kTight);
+  LinkPair256 pair = active_pair256(kStandard, kOneBlock);
   DataLink256& end = pair.ends[0];
   for (int i = 1; i <= 5; ++i) {
     inject(end, {}, "03000001 00000007 00001000");
@@ -274,7 +274,7 @@ TEST(IoCredits256, OverrunsAndExcessGrantsAreReported) {
 }
 
 TEST(IoCredits256, ALostLastUpdateIsMadeGoodThroughRecovery) {
-  LinkPair256 pair = active_pair(kStandard, kTight);
+  LinkPair256 pair = active_pair256(kStandard, kOneBlock);
   pair.channel = [&](auto&&...) { return !pair.recoveries.empty(); };
   for (std::uint8_t tag = 0; tag < 5; ++tag) pair.ends[0].send(read(tag));
   EXPECT_FALSE(pair.settle(std::chrono::microseconds{199}));
@@ -285,7 +285,7 @@ TEST(IoCredits256, ALostLastUpdateIsMadeGoodThroughRecovery) {
 }
 
 TEST(IoCredits256, FullBuffersKeepThePartnerFromTimingOut) {
-  LinkPair256 pair = active_pair(kStandard, kTight);
+  LinkPair256 pair = active_pair256(kStandard, kOneBlock);
   pair.drain = false;
   for (std::uint8_t tag = 0; tag < 5; ++tag) pair.ends[0].send(read(tag));
   EXPECT_FALSE(pair.settle(std::chrono::milliseconds{1}));
@@ -293,7 +293,7 @@ TEST(IoCredits256, FullBuffersKeepThePartnerFromTimingOut) {
 }
 
 TEST(IoTranslation256, AnUntranslatableTlpIsReportedAndALocalOneIsDroppedSilently) {
-  LinkPair256 pair = active_pair(kStandard, kTight);
+  LinkPair256 pair = active_pair256(kStandard, kOneBlock);
   DataLink256& end = pair.ends[0];
   for (int i = 0; i < 6; ++i) {
     inject(end, {}, "22000001 01000007 00000000 00001000");  // UIOMRd.
@@ -312,14 +312,14 @@ TEST(IoTranslation256, AnUntranslatableTlpIsReportedAndALocalOneIsDroppedSilentl
 
 TEST(IoTraffic256, RandomTlpsArriveOnceAndInOrderThoughDllpsAreLost) {
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
-    LinkPair256 pair = active_pair(kLayouts[seed % 3], seed < 3 ? Config{} : kTight);
+    LinkPair256 pair = active_pair256(kLayouts[seed % 3], seed < 3 ? Config{} : kOneBlock);
     Random random{seed};
     pair.channel = [&](auto&&...) { return random.below(10) != 0; };
     std::array<std::array<std::vector<Tlp>, 2>, 2> sent;  // By side, then writes and reads.
     for (std::uint32_t i = 0; i < 1500; ++i) {
       const std::size_t side = random.below(2);
       const std::size_t kind = random.below(2);
-      Tlp tlp = kind == 0 ? write(i, 1 + (random.below(256) >> random.below(9)))
+      Tlp tlp = kind == 0 ? write64(i, 1 + (random.below(256) >> random.below(9)))
                           : read(static_cast<std::uint8_t>(i));
       if (random.below(4) == 0) tlp.prefixes = {0x8E000000 | i};
       pair.ends[side].send(sent[side][kind].emplace_back(std::move(tlp)));
@@ -338,7 +338,7 @@ TEST(IoTraffic256, RandomTlpsArriveOnceAndInOrderThoughDllpsAreLost) {
 TEST(IoTraffic256, RandomBytesAreReportedAndDoNoHarm) {
   Random random{1};
   for (const auto layout : kLayouts) {
-    LinkPair256 pair = active_pair(layout);
+    LinkPair256 pair = active_pair256(layout);
     DataLink256& end = pair.ends[0];
     std::set<const Rule*> broken;
     for (int i = 0; i < 2000; ++i) {
@@ -358,9 +358,9 @@ TEST(IoTraffic256, RandomBytesAreReportedAndDoNoHarm) {
 /// 128 GB/s at x16 and 64 GT/s, less the SKP ordered sets that the physical layer adds.
 double write_bandwidth(wire::Layout256 layout, std::size_t payload) {
   constexpr std::size_t kFlits = 400;
-  LinkPair256 pair = active_pair(layout, {.buffers = {{{124, 2040}, {4, 4}, {}}}});
+  LinkPair256 pair = active_pair256(layout, {.buffers = {{{124, 2040}, {4, 4}, {}}}});
   for (std::size_t i = 0; i < (kFlits + 20) * 236 / (16 + payload); ++i)
-    pair.ends[0].send(write(0, payload / 4));
+    pair.ends[0].send(write64(0, payload / 4));
   for (int i = 0; i < 10; ++i) pair.step();
   const std::size_t before = pair.delivered[1].size();
   for (std::size_t i = 0; i < kFlits; ++i) pair.step();

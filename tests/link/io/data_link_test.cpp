@@ -25,7 +25,6 @@ constexpr Config kTight{.buffers = {{{.headers = 1, .data = 64}, {.headers = 1, 
 Tlp write(std::uint32_t mark, std::size_t dwords = 1) {
   return wire::memory_write({}, 0x1000, std::vector(dwords, mark));
 }
-Tlp read(std::uint8_t tag) { return wire::memory_read({.tag = tag}, 0x1000); }
 
 LinkPair active_pair(const Config& config = {}) {
   LinkPair pair{config};

@@ -86,4 +86,6 @@ struct LinkPair {
   std::array<Ring<InFlight>, 2> in_flight_;
 };
 
+inline wire::Tlp read(std::uint8_t tag) { return wire::memory_read({.tag = tag}, 0x1000); }
+
 }  // namespace flitlab::io

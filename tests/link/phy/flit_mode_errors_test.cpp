@@ -10,8 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Offer kStandard{.rate = Rate::k64, .flit = FlitFormat::k256};
-constexpr Offer kOptimized{.rate = Rate::k64, .flit = FlitFormat::k256LatencyOptimized, .nop_hint = 2};
+constexpr Offer kPlain{.rate = Rate::k64, .flit = FlitFormat::k256};
+constexpr Offer kHinted{.rate = Rate::k64, .flit = FlitFormat::k256LatencyOptimized, .nop_hint = 2};
 
 void expect_share(std::uint64_t count, std::uint64_t of, double share) {
   const double mean = static_cast<double>(of) * share;
@@ -19,7 +19,7 @@ void expect_share(std::uint64_t count, std::uint64_t of, double share) {
 }
 
 TEST(FlitModeErrors, CorrectedAndUncorrectableSharesMatchTheArithmetic) {
-  Board board = board256(kStandard);
+  Board board = board256(kPlain);
   board.channel.ber = 1e-5;
   Rig256 rig{board};
   rig.host.send(500'000);
@@ -43,7 +43,7 @@ TEST(FlitModeErrors, CorrectedAndUncorrectableSharesMatchTheArithmetic) {
 }
 
 TEST(FlitModeErrors, TheSharesHoldWhenMostNopFlitsAreNeverBuilt) {
-  Board board = board256(kStandard);
+  Board board = board256(kPlain);
   board.channel.ber = 1e-5;
   Rig256 rig{board};
   Random random{1};
@@ -58,7 +58,7 @@ TEST(FlitModeErrors, TheSharesHoldWhenMostNopFlitsAreNeverBuilt) {
 }
 
 TEST(FlitModeErrors, ALinkThatFallsSilentAfterEveryFlitHasDeliveredIt) {
-  for (const Offer& offer : {kStandard, kOptimized}) {
+  for (const Offer& offer : {kPlain, kHinted}) {
     Board board = board256(offer);
     board.channel.burst_rate = 3e-5;  // One flit in 17 is lost.
     board.channel.burst_length = 40;
@@ -77,7 +77,7 @@ TEST(FlitModeErrors, ALinkThatFallsSilentAfterEveryFlitHasDeliveredIt) {
 TEST(FlitModeErrors, AnEvenHalfThatWasUsedAndThenFailsAfterTheFecIsLogged) {
   constexpr std::uint32_t kEvenHalfFailed = 1U << (16 + 7);
   for (const unsigned length : {8U, 40U}) {  // Only the longer makes the FEC mend the wrong byte.
-    Board board = board256(kOptimized);
+    Board board = board256(kHinted);
     board.channel.burst_rate = 1e-6;
     board.channel.burst_length = length;
     Rig256 rig{board};
@@ -117,7 +117,7 @@ TEST(FlitModeErrors, RecoveriesAndL1LoseAndDuplicateNothing) {
   Random random{1};
   for (std::uint64_t seed = 0; seed < 24 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    Board board = board256(seed % 2 == 0 ? kStandard : kOptimized);
+    Board board = board256(seed % 2 == 0 ? kPlain : kHinted);
     board.seed = seed;
     board.dsp.rate = seed % 3 == 0 ? Rate::k16 : Rate::k64;
     board.dsp.width = 16U >> random.below(4);
@@ -139,7 +139,7 @@ TEST(FlitModeErrors, RecoveriesAndL1LoseAndDuplicateNothing) {
 }
 
 TEST(FlitModeErrors, AChannelThatPassesNoFlitFailsTheHandshakeUntilThePortsGiveUp) {
-  Board board = board256(kStandard);
+  Board board = board256(kPlain);
   board.channel.burst_rate = 1e-2;
   board.dsp.rate = Rate::k32;
   board.dsp.attempts = board.usp.attempts = 1;
@@ -162,7 +162,7 @@ TEST(Bursts, RunAlongOneLaneAndOnIntoTheNextFlit) {
 TEST(Bursts, TheFecMendsOneOf17BitsAtEveryWidthButNotOneOf32) {
   for (const unsigned width : {1U, 2U, 4U, 8U, 16U}) {
     for (const unsigned length : {17U, 32U}) {
-      Board board = board256(kStandard);
+      Board board = board256(kPlain);
       board.dsp.width = width;
       board.channel.burst_rate = 1e-6;
       board.channel.burst_length = length;

@@ -20,8 +20,8 @@ using Verdict = Acknowledger::Verdict;
 constexpr Duration kWindow = 100ns;
 
 /// One port, whose partner the test plays.
-struct Port {
-  explicit Port(wire::Rate rate = wire::Rate::k64) {
+struct RetryEnd {
+  explicit RetryEnd(wire::Rate rate = wire::Rate::k64) {
     retry.handle_l0(rate, kWindow);
     hear(ReplayCommand::kExplicit, 1023);
     while (retry.handshaking()) send();
@@ -70,21 +70,21 @@ TEST(FlitRetry, NumbersWrapFrom1023To1) {
 }
 
 TEST(FlitRetry, AStandardNakReplaysAllThatFollowsItWithThreeExplicitNumbersToAnAck) {
-  Port port;
+  RetryEnd port;
   port.send_many(6, true);
   port.hear(ReplayCommand::kNak, 1);
   EXPECT_THAT(port.send_many(6, true), ElementsAre("P2#2", "P3#3", "P4#4", "P5", "P6#6", "P7#7"));
 }
 
 TEST(FlitRetry, ASelectiveNakReplaysOneFlit) {
-  Port port;
+  RetryEnd port;
   port.send_many(4, true);
   port.hear(ReplayCommand::kSelectiveNak, 1);
   EXPECT_THAT(port.send_many(2, true), ElementsAre("P2#2", "P5#5"));
 }
 
 TEST(FlitRetry, AStandardNakWidensASelectiveReplayThatHasNotBegun) {
-  Port port;
+  RetryEnd port;
   port.send_many(3, true);
   port.hear(ReplayCommand::kSelectiveNak, 1);
   port.hear(ReplayCommand::kNak, 1);
@@ -92,7 +92,7 @@ TEST(FlitRetry, AStandardNakWidensASelectiveReplayThatHasNotBegun) {
 }
 
 TEST(FlitRetry, AnAckDoesNotCutAReplayShort) {
-  Port port;
+  RetryEnd port;
   port.send_many(3, true);
   port.hear(ReplayCommand::kNak, 1023);
   EXPECT_EQ(port.send(), "P1#1");
@@ -101,7 +101,7 @@ TEST(FlitRetry, AnAckDoesNotCutAReplayShort) {
 }
 
 TEST(FlitRetry, TheSameNakIsIgnoredUntilItsWindowHasPassed) {
-  Port port;
+  RetryEnd port;
   port.send(true);
   port.hear(ReplayCommand::kNak, 1023);
   port.send_many(4);
@@ -114,7 +114,7 @@ TEST(FlitRetry, TheSameNakIsIgnoredUntilItsWindowHasPassed) {
 }
 
 TEST(FlitRetry, AFlitThatIsNotAcknowledgedIsReplayedAfter1500Flits) {
-  Port port;
+  RetryEnd port;
   port.send(true);
   EXPECT_THAT(port.send_many(1499), ::testing::Each("N"));
   EXPECT_EQ(port.send(), "P1#1");
@@ -123,7 +123,7 @@ TEST(FlitRetry, AFlitThatIsNotAcknowledgedIsReplayedAfter1500Flits) {
 
 TEST(FlitRetry, TheEighthReplayWithoutProgressIsARecoveryAndBelow64TheFourth) {
   for (const auto& [rate, replays] : {std::pair{wire::Rate::k64, 7U}, std::pair{wire::Rate::k32, 3U}}) {
-    Port port{rate};
+    RetryEnd port{rate};
     port.send(true);
     int flits = 0;
     while (flits < 20'000 && port.send() != "Recovery") ++flits;
@@ -136,7 +136,7 @@ TEST(FlitRetry, TheEighthReplayWithoutProgressIsARecoveryAndBelow64TheFourth) {
 
 TEST(FlitRetry, AHandshakeWithNoAnswerIsARecoveryAfter512FlitsAndBelow64After256) {
   for (const auto& [rate, flits] : {std::pair{wire::Rate::k64, 512}, std::pair{wire::Rate::k32, 256}}) {
-    Port port{rate};
+    RetryEnd port{rate};
     port.retry.handle_l0(rate, kWindow);
     EXPECT_NE(port.send_many(flits).back(), "Recovery");
     EXPECT_EQ(port.send(), "Recovery");
@@ -144,7 +144,7 @@ TEST(FlitRetry, AHandshakeWithNoAnswerIsARecoveryAfter512FlitsAndBelow64After256
 }
 
 TEST(FlitRetry, AnAckOfAFlitThatWasNeverSentIsReportedAndIgnored) {
-  Port port;
+  RetryEnd port;
   port.send_many(2, true);
   EXPECT_TRUE(port.hear(ReplayCommand::kAck, 3).bad_acknowledgement);
   EXPECT_FALSE(port.hear(ReplayCommand::kNak, 0).bad_acknowledgement);
@@ -153,19 +153,19 @@ TEST(FlitRetry, AnAckOfAFlitThatWasNeverSentIsReportedAndIgnored) {
 }
 
 TEST(FlitRetry, TwoLostNopFlitsCauseANakThatAnExplicitNumberEnds) {
-  Port port;
+  RetryEnd port;
   port.retry.handle_invalid_flit();
   EXPECT_EQ(port.send(), "N");
   port.retry.handle_invalid_flit();
   EXPECT_EQ(port.send(), "N nak 1023");
-  const Port before = port;
+  const RetryEnd before = port;
   port.hear(ReplayCommand::kExplicit, 1023);
   EXPECT_EQ(port.send(), "N");
-  EXPECT_EQ(Port{before}.send(), "N nak 1023");  // A copy goes its own way.
+  EXPECT_EQ(RetryEnd{before}.send(), "N nak 1023");  // A copy goes its own way.
 }
 
 TEST(FlitRetry, APayloadFlitAfterALostOneWaitsForAnExplicitNumber) {
-  Port port;
+  RetryEnd port;
   const auto hear = [&](ReplayCommand command, std::uint16_t number, bool prior) {
     return port.retry.handle_flit({Protocol::kCacheMem, prior, false, command, number}, port.now).verdict;
   };
