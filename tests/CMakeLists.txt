@@ -15,6 +15,7 @@ flitlab_unite(test_support)
 # One program for each folder of tests/, linked with the library that it mirrors.
 function(flitlab_tests folder library)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/cli/program.cpp$")
   if(NOT sources)
     return()
   endif()
@@ -26,7 +27,8 @@ function(flitlab_tests folder library)
                        PROPERTIES TIMEOUT 600)
 endfunction()
 
-foreach(folder IN ITEMS base wire sim fault traffic coherence regs link host switch device fabric formats)
+foreach(folder IN ITEMS base wire sim fault traffic coherence regs check link mgmt host switch device fabric formats
+                     serve verify)
   flitlab_tests(${folder} ${folder})
 endforeach()
 foreach(layer IN ITEMS phy arbmux io cachemem)
@@ -39,7 +41,15 @@ target_link_libraries(test_host PRIVATE switch device)
 # A fabric is most easily described by a scenario.
 target_link_libraries(test_fabric PRIVATE formats)
 
+foreach(part IN ITEMS hot_plug switch_management device_management manager checker)
+  flitlab_tests(fabric/${part} formats)
+endforeach()
+
 # These run the program itself.
-flitlab_tests(cli base)
-add_dependencies(test_cli flitlab)
-target_compile_definitions(test_cli PRIVATE FLITLAB_PROGRAM="$<TARGET_FILE:flitlab>")
+add_library(test_program STATIC cli/program.cpp)
+target_link_libraries(test_program PUBLIC test_support)
+target_compile_definitions(test_program PUBLIC FLITLAB_PROGRAM="$<TARGET_FILE:flitlab>")
+add_dependencies(test_program flitlab)
+foreach(folder IN ITEMS cli cli/serve cli/fm)
+  flitlab_tests(${folder} "test_program;wire")
+endforeach()

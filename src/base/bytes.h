@@ -5,10 +5,13 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <vector>
 
 #include "base/field.h"
 
 namespace flitlab {
+
+using Bytes = std::vector<std::uint8_t>;
 
 static_assert(std::endian::native == std::endian::little, "whole words are copied to and from the wire");
 

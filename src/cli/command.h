@@ -33,11 +33,18 @@ struct Command {
   std::string help;
   std::vector<Argument> arguments;  ///< Their targets are owned by `run`.
   std::function<Expected<Exit>()> run;
+  /// If there are any, one must be named, and runs in its place. `arguments` may stand before or after its
+  /// name.
+  std::vector<Command> subcommands;
 };
 
 Command run_command();
 Command train_command();
 Command dump_config_command();
+Command serve_command();
+Command fm_command();
+Command verify_command();
+Command cci_commands_command();
 Command keys_command();
 Command rules_command();
 

@@ -24,17 +24,34 @@ void declare(CLI::App& app, const Argument& argument) {
   option->type_name(argument.value_name)->required(argument.required);
 }
 
+void declare(CLI::App& app, const std::vector<Command>& commands) {
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* parser =
+        app.add_subcommand(command.name, command.help)->fallthrough(app.get_parent() != nullptr);
+    for (const Argument& argument : command.arguments) declare(*parser, argument);
+    if (!command.subcommands.empty()) declare(*parser, command.subcommands);
+  }
+}
+
+Expected<Exit> run_named(const CLI::App& app, const std::vector<Command>& commands) {
+  for (const Command& command : commands) {
+    if (!app.got_subcommand(command.name)) continue;
+    return command.subcommands.empty() ? command.run()
+                                       : run_named(*app.get_subcommand(command.name), command.subcommands);
+  }
+  fmt::print(stderr, "{}", app.help(app.get_parent() ? "flitlab" : ""));
+  return Exit::kBadInput;
+}
+
 Expected<Exit> dispatch(int argc, const char* const* argv) {
-  const std::vector commands{run_command(), train_command(), dump_config_command(), keys_command(),
-                             rules_command()};
+  const std::vector commands{run_command(),   train_command(), dump_config_command(),
+                             serve_command(), fm_command(),    verify_command(),
+                             keys_command(),  rules_command(), cci_commands_command()};
 
   CLI::App app{"A CXL link, switch and fabric simulator.", "flitlab"};
   app.set_version_flag("--version", "flitlab " FLITLAB_VERSION);
-  app.require_subcommand(0, 1);
-  for (const Command& command : commands) {
-    CLI::App* parser = app.add_subcommand(command.name, command.help);
-    for (const Argument& argument : command.arguments) declare(*parser, argument);
-  }
+  declare(app, commands);
 
   try {
     app.parse(argc, argv);
@@ -44,11 +61,7 @@ Expected<Exit> dispatch(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return fail("flitlab", "{}; see --help", error.what());
   }
-  for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run();
-  }
-  fmt::print(stderr, "{}", app.help());
-  return Exit::kBadInput;
+  return run_named(app, commands);
 }
 
 }  // namespace

@@ -20,13 +20,13 @@ inline constexpr const char* kTaggedWriteback =
 /// a tag leaves when its payload does, however long that waits or is replayed, and takes `skew` longer.
 class TagBus {
  public:
-  using Bytes = std::array<std::uint8_t, sizeof(std::uint64_t)>;
+  using TagBytes = std::array<std::uint8_t, sizeof(std::uint64_t)>;
 
-  TagBus(sim::Scheduler& scheduler, Duration skew, std::function<void(const Bytes&)> receive)
+  TagBus(sim::Scheduler& scheduler, Duration skew, std::function<void(const TagBytes&)> receive)
       : skew_{skew}, wire_{scheduler, std::move(receive)} {}
 
   /// As its payload is queued for the link.
-  void send(const Bytes& tag) { queued_.push(tag); }
+  void send(const TagBytes& tag) { queued_.push(tag); }
   /// The next payload has crossed the link.
   void handle_payload() {
     if (queued_.empty()) return;
@@ -36,8 +36,8 @@ class TagBus {
 
  private:
   Duration skew_;
-  Ring<Bytes> queued_;
-  Stage<Bytes> wire_;
+  Ring<TagBytes> queued_;
+  Stage<TagBytes> wire_;
 };
 
 }  // namespace flitlab::coherence

@@ -6,6 +6,7 @@
 #include "base/time.h"
 #include "device/cache/config.h"
 #include "device/io/config.h"
+#include "device/mgmt/config.h"
 #include "regs/interleave.h"
 
 namespace flitlab::device {
@@ -19,6 +20,7 @@ struct Config {
   std::optional<unsigned> logical_devices;  ///< None: it is no MLD.
   IoConfig io;
   CacheConfig cache;
+  MgmtConfig mgmt;
 
   [[nodiscard]] bool has_cache() const { return type != 3; }
   [[nodiscard]] bool has_memory() const { return type != 1; }

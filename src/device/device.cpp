@@ -5,7 +5,8 @@
 
 namespace flitlab::device {
 
-Device::Device(link::Context context, const Config& config, std::uint64_t serial, const link::PortSpec& port)
+Device::Device(link::Context context, const Config& config, std::uint64_t serial, const link::PortSpec& port,
+               const mgmt::Context& /*management*/)
     : scheduler_{context.scheduler},
       config_{config},
       port_{context, port, *this, 0},

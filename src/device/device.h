@@ -11,6 +11,7 @@
 #include "device/io/agent.h"
 #include "device/memory.h"
 #include "link/port.h"
+#include "mgmt/endpoint.h"
 #include "sim/report.h"
 
 namespace flitlab::device {
@@ -18,7 +19,8 @@ namespace flitlab::device {
 /// A device: a port, and an agent for each protocol behind it.
 class Device final : private link::PortOwner {
  public:
-  Device(link::Context context, const Config& config, std::uint64_t serial, const link::PortSpec& port);
+  Device(link::Context context, const Config& config, std::uint64_t serial, const link::PortSpec& port,
+         const mgmt::Context& management);
 
   [[nodiscard]] link::Port& port() { return port_; }
   [[nodiscard]] IoAgent& io() { return io_; }
@@ -27,6 +29,10 @@ class Device final : private link::PortOwner {
   [[nodiscard]] CacheAgent* cache() { return cache_.get(); }
   /// `checker` must outlive it.
   void start_cache(coherence::Checker& checker);
+  /// For outside managers. Null unless it has an `eid`.
+  [[nodiscard]] mgmt::Endpoint* endpoint() { return nullptr; }
+  /// All its command interfaces.
+  [[nodiscard]] std::vector<mgmt::Cci*> interfaces() { return {}; }
   [[nodiscard]] sim::Report report() const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 

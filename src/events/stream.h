@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "base/ids.h"
@@ -8,6 +9,7 @@
 #include "events/arbmux.h"
 #include "events/phy.h"
 #include "events/topic.h"
+#include "wire/cci/message.h"
 
 namespace flitlab::events {
 
@@ -19,9 +21,19 @@ struct Violation {
   std::string detail;
 };
 
+/// A component has refused a command, or a background command has failed.
+struct Refusal {
+  Instant at;
+  std::string component;
+  std::uint16_t opcode;
+  wire::cci::Code code;
+  std::string reason;
+};
+
 /// Everything that a run tells of itself.
 struct Stream {
   Topic<Violation> violations;
+  Topic<Refusal> refusals;
   PhyTopics phy;
   ArbMuxTopics arbmux;
 };

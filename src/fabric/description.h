@@ -8,6 +8,7 @@
 
 #include "base/time.h"
 #include "device/config.h"
+#include "fabric/manager_config.h"
 #include "host/config.h"
 #include "link/config.h"
 #include "link/phy/config.h"
@@ -73,6 +74,7 @@ struct Description {
     std::vector<std::uint64_t> xor_maps;
     std::optional<std::uint64_t> translated;  ///< Its size, if `mrds` map it and HDM decoders do not.
     std::vector<Mrd> mrds;
+    bool hot_add = false;  ///< Its targets are not bound to its host at first.
   };
 
   /// A host, a device or a logical device.
@@ -101,6 +103,7 @@ struct Description {
   std::vector<Link> links;
   std::vector<Region> regions;
   std::vector<Traffic> traffic;
+  std::vector<ManagerConfig> managers;
 };
 
 }  // namespace flitlab::fabric

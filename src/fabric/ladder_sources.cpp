@@ -84,9 +84,10 @@ Step step_of(const events::VlsmStep& step) {
 
 void record_training(events::Stream& events, LadderRecorder& recorder) {
   events.phy.transitions.subscribe([&recorder](const events::LtssmTransition& event) {
-    recorder.add(
-        event.port,
-        {.at = event.at, .kind = Ladder::Kind::kState, .name = std::string{name(event.to)}, .note = event.cause});
+    recorder.add(event.port, {.at = event.at,
+                              .kind = Ladder::Kind::kState,
+                              .name = std::string{name(event.to)},
+                              .note = event.cause});
   });
   events.phy.signals.subscribe([&recorder](const events::SignalSent& event) {
     Step step = step_of(event.signal);
@@ -110,16 +111,18 @@ void record_link_states(events::Stream& events, LadderRecorder& recorder) {
     const bool in_recovery =
         (event.to == kRcvrLock && event.from >= kL0) || event.cause.find("timeout") != std::string::npos;
     if (event.to != kDetectQuiet && (event.rate < wire::Rate::k8 || (event.to < kL0 && !in_recovery))) return;
-    recorder.add(
-        event.port,
-        {.at = event.at, .kind = Ladder::Kind::kState, .name = std::string{name(event.to)}, .note = event.cause});
+    recorder.add(event.port, {.at = event.at,
+                              .kind = Ladder::Kind::kState,
+                              .name = std::string{name(event.to)},
+                              .note = event.cause});
   });
 }
 
 void record_arbmux(events::Stream& events, LadderRecorder& recorder) {
   events.arbmux.almps.subscribe([&recorder](const events::AlmpSent& event) {
-    recorder.add(event.port,
-                 {.at = event.at, .kind = Ladder::Kind::kSend, .name = "ALMP " + wire::describe_almp(event.word)});
+    recorder.add(
+        event.port,
+        {.at = event.at, .kind = Ladder::Kind::kSend, .name = "ALMP " + wire::describe_almp(event.word)});
   });
   events.arbmux.steps.subscribe([&recorder](const events::VlsmStepped& event) {
     Step step = step_of(event.step);

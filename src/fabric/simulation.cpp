@@ -57,6 +57,12 @@ bool Simulation::advance() {
   return phase_ != Phase::kDone;
 }
 
+bool Simulation::settle() {
+  sim::Scheduler& scheduler = system_->scheduler;
+  for (std::uint64_t i = 0; i < kEventsPerSlice && scheduler.next() < kEndOfTime; ++i) scheduler.step();
+  return scheduler.next() < kEndOfTime;
+}
+
 /// Each part is asked until it is ready, and all once more at the end, so that an event costs one question.
 bool Simulation::phase_is_over() {
   // Training alone goes on until all is quiet, so that every planned fault has its effect.
@@ -66,7 +72,7 @@ bool Simulation::phase_is_over() {
   if (awaited_ < parts) return false;
   awaited_ = 0;
   while (awaited_ < parts && is_ready(awaited_)) ++awaited_;
-  return awaited_ == parts && (phase_ != Phase::kTraffic || switches_are_done());
+  return awaited_ == parts && (phase_ != Phase::kTraffic || (managers_.done() && switches_are_done()));
 }
 
 /// An update that has begun runs its course, and an error gets time to reach the host's handler.
@@ -120,6 +126,7 @@ void Simulation::start_traffic() {
   }
   load_mrds(*system_);
   prepare_caches(*system_);
+  managers_.start(*system_);
   for (std::size_t i = 0; i < system_->stats.size(); ++i) {
     const Description::Traffic& traffic = system_->description.traffic[i];
     Expected<> started;
@@ -134,7 +141,7 @@ void Simulation::start_traffic() {
 }
 
 void Simulation::watch_progress() {
-  std::uint64_t received = progress().completed;
+  std::uint64_t received = progress().completed + managers_.answers();
   for (const auto& host : system_->hosts)
     received += phase_ == Phase::kEnumeration ? host->tlps_received() : 0;
   idle_events_ = std::exchange(received_, received) == received ? idle_events_ + kEventsPerSlice : 0;
@@ -172,6 +179,7 @@ Results Simulation::results() const {
     }
   }
   if (last_ != Phase::kTraining) gather_parts(system, results);
+  managers_.gather(results);
   std::ranges::move(viral_links(system), std::back_inserter(results.problems));
   std::ranges::move(lost_links(system, enumerated_from_), std::back_inserter(results.problems));
   results.problems.insert(results.problems.end(), problems_.begin(), problems_.end());

@@ -9,6 +9,7 @@
 
 #include "events/stream.h"
 #include "fabric/description.h"
+#include "fabric/managers.h"
 #include "fabric/results.h"
 
 namespace flitlab::fabric {
@@ -40,6 +41,10 @@ class Simulation {
   /// Advances to the end.
   Results run();
 
+  /// After the end: does a few milliseconds of the work that an outside input has caused. False once all is
+  /// quiet.
+  bool settle();
+
   [[nodiscard]] Progress progress() const;
   /// At any time: the results so far.
   [[nodiscard]] Results results() const;
@@ -58,6 +63,7 @@ class Simulation {
   void give_up(std::string_view why);
 
   std::unique_ptr<System> system_;
+  Managers managers_;
   Phase phase_ = Phase::kTraining;
   Phase last_;
   Instant enumerated_from_ = kNever;

@@ -45,6 +45,9 @@ System::System(Description described)
       checkers(description.hosts.size()),
       links(description.links.size()) {
   const link::Context context{scheduler, events};
+  const auto management = [this](const std::string& name) {
+    return mgmt::Context{scheduler, events, name, Random{description.seed}.fork("management").fork(name)};
+  };
   for (std::size_t i = 0; i < description.hosts.size(); ++i) {
     hosts.push_back(std::make_unique<host::Host>(context, description.hosts[i].config,
                                                  ports_of(Kind::kHost, i), topology.region_requests(i)));
@@ -54,16 +57,17 @@ System::System(Description described)
   for (std::size_t i = 0; i < switches.size(); ++i) {
     const std::vector<link::PortSpec> ports = ports_of(Kind::kSwitch, i);
     if (ports.empty()) continue;
-    switches[i] = std::make_unique<sw::Switch>(context, description.switches[i].config, ports,
-                                               topology.virtual_switches(i));
+    switches[i] =
+        std::make_unique<sw::Switch>(context, description.switches[i].config, ports,
+                                     topology.virtual_switches(i), management(description.switches[i].name));
     attach(switches[i]->ports());
   }
   devices.resize(description.devices.size());
   for (std::size_t i = 0; i < devices.size(); ++i) {
     const std::vector<link::PortSpec> ports = ports_of(Kind::kDevice, i);
     if (ports.empty()) continue;
-    devices[i] =
-        std::make_unique<device::Device>(context, description.devices[i].config, i + 1, ports.front());
+    devices[i] = std::make_unique<device::Device>(context, description.devices[i].config, i + 1,
+                                                  ports.front(), management(description.devices[i].name));
     attach(devices[i]->port());
   }
   const Random random = Random{description.seed}.fork("link");

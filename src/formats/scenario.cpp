@@ -9,6 +9,7 @@
 #include "formats/scenario/cache_keys.h"
 #include "formats/scenario/io_keys.h"
 #include "formats/scenario/limits.h"
+#include "formats/scenario/management_keys.h"
 #include "formats/scenario/resolve.h"
 
 namespace flitlab::formats {
@@ -68,6 +69,7 @@ Expected<Description> resolve(const Node& document) {
   return declare_parts(draft, directory, description)
       .and_then([&] { return resolve_links(draft, directory, description); })
       .and_then([&] { return resolve_faults(draft, description); })
+      .and_then([&] { return check_management(draft, description); })
       .and_then([&] { return resolve_use(draft, directory, description); })
       .map([&] { return std::move(description); });
 }

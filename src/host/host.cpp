@@ -8,6 +8,7 @@
 
 #include "base/rules/cachemem.h"
 #include "coherence/tag_bus.h"
+#include "wire/tlp_message.h"
 
 namespace flitlab::host {
 
@@ -28,6 +29,9 @@ void Host::start_cache(coherence::Checker& checker) {
 
 void Host::on_tlp(std::size_t port, const wire::Tlp& tlp) {
   ++tlps_received_;
+  if (is_message(tlp, wire::MessageCode::kVendorDefinedType1)) {
+    for (const auto& take : takers_) take(port, tlp);
+  }
   Pusher* pusher = cache_ ? cache_->pusher() : nullptr;
   if (pusher == nullptr || !pusher->handle_tlp(port, tlp)) io_.handle_tlp(port, tlp);
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -30,6 +31,10 @@ class Host final : private link::PortOwner {
   [[nodiscard]] CacheAgent* cache() { return cache_.get(); }
   /// `checker` must outlive it.
   void start_cache(coherence::Checker& checker);
+  /// `take` sees each vendor-defined message that comes up, and the root port that it came by.
+  void on_vendor_message(std::function<void(std::size_t, const wire::Tlp&)> take) {
+    takers_.push_back(std::move(take));
+  }
   /// While it grows, enumeration is making progress.
   [[nodiscard]] std::uint64_t tlps_received() const { return tlps_received_; }
   [[nodiscard]] sim::Report report() const;
@@ -49,6 +54,7 @@ class Host final : private link::PortOwner {
   IoAgent io_;
   Requester requester_;
   std::unique_ptr<CacheAgent> cache_;
+  std::vector<std::function<void(std::size_t, const wire::Tlp&)>> takers_;
   std::uint64_t tlps_received_ = 0;
 };
 

@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/task.h"
 #include "host/io/enumerator.h"
 #include "host/io/register_bus.h"
 #include "host/region_plan.h"
-#include "host/task.h"
 #include "regs/interleave.h"
 
 namespace flitlab::host {

@@ -28,6 +28,8 @@ class PortOwner {
   virtual void on_tlp_room(std::size_t port) { on_room(port); }
   /// The partner has signalled viral, and may do so again. `ld_ids` is its Viral LD-ID Vector.
   virtual void on_viral(std::size_t /*port*/, std::uint16_t /*ld_ids*/) {}
+  /// CXL.io has reached DL_Active.
+  virtual void on_link_up(std::size_t /*port*/) {}
   /// The port has emptied its queues and its receive buffers. None of those is to be released.
   virtual void on_link_down(std::size_t /*port*/) {}
 };

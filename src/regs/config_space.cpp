@@ -17,9 +17,6 @@ using enum PortRegister;
 constexpr std::uint32_t kAll = 0xFFFF'FFFF;
 constexpr std::uint32_t kStatusErrors = 0xF900'0000;  // Of the Status and Secondary Status registers.
 
-/// Ours by convention: the PCI ID database gives it to nobody.
-constexpr unsigned kOurVendorId = 0xF1AB;
-
 struct Model {
   unsigned device_id;
   unsigned class_code;

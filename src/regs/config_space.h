@@ -7,6 +7,9 @@
 
 namespace flitlab::regs {
 
+/// Ours by convention: the PCI ID database gives it to nobody.
+inline constexpr std::uint16_t kOurVendorId = 0xF1AB;
+
 enum class Role : std::uint8_t { kRootPort, kUpstreamPort, kDownstreamPort, kDevice };
 
 /// What tells one function's registers from another's.

@@ -37,6 +37,17 @@ Function::Function(const Identity& identity, PortRegisters& port)
   if (has_hdm_decoders(identity)) hdm_.emplace(identity.role == Role::kDevice ? kDevice : kSwitch);
 }
 
+void Function::reset() {
+  RegisterBlock* const block = block_;
+  *this = Function{identity_, *port_};
+  block_ = block;
+}
+
+void Function::resize(std::uint64_t capacity) {
+  identity_.capacity = capacity;
+  reset();
+}
+
 std::optional<Tlp> Function::handle(const Tlp& request) {
   // Poisoned data must not reach a control register (PCIe 6.2 §2.7.2).
   if (request.has_data() && request.get(wire::tlp::kPoisoned) != 0)
@@ -121,6 +132,7 @@ std::optional<Tlp> Function::serve_memory(const Tlp& request) {
 }
 
 std::uint32_t Function::read_bar(unsigned offset) const {
+  if (const auto value = block_ ? block_->read(offset) : std::nullopt) return *value;
   if (!hdm_ || !is_hdm(offset)) return bar_.read(offset);
   const bool shows_nxm = offset == place::kHdmDecoders + cxl::hdm::kCapability && decode_error().nxm;
   return hdm_->read(offset - place::kHdmDecoders) | cxl::hdm::kNxmCapable.of(shows_nxm ? 1 : 0);
@@ -143,6 +155,7 @@ void Function::enter_viral() {
 }
 
 void Function::write_bar(unsigned offset, std::uint32_t value, std::uint32_t mask) {
+  if (block_ != nullptr && block_->write(offset, value, mask)) return;
   if (hdm_ && is_hdm(offset)) {
     hdm_->write(offset - place::kHdmDecoders, value, mask);
   } else {

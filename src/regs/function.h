@@ -24,6 +24,21 @@ struct Span {
   [[nodiscard]] bool contains(std::uint64_t value) const { return value >= first && value <= last; }
 };
 
+/// Registers behind BAR 0 that are more than masks. They come ahead of the function's own.
+class RegisterBlock {
+ public:
+  RegisterBlock() = default;
+  RegisterBlock(const RegisterBlock&) = delete;
+  RegisterBlock(RegisterBlock&&) = delete;
+  RegisterBlock& operator=(const RegisterBlock&) = delete;
+  RegisterBlock& operator=(RegisterBlock&&) = delete;
+  virtual ~RegisterBlock() = default;
+
+  /// Offsets count from the BAR. None, or false, for one that is not the block's.
+  [[nodiscard]] virtual std::optional<std::uint32_t> read(unsigned offset) const = 0;
+  virtual bool write(unsigned offset, std::uint32_t value, std::uint32_t mask) = 0;
+};
+
 /// A PCIe function: its configuration space, the registers behind its BAR, and the completer that serves
 /// both.
 class Function {
@@ -31,7 +46,11 @@ class Function {
   /// `port` must outlive it.
   Function(const Identity& identity, PortRegisters& port);
 
-  void reset() { *this = Function{identity_, *port_}; }
+  /// It stays through resets, and must outlive the function.
+  void attach(RegisterBlock& block) { block_ = &block; }
+  void reset();
+  /// A reset after which it shows another capacity.
+  void resize(std::uint64_t capacity);
 
   /// Serves a Type 0 configuration request, or a memory request to the BAR, and refuses any other request.
   std::optional<wire::Tlp> handle(const wire::Tlp& request);
@@ -81,6 +100,9 @@ class Function {
   [[nodiscard]] RegisterFile& config() { return config_; }
   [[nodiscard]] const RegisterFile& config() const { return config_; }
   [[nodiscard]] const RegisterFile& bar() const { return bar_; }
+  /// As software reaches what is behind BAR 0.
+  [[nodiscard]] std::uint32_t read_bar(unsigned offset) const;
+  void write_bar(unsigned offset, std::uint32_t value, std::uint32_t mask);
   /// As it learnt it from configuration writes.
   [[nodiscard]] wire::Bdf id() const { return id_; }
 
@@ -88,11 +110,10 @@ class Function {
   wire::Tlp serve_config(const wire::Tlp& request);
   std::optional<wire::Tlp> serve_memory(const wire::Tlp& request);
   [[nodiscard]] std::uint64_t bar_base(unsigned bar) const;
-  [[nodiscard]] std::uint32_t read_bar(unsigned offset) const;
-  void write_bar(unsigned offset, std::uint32_t value, std::uint32_t mask);
 
   Identity identity_;
   PortRegisters* port_;
+  RegisterBlock* block_ = nullptr;
   wire::Bdf id_{};
   std::vector<wire::MessageCode> messages_;
   RegisterFile config_;

@@ -8,6 +8,7 @@
 #include "switch/cache/config.h"
 #include "switch/io/config.h"
 #include "switch/mem/config.h"
+#include "switch/mgmt/config.h"
 
 namespace flitlab::sw {
 
@@ -21,6 +22,7 @@ struct Config {
   IoConfig io;
   CacheConfig cache;
   MemConfig mem;
+  MgmtConfig mgmt;
 };
 
 /// What a switch knows of the host above a virtual switch.

@@ -11,37 +11,39 @@
 namespace flitlab::sw {
 
 Switch::Switch(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
-               std::span<const VcsSpec> virtual_switches)
+               std::span<const VcsSpec> virtual_switches, const mgmt::Context& management)
     : ports_{context, ports, *this},
       io_{ports_},
       cache_{context.scheduler, ports_, CachePipeline::latency(config), config.egress_queue},
       mem_{context.scheduler, ports_, config.mem.latency, config.egress_queue},
-      members_(ports.size()) {
+      virtual_switches_{make_virtual_switches(context, config, virtual_switches)},
+      binder_{context.scheduler, virtual_switches_, shared()},
+      component_{management, config.mgmt.cci, wire::cci::by::kSwitch, {}},
+      endpoint_{component_, config.eid} {
   for (std::size_t port = 0; port < ports_.size(); ++port) {
-    mlds_.emplace_back(ports_[port]);
     ingresses_.emplace_back(config.io, ports_[port], port, io_);
     ports_[port].set_io_client(*this);
   }
-  for (const VcsSpec& spec : virtual_switches) {
-    VirtualSwitch& vcs =
-        virtual_switches_.emplace_back(context, config, spec, Shared{ports_, mlds_, io_, cache_, mem_});
-    for (std::size_t port = 0; port < vcs.ports().size(); ++port) {
-      const VcsPorts::Binding& binding = vcs.ports()[port];
-      if (binding.mld) mem_.set_shared(binding.index);
-      if (binding.port) members_[binding.index][binding.ld] = {&vcs, port};
-    }
-    if (config.arbitration == Arbitration::kWeighted) {
-      io_.set_weight(vcs.ports()[kUpstream].index, spec.tenant.weight);
-      mem_.set_weight(vcs.ports()[kUpstream].index, spec.tenant.weight);
-    }
+}
+
+std::deque<VirtualSwitch> Switch::make_virtual_switches(link::Context context, const Config& config,
+                                                        std::span<const VcsSpec> specs) {
+  for (std::size_t port = 0; port < ports_.size(); ++port) mlds_.emplace_back(ports_[port]);
+  std::deque<VirtualSwitch> made;
+  for (const VcsSpec& spec : specs) {
+    const std::size_t upstream = made.emplace_back(context, config, spec, shared()).ports()[kUpstream].index;
+    if (config.arbitration != Arbitration::kWeighted) continue;
+    io_.set_weight(upstream, spec.tenant.weight);
+    mem_.set_weight(upstream, spec.tenant.weight);
   }
+  return made;
 }
 
 void Switch::on_message(std::size_t port, const wire::Message& message) {
   const Lane lane = predecode(message);
   ++sorted_[raw(lane)];
   const bool names_ld = lane == Lane::kMem && ports_[port].is_mld();
-  const auto [vcs, member] = members_[port][names_ld ? message.get(wire::s2m_ld_id(message)) : 0];
+  const auto [vcs, member] = binder_.members(port)[names_ld ? message.get(wire::s2m_ld_id(message)) : 0];
   if (vcs == nullptr) [[unlikely]] {
     ++unbound_;
     ports_[port].release(message.channel);
@@ -61,7 +63,7 @@ void Switch::on_tlp(std::size_t port, const wire::Tlp& received) {
     mlds_[port].handle_tlp(tlp);
   } else if (!ld || *ld >= wire::kMaxLogicalDevices) {
     ports_[port].refuse_ld(ld);
-  } else if (const auto [vcs, member] = members_[port][*ld]; vcs == nullptr) {
+  } else if (const auto [vcs, member] = binder_.members(port)[*ld]; vcs == nullptr) {
     ++unbound_;
   } else if (vcs->cache().handle_tlp(member, tlp)) {
     ++sorted_[raw(Lane::kCache)];
@@ -73,26 +75,26 @@ void Switch::on_tlp(std::size_t port, const wire::Tlp& received) {
 
 /// Nothing from an MLD is cut through: until its LCRC is in, an LD-ID could name the wrong host.
 void Switch::on_arriving(std::size_t port, const io::Arriving& arriving) {
-  const auto [vcs, member] = members_[port][0];
+  const auto [vcs, member] = binder_.members(port)[0];
   if (vcs != nullptr && !ports_[port].is_mld())
     ingresses_[port].handle_arriving({&vcs->io(), member}, arriving);
 }
 
 /// An MLD's link belongs to the fabric manager, and no host hears of its errors.
 void Switch::on_link_error(std::size_t port, regs::aer::Cause cause) {
-  const auto [vcs, member] = members_[port][0];
+  const auto [vcs, member] = binder_.members(port)[0];
   if (vcs != nullptr && !ports_[port].is_mld()) vcs->io().report_link_error(member, cause);
 }
 
 void Switch::on_room(std::size_t port) {
   mem_.handle_room(port);
   cache_.handle_room(port);
-  if (const auto [vcs, member] = members_[port][0]; vcs) vcs->cache().handle_room(member);
+  if (const auto [vcs, member] = binder_.members(port)[0]; vcs) vcs->cache().handle_room(member);
 }
 
 void Switch::on_viral(std::size_t port, std::uint16_t ld_ids) {
   for (unsigned ld = 0; ld < wire::kMaxLogicalDevices; ++ld) {
-    const auto [vcs, member] = members_[port][ld];
+    const auto [vcs, member] = binder_.members(port)[ld];
     if (vcs != nullptr && (ports_[port].is_mld() ? wire::is_viral(ld_ids, ld) : ld == 0))
       vcs->handle_viral(member);
   }
@@ -104,9 +106,7 @@ void Switch::on_link_down(std::size_t port) {
   mem_.handle_link_down(port);
   cache_.handle_link_down(port);
   mlds_[port].handle_link_down();
-  for (const auto [vcs, member] : members_[port]) {
-    if (vcs) vcs->handle_link_down(member);
-  }
+  binder_.handle_link_down(port);
 }
 
 bool Switch::updating() const {

@@ -9,14 +9,15 @@
 #include <vector>
 
 #include "link/ports.h"
+#include "mgmt/endpoint.h"
 #include "sim/report.h"
+#include "switch/binder.h"
 #include "switch/config.h"
 #include "switch/crossbar.h"
 #include "switch/io/egress.h"
 #include "switch/io/ingress.h"
 #include "switch/predecoder.h"
 #include "switch/virtual_switch.h"
-#include "wire/ld_id.h"
 
 namespace flitlab::sw {
 
@@ -25,30 +26,29 @@ namespace flitlab::sw {
 class Switch final : private link::PortOwner, private io::Client {
  public:
   Switch(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
-         std::span<const VcsSpec> virtual_switches);
+         std::span<const VcsSpec> virtual_switches, const mgmt::Context& management);
 
   [[nodiscard]] const link::Ports& ports() const { return ports_; }
   /// In the order of their specs.
   [[nodiscard]] VirtualSwitch& vcs(std::size_t index) { return virtual_switches_[index]; }
+  [[nodiscard]] Binder& binder() { return binder_; }
+  [[nodiscard]] mgmt::Endpoint& endpoint() { return endpoint_; }
   /// An MRD update has been asked for, and has not taken effect yet.
   [[nodiscard]] bool updating() const;
   [[nodiscard]] sim::Report report() const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:
-  /// A port of a virtual switch.
-  struct Member {
-    VirtualSwitch* vcs = nullptr;
-    std::size_t port = 0;
-  };
-  /// By LD-ID. A port that is bound whole has the first alone.
-  using Members = std::array<Member, wire::kMaxLogicalDevices>;
+  [[nodiscard]] Shared shared() { return {ports_, mlds_, io_, cache_, mem_}; }
+  std::deque<VirtualSwitch> make_virtual_switches(link::Context context, const Config& config,
+                                                  std::span<const VcsSpec> specs);
 
   void on_message(std::size_t port, const wire::Message& message) override;
   void on_tlp(std::size_t port, const wire::Tlp& received) override;
   void on_room(std::size_t port) override;
   void on_tlp_room(std::size_t port) override { io_.handle_room(port); }
   void on_viral(std::size_t port, std::uint16_t ld_ids) override;
+  void on_link_up(std::size_t port) override { binder_.handle_link_up(port); }
   void on_link_down(std::size_t port) override;
 
   void on_alarm(std::size_t port) override { ingresses_[port].handle_alarm(); }
@@ -62,7 +62,9 @@ class Switch final : private link::PortOwner, private io::Client {
   Crossbar cache_;
   Crossbar mem_;
   std::deque<VirtualSwitch> virtual_switches_;
-  std::vector<Members> members_;  // By port.
+  Binder binder_;
+  mgmt::Component component_;
+  mgmt::Endpoint endpoint_;
   std::array<std::uint64_t, kLaneNames.size()> sorted_{};
   std::uint64_t unbound_ = 0;  // What came from a port or a logical device that no host has.
 };

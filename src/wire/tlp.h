@@ -52,6 +52,7 @@ inline constexpr TlpField kTarget{2, {"Destination ID", 16, 16}};
 inline constexpr TlpField kRegister{2, {"Register Number", 2, 10}};
 inline constexpr TlpField kRouting{0, {"Routing", 24, 3}};
 inline constexpr TlpField kMessageCode{1, {"Message Code", 0, 8}};
+inline constexpr TlpField kVendorId{2, {"Vendor ID", 0, 16}};
 // Completions (§2.2.9).
 inline constexpr TlpField kCompleter{1, {"Completer ID", 16, 16}};
 inline constexpr TlpField kStatus{1, {"Completion Status", 13, 3}};

@@ -17,6 +17,7 @@ enum class MessageCode : std::uint8_t {
   kErrCor = 0x30,
   kErrNonfatal = 0x31,
   kErrFatal = 0x33,
+  kVendorDefinedType1 = 0x7F,
 };
 
 inline Routing routing_of(const Tlp& message) { return static_cast<Routing>(message.get(tlp::kRouting)); }

@@ -65,7 +65,8 @@ TEST(TagSkewExample, AWrongAddressOrAGapIsOneTagMismatchThatTheSwitchLogs) {
 TEST(SharingExample, ASwitchThatSnoopsSparesTheHostAndMoesiSparesItMore) {
   const Finished follows = run_example("sharing", {});
   const Finished mesi = run_example("sharing", {"switch.sw.coherency=switch"});
-  const Finished moesi = run_example("sharing", {"switch.sw.coherency=switch", "switch.sw.filter_protocol=moesi"});
+  const Finished moesi =
+      run_example("sharing", {"switch.sw.coherency=switch", "switch.sw.filter_protocol=moesi"});
   for (const Finished* finished : {&follows, &mesi, &moesi}) {
     EXPECT_EQ(finished->status, 0);
     EXPECT_GT(at(*finished, "/switches/sw/hosts/cpu/cache/snoop_filter/hit_rate"), 0.5);

@@ -27,14 +27,14 @@ std::string summary(const json& link) {
          link.at("rate").dump() + " x" + link.at("width").dump();
 }
 
-struct Example {
+struct TrainingExample {
   std::string name;
   std::string outcome;
   Arguments why;        ///< A part of each sentence.
   std::string setting;  ///< The one that the example suggests.
 };
 
-std::vector<Example> examples() {
+std::vector<TrainingExample> examples() {
   const std::string best = "cxl-vh 68b 32 x16";
   return {
       {"clean", best, {}},

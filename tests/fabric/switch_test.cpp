@@ -47,7 +47,6 @@ Expected<Description> translated(const std::string& mrds, Settings settings = {}
   return load("switch/size-overflow", settings);
 }
 
-
 std::uint64_t count(const std::vector<sim::Report::Figure>& figures, const std::string& path) {
   const auto found = std::ranges::find(figures, path, &sim::Report::Figure::path);
   EXPECT_NE(found, figures.end()) << path;

@@ -40,7 +40,8 @@ TEST(RegionPlan, SetsFollowOneAnother) {
 }
 
 TEST(RegionPlan, EachLevelTakesTheNextAddressBitsAndDevicesAreToldTheWhole) {
-  const auto set = RegionPlanner{}.add(request_for({{0, 1}, {0, 2}, {1, 1}, {1, 2}}, 4, 1024)).value().sets.at(0);
+  const auto set =
+      RegionPlanner{}.add(request_for({{0, 1}, {0, 2}, {1, 1}, {1, 2}}, 4, 1024)).value().sets.at(0);
   EXPECT_EQ(set.window, regs::Interleave::of(2, 1024));
   for (const RegionPlan::Decoder& decoder : set.decoders) {
     EXPECT_EQ(decoder.interleave,

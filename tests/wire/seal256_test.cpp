@@ -62,9 +62,9 @@ TEST(Codes256, TheTablesAgreeWithLongDivision) { expect_agrees_with_plain(codes_
 #ifdef __x86_64__
 /// The two instructions, byte by byte, as the processor's manual defines them.
 struct GfniModel {
-  using Bytes = std::array<std::uint8_t, 32>;
+  using Row = std::array<std::uint8_t, 32>;
 
-  static std::uint8_t affine_byte(const Bytes& bytes, const Bytes& matrices, std::size_t i) {
+  static std::uint8_t affine_byte(const Row& bytes, const Row& matrices, std::size_t i) {
     unsigned result = 0;
     for (unsigned bit = 0; bit < 8; ++bit) {
       const unsigned row = matrices[(i / 8 * 8) + 7 - bit];
@@ -73,7 +73,7 @@ struct GfniModel {
     return static_cast<std::uint8_t>(result);
   }
 
-  static std::uint8_t multiply_byte(const Bytes& a, const Bytes& b, std::size_t i) {
+  static std::uint8_t multiply_byte(const Row& a, const Row& b, std::size_t i) {
     unsigned product = 0;
     for (unsigned bit = 0; bit < 8; ++bit) product ^= ((b[i] >> bit) & 1U) * (unsigned{a[i]} << bit);
     for (unsigned bit = 14; bit >= 8; --bit) product ^= ((product >> bit) & 1U) * (0x11BU << (bit - 8));
@@ -83,9 +83,9 @@ struct GfniModel {
   // Out of line, where the compiler may not use GFNI itself.
   [[gnu::target("avx2"), gnu::noinline]] static __m256i each(__m256i a, __m256i b,
                                                              decltype(affine_byte)* byte) {
-    Bytes left;
-    Bytes right;
-    Bytes result;
+    Row left;
+    Row right;
+    Row result;
     std::memcpy(left.data(), &a, sizeof a);
     std::memcpy(right.data(), &b, sizeof b);
     for (std::size_t i = 0; i < result.size(); ++i) result[i] = byte(left, right, i);

@@ -19,7 +19,7 @@ TagReceiver::TagReceiver(sim::Scheduler& scheduler, Duration window, Duration sk
       function_{function},
       processor_{processor},
       bus_{scheduler, skew,
-           [this](const coherence::TagBus::Bytes& tag) { on_tag({load<std::uint64_t>(tag)}); }} {}
+           [this](const coherence::TagBus::TagBytes& tag) { on_tag({load<std::uint64_t>(tag)}); }} {}
 
 bool TagReceiver::handle_tlp(const wire::Tlp& tlp) {
   const std::optional<wire::Push> push = read_push(tlp);

@@ -49,6 +49,7 @@ struct Draft {
     std::optional<std::uint64_t> size;
     std::optional<std::uint64_t> mrd_size;
     std::vector<Mrd> mrds;
+    bool hot_add = false;
   };
   struct Traffic {
     traffic::Protocol protocol = traffic::Protocol::kMem;

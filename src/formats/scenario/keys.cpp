@@ -8,6 +8,7 @@
 #include "formats/scenario/faults.h"
 #include "formats/scenario/io_keys.h"
 #include "formats/scenario/limits.h"
+#include "formats/scenario/management_keys.h"
 #include "formats/scenario/mem_keys.h"
 #include "host/requester.h"
 #include "regs/interleave.h"
@@ -18,7 +19,6 @@ namespace {
 
 using std::chrono::milliseconds;
 using End = fabric::Description::End;
-
 
 Type<Duration> delay() { return duration({}, milliseconds{1}); }
 
@@ -48,7 +48,8 @@ Keys<sw::Config> switch_keys() {
   using C = sw::Config;
   using enum sw::Arbitration;
   return Keys<C>{}
-      .add("eid", &C::eid, integer<std::uint8_t>(8, 254), "Its MCTP endpoint ID.")
+      .add("eid", &C::eid, integer<std::uint8_t>(8, 254),
+           "Its MCTP endpoint ID. Without one, each further switch takes the next that is free.")
       .add("egress_queue", &C::egress_queue, integer(1, 65536),
            "Messages queued for each egress port and channel.")
       .add("arbitration", &C::arbitration,
@@ -57,7 +58,8 @@ Keys<sw::Config> switch_keys() {
       .add("spare_vppbs", &C::spare_vppbs, integer(0, 255), "Unbound vPPBs in each virtual switch.")
       .include(switch_io_keys(), &C::io)
       .include(switch_cache_keys(), &C::cache)
-      .include(switch_mem_keys(), &C::mem);
+      .include(switch_mem_keys(), &C::mem)
+      .include(switch_management_keys(), &C::mgmt);
 }
 
 Type<std::uint64_t> capacity() {
@@ -82,7 +84,8 @@ Keys<device::Config> device_config_keys() {
       .add("queue", &C::queue, optional(integer(1, 65536), "512, or what keeps a link full at that latency"),
            "Requests that the device works on at once.")
       .include(device_io_keys(), &C::io)
-      .include(device_cache_keys(), &C::cache);
+      .include(device_cache_keys(), &C::cache)
+      .include(device_management_keys(), &C::mgmt);
 }
 
 Keys<Draft::Device> device_keys() {

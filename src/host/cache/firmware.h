@@ -3,9 +3,9 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/task.h"
 #include "host/io/enumerator.h"
 #include "host/io/register_bus.h"
-#include "host/task.h"
 
 namespace flitlab::host {
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "base/task.h"
 #include "host/io/register_bus.h"
 #include "host/region_plan.h"
-#include "host/task.h"
 #include "regs/cxl.h"
 
 namespace flitlab::host {

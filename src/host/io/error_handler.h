@@ -9,8 +9,8 @@
 #include <string>
 #include <utility>
 
+#include "base/task.h"
 #include "host/io/register_bus.h"
-#include "host/task.h"
 #include "regs/aer.h"
 #include "regs/function.h"
 #include "sim/report.h"

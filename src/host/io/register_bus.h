@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/ring.h"
-#include "host/task.h"
+#include "base/task.h"
 #include "wire/tlp.h"
 
 namespace flitlab::host {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/task.h"
 #include "host/io/enumerator.h"
 #include "host/io/error_handler.h"
 #include "host/io/register_bus.h"
 #include "host/region_builder.h"
-#include "host/task.h"
 #include "regs/pci.h"
 #include "wire/tlp_message.h"
 

@@ -4,7 +4,6 @@
 
 namespace flitlab::arbmux {
 
-
 constexpr std::uint32_t kLowestStateBit = 1U << 16U;
 
 void AlmpFaults::handle_fault(const fault::Fault& fault, Instant now) {
@@ -21,7 +20,8 @@ std::optional<AlmpFaults::Sending> AlmpFaults::pass(std::uint32_t word, Instant 
   if (strike == strikes_.end()) return Sending{word};
   const fault::Fault fault = strike->fault;
   if (++strike->victims == fault.count) strikes_.erase(strike);
-  if (fault.kind == fault::Kind::kCorruptAlmp) return Sending{word, fault.bits == 0 ? kLowestStateBit : fault.bits};
+  if (fault.kind == fault::Kind::kCorruptAlmp)
+    return Sending{word, fault.bits == 0 ? kLowestStateBit : fault.bits};
   if (fault.kind == fault::Kind::kDelayAlmp) hold({now + fault.delay, word});
   return std::nullopt;
 }

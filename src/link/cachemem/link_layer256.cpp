@@ -7,7 +7,6 @@
 namespace flitlab::cachemem {
 namespace {
 
-
 CreditReturn256::Buffers all_buffers(const Credits& buffers, unsigned back_invalidate) {
   CreditReturn256::Buffers all{};
   std::ranges::copy(buffers, all.begin());

@@ -57,7 +57,7 @@ void TagPath::advance(std::size_t vppb) {
   for (; looked_up > 0 && !queue.front().awaits_snoop; --looked_up, queue.pop()) {
     ++forwarded_;
     filter_.record(queue.front().line, *cache, wire::Mesi::kShared);
-    coherence::TagBus::Bytes bytes{};
+    coherence::TagBus::TagBytes bytes{};
     store(bytes, queue.front().tag.bits);
     bus->send(bytes);
     ports_.send(vppb, std::move(queue.front().write));

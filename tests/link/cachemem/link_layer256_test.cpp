@@ -74,7 +74,8 @@ TEST(Init256, InitParamGoesFirstAndCreditsFollowThePartners) {
 }
 
 TEST(Init256, NothingComesBeforeInitParamAndItComesOnce) {
-  for (const Flit256& early : {flit_of({}, 0x09), control(wire::Control256::Kind::kViral), flit_of({{0, kRwd}})}) {
+  for (const Flit256& early :
+       {flit_of({}, 0x09), control(wire::Control256::Kind::kViral), flit_of({{0, kRwd}})}) {
     LinkLayer256 device{Direction::kUp, kStandard, with_buffers(4)};
     EXPECT_EQ(feed(device, early), &rules::kInitFirst256);
   }
@@ -258,7 +259,8 @@ TEST(Control256, ViralInAnHsSlotSuspendsTheData) {
 
 TEST(Control256, IdeAndReservedMessagesAreRefused) {
   LinkLayer256 device = ready(Direction::kUp);
-  for (const wire::Control256::Kind kind : {wire::Control256::Kind::kIdeIdle, wire::Control256::Kind::kIdeMac, wire::Control256::Kind{0x32}}) {
+  for (const wire::Control256::Kind kind :
+       {wire::Control256::Kind::kIdeIdle, wire::Control256::Kind::kIdeMac, wire::Control256::Kind{0x32}}) {
     EXPECT_EQ(feed(device, control(kind)), &rules::kControlType256);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "link/phy/symbol_tap.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>

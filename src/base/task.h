@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-namespace flitlab::host {
+namespace flitlab {
 
 namespace detail {
 
@@ -27,8 +27,9 @@ struct TaskResult<void> {
 
 }  // namespace detail
 
-/// A routine of firmware, which reads like straight-line code and sleeps while a request is on the links.
-/// It begins when it is awaited or started. Its parameters outlive the call, so pass them by value.
+/// A routine of firmware or of a manager, which reads like straight-line code and sleeps while a request is
+/// on the links. It begins when it is awaited or started. Its parameters outlive the call, so pass them by
+/// value.
 template <typename T = void>
 class [[nodiscard]] Task {
  public:
@@ -76,4 +77,4 @@ class [[nodiscard]] Task {
   Handle handle_;
 };
 
-}  // namespace flitlab::host
+}  // namespace flitlab
