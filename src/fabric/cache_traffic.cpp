@@ -72,7 +72,9 @@ Expected<Submit> connect_pusher(System& system, std::size_t host, const Descript
   const Expected<unsigned> id = cache_id_of(system, host, device);
   if (!id) return tl::unexpected{id.error()};
   const host::Path path = system.topology.path_to({device});
-  const host::Function& function = *system.hosts[host]->root_complex().hierarchy().at(path).function;
+  const host::Hierarchy& hierarchy = system.hosts[host]->root_complex().hierarchy();
+  const host::Function function =
+      hierarchy.contains(path) ? hierarchy.at(path).function.value_or(host::Function{}) : host::Function{};
   if (!function.bar)
     return fail({}, "{} got no address for its BAR", system.description.devices[device].name);
 

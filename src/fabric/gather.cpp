@@ -146,19 +146,17 @@ std::vector<std::string> viral_links(const System& system) {
   return sentences;
 }
 
-std::vector<std::string> lost_links(const System& system, Instant since) {
+std::vector<std::string> lost_links(const System& system) {
   std::vector<std::string> sentences;
   for (std::size_t i = 0; i < system.links.size(); ++i) {
     const Description::Link& link = system.description.links[i];
-    const auto when = [since](const link::Port* port) {
-      return port->went_down() > since ? *port->went_down() : kNever;
-    };
-    const Instant at = std::min(when(system.links[i].dsp), when(system.links[i].usp));
-    if (at == kNever) continue;
+    const link::Port::Downs& dsp = system.links[i].dsp->downs();
+    const link::Port::Downs& usp = system.links[i].usp->downs();
+    if (std::max(dsp.all, usp.all) <= dsp.ordered + usp.ordered) continue;
+    const Instant at = std::min(dsp.last_unordered, usp.last_unordered);
     sentences.push_back(
-        fmt::format("link {} went down at {}, which lost what was in flight on it and reset {}{}; the host "
-                    "does not enumerate again",
-                    link.name, to_string(at.time_since_epoch()),
+        fmt::format("link {} went down at {}, which lost what was in flight on it and reset {}{}", link.name,
+                    to_string(at.time_since_epoch()),
                     link.usp.kind == Description::Kind::kSwitch ? "its virtual switch in " : "",
                     name_of(system.description, link.usp)));
   }

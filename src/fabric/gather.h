@@ -21,7 +21,8 @@ Results::Violation describe(const System& system, const events::Violation& viola
 /// A sentence for each region that enumeration could not set up.
 std::vector<std::string> failed_regions(const System& system);
 std::vector<std::string> viral_links(const System& system);
-std::vector<std::string> lost_links(const System& system, Instant since);
+/// Those that went down more often than a port had ordered.
+std::vector<std::string> lost_links(const System& system);
 /// A sentence for each queue that cannot move.
 std::vector<std::string> waits(const System& system);
 

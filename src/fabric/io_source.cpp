@@ -9,12 +9,12 @@
 namespace flitlab::fabric {
 
 IoSource::IoSource(sim::Scheduler& scheduler, const traffic::Config& config, unsigned payload,
-                   io::DmaEngine& engine, const Target& target, Random random, traffic::Stats& stats)
+                   io::DmaEngine& engine, Target target, Random random, traffic::Stats& stats)
     : engine_{engine},
-      target_{target},
+      target_{std::move(target)},
       dwords_{payload / 4},
       key_{random.fork("data").next()},
-      accesses_{config, {&target.range, 1}, random, payload},
+      accesses_{config, {&target_.range, 1}, random, payload},
       pacer_{config, random, scheduler.now(), payload},
       stats_{stats},
       requests_(config.outstanding),
@@ -22,7 +22,7 @@ IoSource::IoSource(sim::Scheduler& scheduler, const traffic::Config& config, uns
       timer_{scheduler, this, sim::calls<&IoSource::on_timer>} {
   std::iota(free_.begin(), free_.end(), 0);
   stats.start(scheduler.now(), config.requests, payload);
-  target.memory->watch([this](std::uint64_t offset, std::span<const std::uint8_t> data) {
+  target_.memory->watch([this](std::uint64_t offset, std::span<const std::uint8_t> data) {
     if (offset - raw(target_.range.base) < target_.range.size) on_landed(offset, data);
   });
   timer_.set(scheduler.now());
@@ -38,6 +38,10 @@ void IoSource::on_timer() {
 void IoSource::issue() {
   pacer_.advance();
   const traffic::Access access = accesses_.next();
+  if (std::ranges::any_of(target_.leases, [](const auto& lease) { return lease.expired(); })) {
+    ++stats_.failed;
+    return;
+  }
   const std::uint64_t offset = raw(access.line);
   const std::size_t cookie = free_.back();
   free_.pop_back();

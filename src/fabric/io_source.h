@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -29,10 +30,12 @@ class IoSource final : public io::DmaClient {
     io::Memory* memory = nullptr;
     std::uint64_t base = 0;  ///< The address of that memory.
     traffic::Range range;    ///< The source's own part of it, by offset.
+    /// Once a host has lost a device at either end, every further request fails.
+    std::vector<std::weak_ptr<const bool>> leases;
   };
 
   IoSource(sim::Scheduler& scheduler, const traffic::Config& config, unsigned payload, io::DmaEngine& engine,
-           const Target& target, Random random, traffic::Stats& stats);
+           Target target, Random random, traffic::Stats& stats);
 
  private:
   /// The versions of one payload's worth of memory. Version 0 is all zeros.

@@ -13,8 +13,8 @@ namespace {
 using Agent = Description::Agent;
 using Kind = Description::Kind;
 
-/// A device's function, as its host's firmware found it.
-Expected<host::Function> find_function(const System& system, Agent device) {
+/// A device, as its host's firmware found it.
+Expected<const host::Component*> find_device(const System& system, Agent device) {
   const Description::Target target{device.part, device.ld};
   const host::Hierarchy& hierarchy =
       system.hosts[system.topology.host_of(target).value()]->root_complex().hierarchy();
@@ -26,7 +26,7 @@ Expected<host::Function> find_function(const System& system, Agent device) {
     if (found == hierarchy.end()) break;
     const host::Component& component = found->second;
     if (!component.problem.empty()) cause = component.problem;
-    if (component.function && component.function->window) return *component.function;
+    if (component.function && component.function->window) return &component;
   }
   return fail({}, "{} is out of reach: {}", name_of(system.description, target), cause);
 }
@@ -58,18 +58,24 @@ Expected<> start_io_traffic(System& system, std::size_t traffic) {
   const Description::Traffic& described = system.description.traffic[traffic];
   const Agent from = *described.from;
   const Agent to = io_target(described, system.topology);
-  // The target, if both ends are devices.
-  Expected<host::Function> device = find_function(system, from.kind == Kind::kDevice ? from : to);
-  if (device && to.kind == Kind::kDevice) device = find_function(system, to);
-  if (!device) return tl::unexpected{device.error()};
+  std::vector<std::weak_ptr<const bool>> leases;
+  host::Function device;  // The target, if both ends are devices.
+  for (const Agent end : {from, to}) {
+    if (end.kind != Kind::kDevice) continue;
+    const Expected<const host::Component*> found = find_device(system, end);
+    if (!found) return tl::unexpected{found.error()};
+    device = (*found)->function.value();
+    leases.emplace_back((*found)->lease);
+  }
 
-  io::DmaEngine& engine = from.kind == Kind::kHost ? system.hosts[from.part]->io().dma(device->header.segment)
+  io::DmaEngine& engine = from.kind == Kind::kHost ? system.hosts[from.part]->io().dma(device.header.segment)
                                                    : system.devices[from.part]->io().dma(from.ld);
   const bool to_host = to.kind == Kind::kHost;
   const IoSource::Target target{.memory = to_host ? &system.hosts[to.part]->io().root_complex().memory()
                                                   : &system.devices[to.part]->io().window(to.ld),
-                                .base = to_host ? host::RootComplex::kMemoryBase : *device->window,
-                                .range = {Hpa{offset_of(system, traffic, to)}, io_footprint(described)}};
+                                .base = to_host ? host::RootComplex::kMemoryBase : device.window.value(),
+                                .range = {Hpa{offset_of(system, traffic, to)}, io_footprint(described)},
+                                .leases = std::move(leases)};
   engine.adopt(std::make_unique<IoSource>(system.scheduler, described.config, described.io.payload, engine,
                                           target, system.random_for(traffic), system.stats[traffic]));
   return {};

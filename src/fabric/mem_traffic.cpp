@@ -26,10 +26,10 @@ void load_mrds(System& system) {
 
 void start_mem_traffic(System& system, std::size_t traffic) {
   const Description::Traffic& described = system.description.traffic[traffic];
-  const Expected<host::RegionPlan>& plan = system.plan_of(*described.region);
-  if (!plan) return;
+  if (!system.plan_of(*described.region)) return;
   host::Host& host = *system.hosts[system.description.regions[*described.region].host];
-  host.requester().start(described.config, *plan, system.random_for(traffic), system.stats[traffic]);
+  host.requester().start(described.config, system.index_in_host(*described.region),
+                         system.random_for(traffic), system.stats[traffic]);
 }
 
 }  // namespace flitlab::fabric

@@ -72,7 +72,17 @@ bool Simulation::phase_is_over() {
   if (awaited_ < parts) return false;
   awaited_ = 0;
   while (awaited_ < parts && is_ready(awaited_)) ++awaited_;
-  return awaited_ == parts && (phase_ != Phase::kTraffic || (managers_.done() && switches_are_done()));
+  return awaited_ == parts &&
+         (phase_ != Phase::kTraffic || (managers_.done() && hot_plug_is_done() && switches_are_done()));
+}
+
+/// What has begun runs its course, if anything still runs.
+bool Simulation::hot_plug_is_done() {
+  return system_->scheduler.next() == kNever ||
+         (std::ranges::all_of(system_->switches,
+                              [](const auto& sw) { return !sw || sw->binder().settled(); }) &&
+          std::ranges::all_of(system_->hosts,
+                              [](const auto& host) { return host->root_complex().settled(); }));
 }
 
 /// An update that has begun runs its course, and an error gets time to reach the host's handler.
@@ -103,7 +113,7 @@ bool Simulation::is_ready(std::size_t part) const {
                                      : system_->hosts[part]->root_complex().done();
   }
   const System::Link& link = system_->links[part - workers()];
-  // Software enumerates once, so it waits for a part that is still to be plugged in.
+  // A root port has no slot, so the hosts wait for a part that is still to be plugged in.
   if (phase_ == Phase::kTraining && link.channel->awaits_hot_add()) return false;
   return link.dsp->settled() && link.usp->settled();
 }
@@ -114,7 +124,10 @@ void Simulation::next_phase() {
   idle_events_ = 0;
   if (phase_ == Phase::kTraffic) start_traffic();
   if (phase_ != Phase::kEnumeration) return;
-  enumerated_from_ = system_->scheduler.now();
+  for (const System::Link& link : system_->links) {
+    link.dsp->restart_downs();
+    link.usp->restart_downs();
+  }
   for (const auto& host : system_->hosts) host->io().start_enumeration();
 }
 
@@ -181,15 +194,17 @@ Results Simulation::results() const {
   if (last_ != Phase::kTraining) gather_parts(system, results);
   managers_.gather(results);
   std::ranges::move(viral_links(system), std::back_inserter(results.problems));
-  std::ranges::move(lost_links(system, enumerated_from_), std::back_inserter(results.problems));
+  const bool enumerated = last_ != Phase::kTraining && phase_ != Phase::kTraining;
+  if (enumerated) std::ranges::move(lost_links(system), std::back_inserter(results.problems));
   results.problems.insert(results.problems.end(), problems_.begin(), problems_.end());
   if (violation_count_ > kMaxViolations) {
     results.problems.push_back(
         fmt::format("Only the first {} of {} violations are listed.", kMaxViolations, violation_count_));
   }
-  results.ok = results.violations.empty() && results.problems.empty() &&
-               std::ranges::all_of(results.links,
-                                   [](const Results::Link& link) { return link.outcome.has_value(); }) &&
+  bool links_are_up = true;
+  for (std::size_t i = 0; i < system.links.size(); ++i)
+    links_are_up &= results.links[i].outcome.has_value() || system.links[i].dsp->held_down();
+  results.ok = results.violations.empty() && results.problems.empty() && links_are_up &&
                std::ranges::all_of(results.traffic, [](const Results::Traffic& traffic) {
                  return traffic.failed == 0 && traffic.data_errors == 0;
                });

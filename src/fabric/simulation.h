@@ -54,6 +54,7 @@ class Simulation {
 
  private:
   bool phase_is_over();
+  bool hot_plug_is_done();
   bool switches_are_done();
   [[nodiscard]] bool is_ready(std::size_t part) const;
   [[nodiscard]] std::size_t workers() const;
@@ -66,7 +67,6 @@ class Simulation {
   Managers managers_;
   Phase phase_ = Phase::kTraining;
   Phase last_;
-  Instant enumerated_from_ = kNever;
   Instant grace_end_ = kNever;
   std::size_t awaited_ = 0;  // The first part that was not ready when last asked.
 

@@ -66,7 +66,7 @@ System::System(Description described)
   for (std::size_t i = 0; i < devices.size(); ++i) {
     const std::vector<link::PortSpec> ports = ports_of(Kind::kDevice, i);
     if (ports.empty()) continue;
-    devices[i] = std::make_unique<device::Device>(context, description.devices[i].config, i + 1,
+    devices[i] = std::make_unique<device::Device>(context, description.devices[i].config, serial_of({i}),
                                                   ports.front(), management(description.devices[i].name));
     attach(devices[i]->port());
   }
@@ -100,11 +100,14 @@ void System::attach(const link::Ports& ports) {
   for (std::size_t i = 0; i < ports.size(); ++i) attach(ports[i]);
 }
 
+std::size_t System::index_in_host(std::size_t region) const {
+  return static_cast<std::size_t>(std::ranges::count(std::span{description.regions}.first(region),
+                                                     description.regions[region].host,
+                                                     &Description::Region::host));
+}
+
 const Expected<host::RegionPlan>& System::plan_of(std::size_t region) const {
-  const std::size_t host = description.regions[region].host;
-  const auto earlier =
-      std::ranges::count(std::span{description.regions}.first(region), host, &Description::Region::host);
-  return hosts[host]->root_complex().region(static_cast<std::size_t>(earlier));
+  return hosts[description.regions[region].host]->root_complex().region(index_in_host(region));
 }
 
 Random System::random_for(std::size_t traffic) const {

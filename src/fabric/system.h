@@ -30,6 +30,8 @@ class System {
 
   explicit System(Description described);
 
+  /// Of a region, among its host's.
+  [[nodiscard]] std::size_t index_in_host(std::size_t region) const;
   /// Where a region lies, or why it could not be set up. Final after enumeration.
   [[nodiscard]] const Expected<host::RegionPlan>& plan_of(std::size_t region) const;
   [[nodiscard]] Random random_for(std::size_t traffic) const;

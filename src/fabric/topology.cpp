@@ -38,7 +38,14 @@ Topology Topology::of(const Description& description) {
   };
   for (std::size_t host = 0; host < description.hosts.size(); ++host)
     bind_all(host, description.hosts[host].binds);
-  for (const Description::Region& region : description.regions) bind_all(region.host, region.targets);
+  for (const Description::Region& region : description.regions) {
+    if (!region.hot_add) bind_all(region.host, region.targets);
+  }
+  for (const Description::Region& region : description.regions) {
+    for (const Target target : region.targets)
+      ensure(!region.hot_add || topology.expect(region.host, target).has_value(),
+             "a target can be hot-added");
+  }
   ensure(topology.finish().has_value(), "a virtual switch has room for its vPPBs");
   return topology;
 }
@@ -63,12 +70,30 @@ bool Topology::reach(std::size_t host, Slot slot, std::vector<bool>& tried, bool
 }
 
 Expected<> Topology::bind(std::size_t host, Target target) {
-  const std::string name = name_of(*description_, target);
-  const Slot slot = slot_of(target);
-  if (target.ld > 0 && description_->links[slot.first].dsp.kind == Kind::kHost) {
+  if (target.ld > 0 && description_->links[slot_of(target).first].dsp.kind == Kind::kHost) {
     return fail({}, "'{}' hangs directly on a host, which sees only logical device 0: an MLD needs a switch",
-                name);
+                name_of(*description_, target));
   }
+  return way_to(host, target, /*shared=*/false).map([&](const std::vector<Slot>& way) { take(host, way); });
+}
+
+Expected<> Topology::expect(std::size_t host, Target target) {
+  const std::string name = name_of(*description_, target);
+  if (description_->links[slot_of(target).first].dsp.kind == Kind::kHost)
+    return fail({}, "'{}' hangs directly on a host, and only a switch can hot-add it", name);
+  if (host_of(target) == host)
+    return fail({}, "'{}' is bound to the host '{}' from the start", name, description_->hosts[host].name);
+  return way_to(host, target, /*shared=*/true).map([&](const std::vector<Slot>& way) {
+    take(host, std::span{way}.first(way.size() - 1));
+    expected_.emplace(slot_of(target), host);
+  });
+}
+
+/// From the host down. A target that is `shared` may be another host's, and the links above it may not.
+Expected<std::vector<Topology::Slot>> Topology::way_to(std::size_t host, Target target, bool shared) const {
+  constexpr unsigned kNobodys = ~0U;
+  const std::string name = name_of(*description_, target);
+  const Slot slot{slot_of(target).first, shared ? kNobodys : target.ld};
   std::vector<Slot> way;
   const auto search = [&](bool heed_owners) {
     std::vector<bool> tried(specs_.size());
@@ -88,12 +113,15 @@ Expected<> Topology::bind(std::size_t host, Target target) {
                 "link between them for each host",
                 description_->links[taken.first].name, name, rival);
   }
+  return way;
+}
+
+void Topology::take(std::size_t host, std::span<const Slot> way) {
   for (const Slot& on : way) {
     owners_[on] = host;
     const Description::End& below = description_->links[on.first].usp;
     if (below.kind == Kind::kSwitch) entrances_[{below.part, host}] = on.first;
   }
-  return {};
 }
 
 std::optional<unsigned> Topology::logical_devices(std::size_t link) const {
@@ -106,7 +134,8 @@ void Topology::bind_the_rest(std::size_t sw, std::size_t host) {
   if (upstream_links_[sw].size() != 1) return;
   for (const std::size_t link : downstream_links_[sw]) {
     const Description::End& below = description_->links[link].usp;
-    if (logical_devices(link) || owners_.contains({link, 0})) continue;
+    if (logical_devices(link) || owners_.contains({link, 0}) || expected_.contains({{link, 0}, host}))
+      continue;
     if (below.kind == Kind::kSwitch && !entrances_.try_emplace({below.part, host}, link).second) continue;
     owners_[{link, 0}] = host;
     if (below.kind == Kind::kSwitch) bind_the_rest(below.part, host);
@@ -131,39 +160,57 @@ std::vector<Topology::Slot> Topology::slots_of(std::size_t sw, std::size_t host)
   return slots;
 }
 
-/// A vPPB shows the number of its port. Where that is taken, or it has none, it takes one that no port has.
 Expected<> Topology::describe_switch(std::size_t sw) {
-  const std::vector<Description::Link>& links = description_->links;
-  const Description::Switch& described = description_->switches[sw];
   for (const std::size_t upstream : upstream_links_[sw]) {
-    sw::VcsSpec& spec = specs_[sw].emplace_back(sw::VcsSpec{.upstream = links[upstream].usp.port});
+    sw::VcsSpec& spec =
+        specs_[sw].emplace_back(sw::VcsSpec{.upstream = description_->links[upstream].usp.port});
     const auto owner = owners_.find({upstream, 0});
     if (owner == owners_.end()) continue;
     spec.host = description_->hosts[owner->second].name;
     spec.tenant = description_->hosts[owner->second].tenant;
-
-    const std::vector<Slot> slots = slots_of(sw, owner->second);
-    std::set<unsigned> taken{spec.upstream};
-    for (const Slot& slot : slots) taken.insert(links[slot.first].dsp.port);
-    if (slots.size() + described.config.spare_vppbs > sw::IoRouter::kMaxDownstreamPorts) {
-      return fail(described.name, "its virtual switch for '{}' needs {} vPPBs, and the most is {}", spec.host,
-                  slots.size() + described.config.spare_vppbs, sw::IoRouter::kMaxDownstreamPorts);
-    }
-    unsigned spare = 0;
-    const auto next_spare = [&] {
-      while (taken.contains(spare)) ++spare;
-      return spare++;
-    };
-    for (const auto& [link, ld] : slots) {
-      const unsigned port = links[link].dsp.port;
-      const unsigned number = spec.vppbs.empty() || spec.vppbs.back().port != port ? port : next_spare();
-      spec.vppbs.push_back({number, port, logical_devices(link) ? std::optional{ld} : std::nullopt});
-      numbers_[{link, ld}] = number;
-    }
-    for (unsigned i = 0; i < described.config.spare_vppbs; ++i)
-      spec.vppbs.push_back({.number = next_spare()});
+    if (auto done = add_vppbs(sw, owner->second, spec); !done) return done;
   }
   return {};
+}
+
+/// A vPPB shows the number of its port. Where that is taken, or it has none, it takes one that no port has.
+Expected<> Topology::add_vppbs(std::size_t sw, std::size_t host, sw::VcsSpec& spec) {
+  const std::vector<Description::Link>& links = description_->links;
+  const Description::Switch& described = description_->switches[sw];
+  const std::vector<Slot> slots = slots_of(sw, host);
+  std::vector<Slot> awaited;
+  for (const auto& [slot, by] : expected_) {
+    if (by == host && links[slot.first].dsp.part == sw) awaited.push_back(slot);
+  }
+  const std::size_t unbound = std::max<std::size_t>(described.config.spare_vppbs, awaited.size());
+  if (slots.size() + unbound > sw::IoRouter::kMaxDownstreamPorts) {
+    return fail(described.name, "its virtual switch for '{}' needs {} vPPBs, and the most is {}", spec.host,
+                slots.size() + unbound, sw::IoRouter::kMaxDownstreamPorts);
+  }
+  std::set<unsigned> taken{spec.upstream};
+  for (const Slot& slot : slots) taken.insert(links[slot.first].dsp.port);
+  unsigned spare = 0;
+  const auto next_spare = [&] {
+    while (taken.contains(spare)) ++spare;
+    return spare++;
+  };
+  for (const auto& [link, ld] : slots) {
+    const unsigned port = links[link].dsp.port;
+    const unsigned number = spec.vppbs.empty() || spec.vppbs.back().port != port ? port : next_spare();
+    vppbs_[{{link, ld}, host}] = {spec.vppbs.size(), number};
+    spec.vppbs.push_back({number, port, logical_devices(link) ? std::optional{ld} : std::nullopt});
+  }
+  for (std::size_t i = 0; i < unbound; ++i) {
+    const unsigned number = next_spare();
+    if (i < awaited.size()) vppbs_[{awaited[i], host}] = {spec.vppbs.size(), number};
+    spec.vppbs.push_back({.number = number});
+  }
+  return {};
+}
+
+std::optional<std::size_t> Topology::vppb_for(std::size_t host, Target target) const {
+  const auto found = vppbs_.find({slot_of(target), host});
+  return found == vppbs_.end() ? std::nullopt : std::optional{found->second.id};
 }
 
 std::optional<std::size_t> Topology::host_of(Target target) const {
@@ -172,7 +219,10 @@ std::optional<std::size_t> Topology::host_of(Target target) const {
 }
 
 std::vector<std::size_t> Topology::links_to(Target target) const {
-  const std::size_t host = host_of(target).value();
+  return links_from(host_of(target).value(), target);
+}
+
+std::vector<std::size_t> Topology::links_from(std::size_t host, Target target) const {
   std::vector<std::size_t> links{device_links_[target.device]};
   while (description_->links[links.back()].dsp.kind != Kind::kHost) {
     links.push_back(entrances_.at({description_->links[links.back()].dsp.part, host}));
@@ -181,11 +231,13 @@ std::vector<std::size_t> Topology::links_to(Target target) const {
   return links;
 }
 
-host::Path Topology::path_to(Target target) const {
-  const std::vector<std::size_t> links = links_to(target);
+host::Path Topology::path_to(Target target) const { return path_from(host_of(target).value(), target); }
+
+host::Path Topology::path_from(std::size_t host, Target target) const {
+  const std::vector<std::size_t> links = links_from(host, target);
   host::Path path{description_->links[links.front()].dsp.port};
   for (const std::size_t link : std::span{links}.subspan(1))
-    path.push_back(numbers_.at({link, link == links.back() ? target.ld : 0}));
+    path.push_back(vppbs_.at({{link, link == links.back() ? target.ld : 0}, host}).number);
   return path;
 }
 
@@ -203,10 +255,12 @@ std::vector<host::RegionRequest> Topology::region_requests(std::size_t host) con
                         .ways = region.ways,
                         .granularity = region.granularity,
                         .xor_maps = region.xor_maps,
-                        .translated = region.translated});
+                        .translated = region.translated,
+                        .may_be_absent = region.hot_add});
     for (const Target target : region.targets) {
-      requests.back().targets.push_back({path_to(target), description_->devices[target.device].config.share(),
-                                         name_of(*description_, target)});
+      requests.back().targets.push_back({path_from(host, target),
+                                         description_->devices[target.device].config.share(),
+                                         name_of(*description_, target), serial_of(target)});
     }
   }
   return requests;

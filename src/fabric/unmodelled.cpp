@@ -5,6 +5,7 @@
 namespace flitlab::fabric {
 
 std::optional<std::string> unmodelled_link(const System& system, const Description::Region& region) {
+  if (region.hot_add) return std::nullopt;
   for (const Description::Target target : region.targets) {
     for (const std::size_t link : system.topology.links_to(target)) {
       const std::optional<phy::Outcome> outcome = system.links[link].dsp->phy().outcome();

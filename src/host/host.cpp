@@ -19,7 +19,8 @@ Host::Host(link::Context context, const Config& config, std::span<const link::Po
       spreads_viral_{config.viral},
       ports_{context, ports, *this},
       io_{context, config.io, ports_, std::move(regions)},
-      requester_{context.scheduler, ports_, io_.root_complex()} {
+      requester_{context.scheduler, ports_, io_.root_complex(), [this] { io_.handle_idle(); }} {
+  io_.root_complex().set_user(requester_);
   if (config.viral) io_.root_complex().enable_viral();
 }
 
@@ -66,6 +67,11 @@ std::vector<std::string> Host::waiting_for() const {
   std::vector<std::string> waits = io_.waiting_for();
   if (requester_.in_flight() > 0)
     waits.push_back(fmt::format("{} requests wait for responses", requester_.in_flight()));
+  const Regions& regions = root_complex().regions();
+  for (std::size_t region = 0; region < regions.size(); ++region) {
+    if (!regions.is_online(region) && requester_.has_work(region))
+      waits.push_back(regions.why_offline(region) + ", and its traffic waits for it");
+  }
   if (cache_) std::ranges::move(cache_->waiting_for(), std::back_inserter(waits));
   return waits;
 }

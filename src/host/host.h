@@ -45,7 +45,8 @@ class Host final : private link::PortOwner {
   void on_tlp(std::size_t port, const wire::Tlp& tlp) override;
   void on_room(std::size_t port) override { io_.handle_room(port); }
   void on_viral(std::size_t port, std::uint16_t ld_ids) override;
-  void on_link_down(std::size_t port) override { io_.handle_link_down(port); }
+  void on_link_up(std::size_t port) override { io_.handle_link(port, /*up=*/true); }
+  void on_link_down(std::size_t port) override { io_.handle_link(port, /*up=*/false); }
 
   sim::Scheduler& scheduler_;
   CacheConfig cache_config_;

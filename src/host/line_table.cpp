@@ -31,8 +31,7 @@ void LineTable::begin(std::uint16_t tag, traffic::Access access, std::vector<Gra
   state.has_waiters = true;
 }
 
-void LineTable::end(Hpa line, std::vector<Grant>& granted) {
-  State& state = lines_[raw(line) / kLineBytes];
+inline void LineTable::release(Hpa line, State& state, std::vector<Grant>& granted) {
   ensure(state.in_flight > 0, "a line in use is in the table");
   --state.in_flight;
   while (state.has_waiters && state.admits(waiters_[state.first].write)) {
@@ -41,6 +40,24 @@ void LineTable::end(Hpa line, std::vector<Grant>& granted) {
     state.first = waiters_[state.first].next;
   }
   if (state.in_flight == 0 && state.version == 0) lines_.erase(raw(line) / kLineBytes);
+}
+
+void LineTable::end(Hpa line, std::vector<Grant>& granted) {
+  State& state = lines_[raw(line) / kLineBytes];
+  state.candidates = state.writing ? 0 : state.candidates;
+  release(line, state, granted);
+}
+
+void LineTable::abandon(Hpa line, std::vector<Grant>& granted) {
+  State& state = lines_[raw(line) / kLineBytes];
+  if (state.writing) state.candidates = static_cast<std::uint8_t>(std::clamp(state.candidates + 1, 2, 255));
+  release(line, state, granted);
+}
+
+void LineTable::allow_zeros(traffic::Range range) {
+  lines_.for_each([&](std::uint64_t line, State& state) {
+    if (state.candidates == 0 && range.contains(Hpa{line * kLineBytes})) state.candidates = 1;
+  });
 }
 
 void LineTable::void_contents(traffic::Range range) {

@@ -32,6 +32,15 @@ class LineTable {
   /// A granted request to `line` is complete. Appends those that waited for it.
   void end(Hpa line, std::vector<Grant>& granted);
 
+  /// The same for one that will not be answered. If it is a write, it may have taken effect or not.
+  void abandon(Hpa line, std::vector<Grant>& granted);
+
+  /// Each line of the range holds zeros or what it held, until it is next written.
+  void allow_zeros(traffic::Range range);
+  /// For a line with a read in flight: how many of its last versions it may hold, if it may also hold zeros.
+  [[nodiscard]] unsigned candidates(Hpa line) const {
+    return lines_.find(raw(line) / kLineBytes)->candidates;
+  }
   /// The range leads somewhere else now, so each of its lines holds anything until it is next written.
   void void_contents(traffic::Range range);
   /// For a line with a read in flight.
@@ -46,6 +55,7 @@ class LineTable {
     bool writing = false;
     bool has_waiters = false;
     bool voided = false;
+    std::uint8_t candidates = 0;
     std::uint16_t first = 0;  // Tags.
     std::uint16_t last = 0;
 
@@ -63,6 +73,8 @@ class LineTable {
     bool write = false;
     std::uint16_t next = 0;
   };
+
+  void release(Hpa line, State& state, std::vector<Grant>& granted);
 
   WordMap<State> lines_;
   std::vector<traffic::Range> voided_;

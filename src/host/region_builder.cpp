@@ -19,15 +19,17 @@ struct Store {
 };
 
 /// A decoder's registers in the order of writing, Control last. A device's sets follow one another in its
-/// memory, so its DPA skip is zero, as its empty target list makes it.
+/// memory, so its DPA skip is zero, as its empty target list makes it. A switch's stays unlocked, since
+/// a target may come back at another of its ports (CXL 2.0 §9.9).
 std::array<Store, 7> decoder_registers(const RegionPlan::Decoder& decoder, bool host_only) {
   std::uint64_t targets = 0;
   for (std::size_t way = 0; way < decoder.ports.size(); ++way) {
     targets |= std::uint64_t{decoder.ports[way]} << (8 * way);
   }
-  const std::uint32_t control =
-      hdm::kGranularity.of(decoder.interleave.ig()) | hdm::kWays.of(decoder.interleave.iw()) |
-      hdm::kHostOnlyCoherent.of(host_only ? 1 : 0) | hdm::kLockOnCommit.mask() | hdm::kCommit.mask();
+  const std::uint32_t control = hdm::kGranularity.of(decoder.interleave.ig()) |
+                                hdm::kWays.of(decoder.interleave.iw()) |
+                                hdm::kHostOnlyCoherent.of(host_only ? 1 : 0) |
+                                hdm::kLockOnCommit.of(decoder.ports.empty() ? 1 : 0) | hdm::kCommit.mask();
   const auto low = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
   const auto high = [](std::uint64_t value) { return static_cast<std::uint32_t>(value >> 32U); };
   return {{{hdm::kBaseLow, low(raw(decoder.base))},
@@ -41,23 +43,25 @@ std::array<Store, 7> decoder_registers(const RegionPlan::Decoder& decoder, bool 
 
 }  // namespace
 
-RegionBuilder::RegionBuilder(RegisterBus& bus, Hierarchy hierarchy)
-    : bus_{bus}, hierarchy_{std::move(hierarchy)} {}
-
-Task<Expected<RegionPlan>> RegionBuilder::build(RegionRequest request) {
+Expected<RegionRequest> RegionBuilder::measured(RegionRequest request) const {
   for (Target& target : request.targets) {
     const auto capacity = capacity_of(target);
-    if (!capacity) co_return fail(request.name, "{} cannot be used: {}", target.name, capacity.error().cause);
+    if (!capacity) return fail(request.name, "{} cannot be used: {}", target.name, capacity.error().cause);
     target.capacity = *capacity;
   }
-  Expected<RegionPlan> plan = planner_.add(request);
-  if (!plan) co_return plan;
+  return request;
+}
 
+void RegionBuilder::forget(const Path& port) {
+  std::erase_if(decoders_, [&](const auto& entry) { return leads_to(port, entry.first); });
+}
+
+Task<Expected<>> RegionBuilder::build(RegionRequest request, RegionPlan plan) {
   // The memory of a device that has a cache is Type 2 memory, which the device keeps coherent.
   const bool host_only = std::ranges::none_of(request.targets, [this](const Target& target) {
     return cxl::kCacheEnabled.get(hierarchy_.at(target.path).flex_bus_status) != 0;
   });
-  for (const RegionPlan::Set& set : plan->sets) {
+  for (const RegionPlan::Set& set : plan.sets) {
     for (const RegionPlan::Decoder& decoder : set.decoders) {
       const Expected<> committed = co_await commit(decoder, host_only);
       if (!committed) co_return fail(request.name, "{}", committed.error().cause);
@@ -67,7 +71,7 @@ Task<Expected<RegionPlan>> RegionBuilder::build(RegionRequest request) {
     const Expected<> enabled = co_await enable_memory(target.path);
     if (!enabled) co_return fail(request.name, "{} cannot be used: {}", target.name, enabled.error().cause);
   }
-  co_return plan;
+  co_return Expected<>{};
 }
 
 /// Follows the target's path, and names the first thing on it that stops CXL.mem.
@@ -82,6 +86,8 @@ Expected<std::uint64_t> RegionBuilder::capacity_of(const Target& target) const {
   }
   const Component& component = hierarchy_.at(at);
   if (component.function->is_bridge) return fail({}, "there is a switch at {}, not a device", to_string(at));
+  if (target.serial != 0 && component.function->serial != target.serial)
+    return fail({}, "the device at {} is another", to_string(at));
   return component.capacity;
 }
 
@@ -108,11 +114,17 @@ Task<Expected<>> RegionBuilder::commit(RegionPlan::Decoder decoder, bool host_on
   Decoders& decoders = decoders_.at(decoder.path);
   const std::string owner =
       fmt::format("the {} at {}", decoder.ports.empty() ? "device" : "switch", to_string(decoder.path));
-  if (decoders.used == decoders.count) co_return fail({}, "{} shows no free HDM decoder", owner);
+  const auto index =
+      static_cast<unsigned>(std::ranges::find(decoders.bases, decoder.base) - decoders.bases.begin());
+  if (index == decoders.count) co_return fail({}, "{} shows no free HDM decoder", owner);
 
-  const unsigned index = decoders.used++;
   const MemoryAddress at =
       decoders.registers + hdm::kFirstDecoder + std::uint64_t{hdm::kDecoderBytes} * index;
+  if (index < decoders.bases.size()) {
+    bus_.post(at + hdm::kControl, 0);
+  } else {
+    decoders.bases.push_back(decoder.base);
+  }
   const auto stores = decoder_registers(decoder, host_only);
   for (const Store& store : stores) bus_.post(at + store.offset, store.value);
   for (const Store& store : stores) {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
+#include <vector>
 
 #include "base/error.h"
 #include "base/task.h"
@@ -13,21 +13,25 @@
 
 namespace flitlab::host {
 
-/// Sets up regions on an enumerated hierarchy: plans each from the capacities found, commits its HDM decoders
-/// from the devices up, and enables the memory (CXL 2.0 §8.2.5.12.20, §9.13.1).
+/// Sets up regions on an enumerated hierarchy: commits their HDM decoders from the devices up, and enables
+/// the memory (CXL 2.0 §8.2.5.12.20, §9.13.1). An Error has the region's name as its `where`.
 class RegionBuilder {
  public:
-  RegionBuilder(RegisterBus& bus, Hierarchy hierarchy);
+  RegionBuilder(RegisterBus& bus, const Hierarchy& hierarchy) : bus_{bus}, hierarchy_{hierarchy} {}
 
-  /// An Error has the region's name as its `where`.
-  Task<Expected<RegionPlan>> build(RegionRequest request);
+  /// With the capacities that its targets show.
+  [[nodiscard]] Expected<RegionRequest> measured(RegionRequest request) const;
+  /// It may be done again, for the same addresses.
+  Task<Expected<>> build(RegionRequest request, RegionPlan plan);
+  /// What was behind that port has been reset.
+  void forget(const Path& port);
 
  private:
   /// A component's HDM Decoder capability structure.
   struct Decoders {
     MemoryAddress registers;
     unsigned count = 0;
-    unsigned used = 0;
+    std::vector<Hpa> bases;  // Of those in use.
   };
 
   [[nodiscard]] Expected<std::uint64_t> capacity_of(const Target& target) const;
@@ -36,8 +40,7 @@ class RegionBuilder {
   Task<Expected<>> enable_memory(Path device);
 
   RegisterBus& bus_;
-  Hierarchy hierarchy_;
-  RegionPlanner planner_;
+  const Hierarchy& hierarchy_;
   std::map<Path, Decoders> decoders_;
 };
 

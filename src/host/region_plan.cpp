@@ -174,6 +174,10 @@ std::string to_string(const Path& path) {
   return text;
 }
 
+bool leads_to(const Path& port, const Path& path) {
+  return port.size() <= path.size() && std::equal(port.begin(), port.end(), path.begin());
+}
+
 Expected<RegionPlan> RegionPlanner::add(const RegionRequest& request) {
   const auto interleave = check(request);
   if (!interleave) return fail(request.name, "{}", interleave.error().cause);
@@ -275,6 +279,31 @@ Expected<std::uint64_t> RegionPlanner::take_capacity(std::span<const Target> tar
   }
   for (const Target& target : targets) capacity_used_[target.path] += share;
   return share;
+}
+
+Expected<RegionPlan> plan_again(const RegionRequest& request, const RegionPlan& earlier) {
+  for (std::size_t i = 0; i < request.targets.size(); ++i) {
+    const Target& target = request.targets[i];
+    const std::uint64_t share = request.translated ? earlier.sets.front().decoders[i].size
+                                                   : earlier.sets[i / request.ways].size / request.ways;
+    if (target.capacity >= share) continue;
+    return fail(request.name, "{} has {} MiB, and no longer fills its {} MiB of the region's window",
+                target.name, target.capacity >> 20U, share >> 20U);
+  }
+  Expected<RegionPlan> plan = RegionPlanner{}.add(request);
+  if (!plan) return plan;
+  for (std::size_t i = 0; i < plan->sets.size(); ++i) {
+    RegionPlan::Set& set = plan->sets[i];
+    const RegionPlan::Set& window = earlier.sets[i];
+    if (set.root_ports != window.root_ports)
+      return fail(request.name, "its targets are no longer behind the root ports of its window");
+    std::tie(set.base, set.size) = std::pair{window.base, window.size};
+    for (RegionPlan::Decoder& decoder : set.decoders) {
+      if (!request.translated) decoder.size = set.size;
+      if (!request.translated || !decoder.ports.empty()) decoder.base = set.base;
+    }
+  }
+  return plan;
 }
 
 Expected<std::vector<RegionPlan>> plan_regions(std::span<const RegionRequest> requests) {

@@ -19,11 +19,14 @@ using Path = std::vector<unsigned>;
 
 /// "root port 0, switch port 3".
 std::string to_string(const Path& path);
+/// `path` is that of `port`, or goes through it.
+bool leads_to(const Path& port, const Path& path);
 
 struct Target {
   Path path;
   std::uint64_t capacity = 0;
   std::string name;
+  std::uint64_t serial = 0;  ///< By which the host knows it, wherever it is. 0: it is what `path` leads to.
 };
 
 struct RegionRequest {
@@ -35,6 +38,9 @@ struct RegionRequest {
   std::vector<std::uint64_t> xor_maps;
   /// If set, the region has this size and the targets' switch maps it by MRDs, not by HDM decoders.
   std::optional<std::uint64_t> translated;
+  /// If a target is missing at boot, the region waits for it, in a window planned from `targets` as they
+  /// stand.
+  bool may_be_absent = false;
 };
 
 struct RegionPlan {
@@ -76,6 +82,9 @@ class RegionPlanner {
   std::map<Path, std::uint64_t> capacity_used_;
   std::map<Path, std::size_t> decoders_used_;
 };
+
+/// The decoders that put the targets, where they are now, into the windows of an earlier plan.
+Expected<RegionPlan> plan_again(const RegionRequest& request, const RegionPlan& earlier);
 
 /// The plans for all the regions of one host, or the first Error.
 Expected<std::vector<RegionPlan>> plan_regions(std::span<const RegionRequest> requests);

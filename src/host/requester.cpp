@@ -1,7 +1,10 @@
 #include "host/requester.h"
 
+#include <algorithm>
 #include <optional>
+#include <utility>
 
+#include "host/cache/memory.h"
 #include "traffic/pacer.h"
 #include "wire/mem.h"
 
@@ -13,6 +16,7 @@ struct Requester::Source {
       : requester{owner},
         accesses{config, ranges, random},
         pacer{config, random, owner.scheduler_.now()},
+        outstanding{config.outstanding},
         room{config.outstanding},
         stats{kept},
         timer{owner.scheduler_, this, sim::calls<&Source::on_due>} {}
@@ -22,17 +26,25 @@ struct Requester::Source {
   Requester& requester;
   traffic::Source accesses;
   traffic::Pacer pacer;
+  unsigned outstanding;
   unsigned room;  // For more requests in flight.
+  std::size_t region = 0;
+  Gate gate = Gate::kClosed;
   traffic::Stats& stats;
   sim::Timer timer;
 };
 
-Requester::Requester(sim::Scheduler& scheduler, const link::Ports& ports, const RootComplex& root_complex)
-    : scheduler_{scheduler}, ports_{ports}, root_complex_{root_complex} {}
+Requester::Requester(sim::Scheduler& scheduler, const link::Ports& ports, const RootComplex& root_complex,
+                     std::function<void()> on_idle)
+    : scheduler_{scheduler},
+      ports_{ports},
+      root_complex_{root_complex},
+      on_idle_{std::move(on_idle)},
+      gates_(root_complex.regions().size(), Gate::kClosed) {}
 
 Requester::~Requester() = default;
 
-void Requester::start(const traffic::Config& config, const RegionPlan& region, Random random,
+void Requester::start(const traffic::Config& config, std::size_t region, Random random,
                       traffic::Stats& stats) {
   const std::size_t known = requests_.size();
   requests_.resize(known + config.outstanding);
@@ -42,21 +54,35 @@ void Requester::start(const traffic::Config& config, const RegionPlan& region, R
   salt_ = std::uint64_t{raw(ports_[0].id())} << 51U;
   lines_.set_tags(requests_.size());
 
+  const RegionPlan& plan = root_complex_.region(region).value();
   std::vector<traffic::Range> ranges;
-  ranges.reserve(region.sets.size());
-  for (const RegionPlan::Set& set : region.sets) ranges.push_back({set.base, set.size});
+  ranges.reserve(plan.sets.size());
+  for (const RegionPlan::Set& set : plan.sets) ranges.push_back({set.base, set.size});
   stats.start(scheduler_.now(), config.requests);
-  issue(*sources_.emplace_back(std::make_unique<Source>(*this, config, ranges, random, stats)));
+  Source& source = *sources_.emplace_back(std::make_unique<Source>(*this, config, ranges, random, stats));
+  source.region = region;
+  source.gate = gates_[region];
+  issue(source);
 }
 
 /// Hosts use the same addresses, so each has its own data, or a line that leaked could pass for right.
-Line Requester::contents_of(const Request& request) const {
-  return contents(Hpa{raw(request.access.line) ^ salt_}, request.version);
+Line Requester::contents_of(Hpa line, std::uint32_t version) const {
+  return contents(Hpa{raw(line) ^ salt_}, version);
+}
+
+/// For data that is not the line's last version.
+bool Requester::is_excused(const Request& read, const Line& data) const {
+  const Hpa line = read.access.line;
+  const unsigned candidates = lines_.candidates(line);
+  for (unsigned age = 1; age < candidates && age < read.version; ++age) {
+    if (data == contents_of(line, read.version - age)) return true;
+  }
+  return (candidates > 0 && data == Line{}) || lines_.is_void(line);
 }
 
 void Requester::issue(Source& source) {
   const Instant now = source.timer.now();
-  while (source.room > 0 && !source.accesses.exhausted()) {
+  while (source.room > 0 && source.gate == Gate::kOpen && !source.accesses.exhausted()) {
     if (source.pacer.due() > now) {
       source.timer.set_no_later_than(source.pacer.due());
       break;
@@ -72,16 +98,23 @@ void Requester::issue(Source& source) {
   send_granted();
 }
 
+[[gnu::always_inline]] inline void Requester::send(std::uint16_t tag) {
+  const Request& request = requests_[tag];
+  const Hpa line = request.access.line;
+  const std::optional<std::size_t> port = root_complex_.decode(line);
+  ensure(port.has_value(), "a region lies in a window of its host");
+  ports_[*port].send(request.access.write ? wire::mem_wr(line, tag, contents_of(line, request.version))
+                                          : wire::mem_rd(line, tag));
+}
+
 void Requester::send_granted() {
   for (const auto [tag, version] : granted_) {
     Request& request = requests_[tag];
     request.version = version;
     request.sent = true;
-    const Hpa line = request.access.line;
-    const std::optional<std::size_t> port = root_complex_.decode(line);
-    ensure(port.has_value(), "a region lies in a window of its host");
-    ports_[*port].send(request.access.write ? wire::mem_wr(line, tag, contents_of(request))
-                                            : wire::mem_rd(line, tag));
+    if (request.source->gate != Gate::kClosed) [[likely]] {
+      send(tag);
+    }
   }
   granted_.clear();
 }
@@ -91,7 +124,7 @@ bool Requester::handle_response(const wire::Message& response) {
   const bool is_completion = response.channel == wire::Channel::kS2mNdr;
   if (tag >= requests_.size() || !requests_[tag].sent || requests_[tag].access.write != is_completion)
       [[unlikely]] {
-    return false;
+    return tag < requests_.size() && requests_[tag].abandoned;
   }
   Request& request = requests_[tag];
   Source& source = *request.source;
@@ -103,7 +136,9 @@ bool Requester::handle_response(const wire::Message& response) {
     ++stats.failed;
   } else {
     stats.reads.add(stats.last_completion - request.made);
-    if (response.data != contents_of(request) && !lines_.is_void(request.access.line)) ++stats.data_errors;
+    if (response.data != contents_of(request.access.line, request.version) &&
+        !is_excused(request, response.data))
+      ++stats.data_errors;
   }
 
   request.sent = false;
@@ -111,7 +146,75 @@ bool Requester::handle_response(const wire::Message& response) {
   ++source.room;
   lines_.end(request.access.line, granted_);
   issue(source);
+  if (source.gate == Gate::kPaused && source.room == source.outstanding) [[unlikely]] {
+    on_idle_();
+  }
   return true;
+}
+
+// Regions that come and go.
+
+bool Requester::has_work(std::size_t region) const {
+  return std::ranges::any_of(
+      sources_, [region](const auto& source) { return source->region == region && !source->stats.done(); });
+}
+
+bool Requester::is_idle(std::size_t region) const {
+  return std::ranges::all_of(sources_, [region](const auto& source) {
+    return source->region != region || source->room == source->outstanding;
+  });
+}
+
+std::vector<std::uint16_t> Requester::unanswered(std::size_t region) const {
+  std::vector<std::uint16_t> tags;
+  for (std::size_t tag = 0; tag < requests_.size(); ++tag) {
+    if (requests_[tag].sent && requests_[tag].source->region == region)
+      tags.push_back(static_cast<std::uint16_t>(tag));
+  }
+  return tags;
+}
+
+/// A write that is sent twice does no harm, since no other to its line has been sent in between.
+void Requester::set_gate(std::size_t region, Gate gate) {
+  if (std::exchange(gates_[region], gate) == Gate::kClosed) {
+    for (const std::uint16_t tag : unanswered(region)) send(tag);
+  }
+  for (const auto& source : sources_) {
+    if (source->region != region) continue;
+    source->gate = gate;
+    source->timer.set(scheduler_.now());
+  }
+}
+
+void Requester::abandon(std::size_t region) {
+  for (const std::uint16_t tag : unanswered(region)) {
+    Request& request = requests_[tag];
+    request.sent = false;
+    ++request.source->room;
+    ++request.source->stats.failed;
+    request.source->stats.last_completion = scheduler_.now();
+    lines_.abandon(request.access.line, granted_);
+    replace_tag(tag);
+  }
+  send_granted();
+}
+
+/// An answer may still come, so the tag rests for as long as there are others.
+void Requester::replace_tag(std::uint16_t tag) {
+  requests_[tag].abandoned = true;
+  abandoned_.push(tag);
+  if (requests_.size() < kMaxOutstanding - HomeMemory::kTags) {
+    free_tags_.push_back(static_cast<std::uint16_t>(requests_.size()));
+    requests_.emplace_back();
+    lines_.set_tags(requests_.size());
+  } else {
+    free_tags_.push_back(abandoned_.front());
+    abandoned_.pop();
+  }
+}
+
+void Requester::allow_zeros(const RegionPlan& plan) {
+  for (const RegionPlan::Set& set : plan.sets) lines_.allow_zeros({set.base, set.size});
 }
 
 }  // namespace flitlab::host

@@ -2,12 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "base/random.h"
+#include "base/ring.h"
 #include "host/io/root_complex.h"
 #include "host/line_table.h"
+#include "host/regions.h"
 #include "link/ports.h"
 #include "traffic/config.h"
 #include "traffic/source.h"
@@ -19,23 +22,34 @@ namespace flitlab::host {
 inline constexpr unsigned kMaxOutstanding = 1U << 16U;
 
 /// A host's CXL.mem master: it issues its sources' requests, matches the responses, and checks all data read.
-class Requester {
+class Requester final : public RegionUser {
  public:
-  Requester(sim::Scheduler& scheduler, const link::Ports& ports, const RootComplex& root_complex);
+  /// `on_idle` is called when a source of a paused region has had its last answer.
+  Requester(sim::Scheduler& scheduler, const link::Ports& ports, const RootComplex& root_complex,
+            std::function<void()> on_idle);
   Requester(const Requester&) = delete;
   Requester(Requester&&) = delete;
   Requester& operator=(const Requester&) = delete;
   Requester& operator=(Requester&&) = delete;
-  ~Requester();
+  ~Requester() override;
 
-  /// `stats` must outlive it.
-  void start(const traffic::Config& config, const RegionPlan& region, Random random, traffic::Stats& stats);
+  /// `region` is the index of one that has a plan. `stats` must outlive it.
+  void start(const traffic::Config& config, std::size_t region, Random random, traffic::Stats& stats);
   /// False if it answers none of its requests.
   bool handle_response(const wire::Message& response);
   /// The range has been remapped, which moves no data.
   void void_contents(traffic::Range range) { lines_.void_contents(range); }
 
-  [[nodiscard]] std::size_t in_flight() const { return requests_.size() - free_tags_.size(); }
+  [[nodiscard]] std::size_t in_flight() const {
+    return requests_.size() - free_tags_.size() - abandoned_.size();
+  }
+  /// A source of that region has requests still to make, or to be answered.
+  [[nodiscard]] bool has_work(std::size_t region) const;
+
+  void set_gate(std::size_t region, Gate gate) override;
+  [[nodiscard]] bool is_idle(std::size_t region) const override;
+  void abandon(std::size_t region) override;
+  void allow_zeros(const RegionPlan& plan) override;
 
  private:
   struct Source;
@@ -44,19 +58,27 @@ class Requester {
     traffic::Access access;
     Instant made;
     std::uint32_t version = 0;
-    bool sent = false;
+    bool sent = false;  // Or due to be, when its region is back.
+    bool abandoned = false;
   };
 
-  [[nodiscard]] Line contents_of(const Request& request) const;
+  [[nodiscard]] Line contents_of(Hpa line, std::uint32_t version) const;
+  [[nodiscard]] bool is_excused(const Request& read, const Line& data) const;
+  [[nodiscard]] std::vector<std::uint16_t> unanswered(std::size_t region) const;
+  void replace_tag(std::uint16_t tag);
   void issue(Source& source);
   void send_granted();
+  void send(std::uint16_t tag);
 
   sim::Scheduler& scheduler_;
   const link::Ports& ports_;
   const RootComplex& root_complex_;
+  std::function<void()> on_idle_;
+  std::vector<Gate> gates_;  // By region.
   std::vector<std::unique_ptr<Source>> sources_;
   std::vector<Request> requests_;  // By tag.
   std::vector<std::uint16_t> free_tags_;
+  Ring<std::uint16_t> abandoned_;  // Tags that may yet be answered, the oldest first.
   LineTable lines_;
   std::uint64_t salt_ = 0;
   std::vector<LineTable::Grant> granted_;

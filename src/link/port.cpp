@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/rules/io.h"
+#include "regs/pci.h"
 
 namespace flitlab::link {
 namespace {
@@ -110,8 +111,14 @@ void Port::on_sleep() {
 
 void Port::on_link_down() {
   outcome_.reset();
-  went_down_ = now();
-  asleep_ = io_started_ = io_running_ = cachemem_running_ = false;
+  ++downs_.all;
+  downs_.last_was_ordered = std::exchange(down_ordered_, false);
+  if (downs_.last_was_ordered) {
+    ++downs_.ordered;
+  } else {
+    downs_.last_unordered = now();
+  }
+  asleep_ = io_active_ = io_started_ = io_running_ = cachemem_running_ = false;
   layers256_.reset();
   layers68_.io.handle_link_down();
   earlier_.crc_errors += layers68_.cachemem.counters().crc_errors;
@@ -119,6 +126,20 @@ void Port::on_link_down() {
   layers68_.cachemem = {way_, cachemem_registers_.settings()};
   follow_arbmux();
   owner_.on_link_down(index_);
+}
+
+void Port::reset_link() {
+  down_ordered_ = !is_down();
+  phy_.request(way_ == Direction::kDown ? phy::Directive::kHotReset : phy::Directive::kDetect);
+}
+
+void Port::hold_down(bool held) {
+  if (std::exchange(held_down_, held) == held) return;
+  constexpr std::uint32_t kDisable = regs::pci::kLinkDisable.mask();
+  phy_.write(regs::PortRegister::kLinkControlStatus, held ? kDisable : 0, kDisable);
+  if (!held || is_down()) return;
+  down_ordered_ = true;
+  if (asleep_) phy_.request(phy::Directive::kWake);
 }
 
 void Port::on_width(unsigned width) {
@@ -230,6 +251,7 @@ bool Port::keeps_running(VlsmId layer) const {
 }
 
 void Port::follow_io() {
+  const bool was_active = io_active_;
   const Instant deadline = with_layers([this](auto& layers) {
     while (const auto broken = layers.io.poll_violation()) {
       violation(*broken->rule, broken->detail);
@@ -237,10 +259,12 @@ void Port::follow_io() {
     }
     if (const auto cause = layers.io.poll_retrain_request()) phy_.request_recovery(*cause);
     has_io_flit_ = io_open_ && has_flit(layers.io);
+    io_active_ = layers.io.active();
     return layers.io.poll_timeout().value_or(kNever);
   });
   slow_timer_.set(std::max(
       now(), in_band_errors_.empty() ? std::min({deadline, alarm_, driver_.poll_timeout()}) : now()));
+  if (io_active_ && !was_active) owner_.on_link_up(index_);
 }
 
 void Port::follow_retry() {

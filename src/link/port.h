@@ -70,6 +70,14 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
     std::uint64_t replays = 0;
   };
 
+  /// The times that the link went down. Those `ordered` came of this port's reset_link() or hold_down().
+  struct Downs {
+    std::uint64_t all = 0;
+    std::uint64_t ordered = 0;
+    bool last_was_ordered = false;
+    Instant last_unordered = kNever;
+  };
+
   /// `index` is what the owner calls this port.
   Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t index);
 
@@ -124,8 +132,15 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   /// Reports something for a logical device that is not there, or for none on an MLD link.
   void refuse_ld(std::optional<std::size_t> ld) const;
 
+  /// Takes the link down on purpose, and lets it train anew: by a Hot Reset where the port faces down.
+  void reset_link();
+  /// Sets or clears Link Disable in a port that faces down.
+  void hold_down(bool held);
+
   /// LinkUp is 0.
   [[nodiscard]] bool is_down() const { return !outcome_; }
+  /// CXL.io is DL_Active.
+  [[nodiscard]] bool active() const { return io_active_; }
   [[nodiscard]] bool is_mld() const { return outcome_ && outcome_->mld; }
   [[nodiscard]] bool in_flit_mode() const { return layers256_ != nullptr; }
   /// Every layer has finished coming up, or has given up.
@@ -137,8 +152,9 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   /// Each queue that cannot move, and what it waits for.
   [[nodiscard]] std::vector<std::string> waiting_for() const;
   [[nodiscard]] Counters counters() const;
-  /// When the link last went down, if it ever did.
-  [[nodiscard]] std::optional<Instant> went_down() const { return went_down_; }
+  [[nodiscard]] const Downs& downs() const { return downs_; }
+  void restart_downs() { downs_ = {}; }
+  [[nodiscard]] bool held_down() const { return held_down_; }
   /// The partner has signalled viral.
   [[nodiscard]] bool heard_viral() const { return heard_viral_; }
   [[nodiscard]] power::Usage usage() const { return driver_.meter().read(now()); }
@@ -224,6 +240,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   bool io_running_ = false;  // It has started, and is not held by Retrain.
   bool cachemem_running_ = false;
   bool io_started_ = false;
+  bool io_active_ = false;
   bool has_almp_ = false;
   bool has_io_flit_ = false;
   bool room_awaited_ = false;
@@ -231,7 +248,6 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   bool heard_viral_ = false;
 
   std::optional<phy::Outcome> outcome_;  // While LinkUp is 1.
-  std::optional<Instant> went_down_;
   Duration round_trip_;
   cachemem::Registers cachemem_registers_;
   std::unique_ptr<Layers256> layers256_;  // While the link is up in Flit Mode.
@@ -243,6 +259,10 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   sim::Timer slow_timer_;  // For CXL.io and the ARB/MUX.
   phy::Phy phy_;
   arbmux::Driver driver_;
+
+  Downs downs_;
+  bool down_ordered_ = false;  // And still to come.
+  bool held_down_ = false;
 
   // CXL.io's transaction layer.
   Duration delay_;

@@ -103,6 +103,30 @@ void declare_capabilities(RegisterFile& space, Role role) {
   power.add({.offset = 0x04, .value = 0x8, .writable = 0x3});  // No_Soft_Reset; PowerState.
 }
 
+/// §7.5.3.9 to §7.5.3.11, and §7.7.1. CXL forbids Hot-Plug Surprise (CXL 2.0 §9.9).
+void declare_slot(RegisterFile& space, const PortRegisters& port) {
+  // Attention Button, Power Controller, both indicators, Hot-Plug Capable, No Command Completed Support.
+  constexpr std::uint32_t kElements = 0x0004'005B;
+  const Structure express{space, place::kExpress};
+  space.raise(place::kExpress, pci::kSlotImplemented.mask());
+  express.add({pci::kSlotCapabilities,
+               kElements | pci::kPhysicalSlotNumber.of(pci::kPortNumber.get(port.read(kLinkCapabilities)))});
+  express.add(
+      {.offset = pci::kSlotControlStatus,
+       .value = pci::kAttentionIndicator.of(pci::kIndicatorOff) | pci::kPowerIndicator.of(pci::kIndicatorOn),
+       .writable = pci::kSlotEnables | pci::kAttentionIndicator.mask() | pci::kPowerIndicator.mask() |
+                   pci::kPowerOff.mask(),
+       .write_1_clears = pci::kSlotEvents});
+
+  space.raise(place::kPowerManagement, pci::kNextCapability.of(place::kMsi));
+  const Structure msi{space, place::kMsi};
+  msi.add({.value = pci::kCapabilityId.of(pci::kMsiId) | pci::kMsi64Bit.mask(),
+           .writable = pci::kMsiEnable.mask()});
+  msi.add({.offset = pci::kMsiAddress, .writable = ~3U});
+  msi.add({.offset = pci::kMsiUpperAddress, .writable = kAll});
+  msi.add({.offset = pci::kMsiData, .writable = 0xFFFF});
+}
+
 /// Lays extended capabilities one after another, and links each to the next.
 class ExtendedList {
  public:
@@ -256,6 +280,7 @@ RegisterFile make_config_space(const Identity& identity, PortRegisters& port) {
   RegisterFile space{port};
   declare_header(space, identity);
   declare_capabilities(space, identity.role);
+  if (identity.role == Role::kDownstreamPort) declare_slot(space, port);
 
   ExtendedList list{space};
   add_error_reporting(list, identity.role);

@@ -28,6 +28,7 @@ struct Identity {
 namespace place {
 inline constexpr unsigned kExpress = 0x40;
 inline constexpr unsigned kPowerManagement = 0x80;
+inline constexpr unsigned kMsi = 0x90;  ///< In a downstream port.
 inline constexpr unsigned kAer = 0x100;
 inline constexpr unsigned kCxlDvsec = 0x200;  ///< The device's DVSEC, or a port's extensions.
 inline constexpr unsigned kMldDvsec = 0x248;

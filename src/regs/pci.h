@@ -58,11 +58,20 @@ inline constexpr Field kSecondaryBusReset{"Secondary Bus Reset", 22, 1};
 inline constexpr Field kCapabilityId{"Capability ID", 0, 8};
 inline constexpr Field kNextCapability{"Next Capability Pointer", 8, 8};
 inline constexpr unsigned kPowerManagementId = 0x01;
+inline constexpr unsigned kMsiId = 0x05;
 inline constexpr unsigned kExpressId = 0x10;
+
+// The MSI capability, with a 64-bit address (§7.7.1).
+inline constexpr Field kMsiEnable{"MSI Enable", 16, 1};
+inline constexpr Field kMsi64Bit{"64-bit Address Capable", 23, 1};
+inline constexpr unsigned kMsiAddress = 0x04;
+inline constexpr unsigned kMsiUpperAddress = 0x08;
+inline constexpr unsigned kMsiData = 0x0C;
 
 // The PCI Express capability (§7.5.3).
 inline constexpr Field kPortType{"Device/Port Type", 20, 4};
 enum class PortType : std::uint8_t { kEndpoint = 0, kRootPort = 4, kUpstreamPort = 5, kDownstreamPort = 6 };
+inline constexpr Field kSlotImplemented{"Slot Implemented", 24, 1};
 inline constexpr unsigned kDeviceControlStatus = 0x08;
 inline constexpr Field kErrorReporting{"the four Reporting Enables", 0, 4};
 inline constexpr Field kMaxPayload{"Max_Payload_Size", 5, 3};
@@ -71,9 +80,31 @@ inline constexpr Field kMaxReadRequest{"Max_Read_Request_Size", 12, 3};
 inline constexpr Field kErrorsDetected{"the four Detected bits", 16, 4};
 inline constexpr unsigned k4096Bytes = 0b101;
 inline constexpr unsigned kLinkCapabilities = 0x0C;
+inline constexpr Field kLinkActiveReporting{"Data Link Layer Link Active Reporting Capable", 20, 1};
 inline constexpr Field kPortNumber{"Port Number", 24, 8};
 inline constexpr unsigned kLinkControlStatus = 0x10;
+inline constexpr Field kLinkDisable{"Link Disable", 4, 1};
 inline constexpr Field kLinkActive{"Data Link Layer Link Active", 29, 1};
+inline constexpr unsigned kSlotCapabilities = 0x14;
+inline constexpr Field kPhysicalSlotNumber{"Physical Slot Number", 19, 13};
+inline constexpr unsigned kSlotControlStatus = 0x18;
+inline constexpr Field kButtonEnable{"Attention Button Pressed Enable", 0, 1};
+inline constexpr Field kPresenceChangedEnable{"Presence Detect Changed Enable", 3, 1};
+inline constexpr Field kHotPlugInterruptEnable{"Hot-Plug Interrupt Enable", 5, 1};
+inline constexpr Field kAttentionIndicator{"Attention Indicator Control", 6, 2};
+inline constexpr Field kPowerIndicator{"Power Indicator Control", 8, 2};
+inline constexpr unsigned kIndicatorOn = 0b01;
+inline constexpr unsigned kIndicatorOff = 0b11;
+inline constexpr Field kPowerOff{"Power Controller Control", 10, 1};
+inline constexpr Field kLinkChangedEnable{"Data Link Layer State Changed Enable", 12, 1};
+inline constexpr Field kButtonPressed{"Attention Button Pressed", 16, 1};
+inline constexpr Field kPresenceChanged{"Presence Detect Changed", 19, 1};
+inline constexpr Field kPresence{"Presence Detect State", 22, 1};
+inline constexpr Field kLinkChanged{"Data Link Layer State Changed", 24, 1};
+inline constexpr std::uint32_t kSlotEvents =
+    kButtonPressed.mask() | kPresenceChanged.mask() | kLinkChanged.mask();
+inline constexpr std::uint32_t kSlotEnables = kButtonEnable.mask() | kPresenceChangedEnable.mask() |
+                                              kLinkChangedEnable.mask() | kHotPlugInterruptEnable.mask();
 inline constexpr unsigned kLinkControlStatus2 = 0x30;
 inline constexpr Field kFlitModeStatus{"Flit Mode Status", 26, 1};
 

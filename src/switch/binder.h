@@ -1,13 +1,16 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <optional>
 #include <vector>
 
 #include "base/error.h"
+#include "sim/scheduler.h"
 #include "switch/virtual_switch.h"
 #include "wire/cci/fm_api.h"
 #include "wire/ld_id.h"
@@ -19,10 +22,15 @@ namespace flitlab::sw {
 /// switch's.
 class Binder {
  public:
+  /// How long an unbind waits for each of the host, the last answers, and the target's reset.
+  static constexpr Duration kPatience = std::chrono::seconds{1};
+
   /// A port of a virtual switch.
   struct Member {
     VirtualSwitch* vcs = nullptr;
     std::size_t port = 0;
+
+    bool operator==(const Member&) const = default;
   };
   /// By LD-ID. A port that is bound whole has the first alone.
   using Members = std::array<Member, wire::kMaxLogicalDevices>;
@@ -59,14 +67,51 @@ class Binder {
   /// answered.
   [[nodiscard]] bool drained() const;
 
-  /// `listener` hears of what a host does to a vPPB. The binding in the event is not filled in.
+  /// No unbind is under way, and each host has taken note of its slots' events.
+  [[nodiscard]] bool settled() const;
+
+  /// `listener` hears of what a host does to a vPPB, and of the logical devices that a lost link unbinds. The
+  /// event has the vPPB's ID, and its binding is not filled in.
   void on_host_action(std::function<void(wire::cci::VcsEvent)> listener);
 
   void handle_link_up(std::size_t port);
   void handle_link_down(std::size_t port);
 
  private:
+  /// What an unbind waits for.
+  enum class Step : std::uint8_t { kHost, kAnswers, kLinkDown, kReset, kNothing };
+  struct Unbinding {
+    Member from;
+    Target target;
+    wire::cci::Unbind::Option option{};
+    std::function<void(Expected<>)> done;
+    Step step = Step::kHost;
+    Instant since;
+    Expected<> outcome;
+  };
+
+  void attach(Member member, Target target);
+  void detach(Member member);
+  void follow_link_disable(std::size_t port);
+  void handle_host_action(std::size_t vcs, std::size_t vppb, wire::cci::VcsEvent::Type type);
+  void tell(Member member, wire::cci::VcsEvent::Type type);
+
+  // unbinding.cpp
+  [[nodiscard]] const Unbinding* unbinding_of(Member member) const;
+  void look_soon();
+  void on_timer();
+  [[nodiscard]] bool step_is_over(const Unbinding& unbinding) const;
+  void give_up_step(Unbinding& unbinding);
+  void next_step(Unbinding& unbinding);
+
+  sim::Scheduler& scheduler_;
+  std::deque<VirtualSwitch>& virtual_switches_;
+  Shared shared_;
   std::vector<Members> members_;  // By port.
+  std::vector<bool> perst_;       // The same.
+  std::vector<Unbinding> unbindings_;
+  std::function<void(wire::cci::VcsEvent)> listener_;
+  std::optional<sim::Timer> timer_;  // From the first unbind on.
 };
 
 }  // namespace flitlab::sw

@@ -75,6 +75,11 @@ void Crossbar::handle_link_down(std::size_t port) {
   handle_room(port);
 }
 
+bool Crossbar::empty() const {
+  return stages_.size() == 0 &&
+         std::ranges::all_of(sides_, [](const Side& side) { return side.turns.empty(); });
+}
+
 std::vector<std::string> Crossbar::waiting_for() const {
   std::vector<std::string> waits;
   const auto add = [&](const Input& input) {

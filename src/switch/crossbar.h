@@ -40,6 +40,7 @@ class Crossbar {
   /// What waits for that port is dropped, as is what comes while it is down.
   void handle_link_down(std::size_t port);
 
+  [[nodiscard]] bool empty() const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:

@@ -3,49 +3,88 @@
 #include <algorithm>
 #include <utility>
 
+#include "regs/pci.h"
 #include "wire/ld_id.h"
 
 namespace flitlab::sw {
 
-VcsPorts::VcsPorts(const VcsSpec& spec, const link::Ports& ports, std::deque<MldPort>& mlds) {
+std::uint32_t VcsPorts::View::read(regs::PortRegister which) const {
+  namespace pci = regs::pci;
+  const link::Port* port = ports_[vppb_].port;
+  std::uint32_t value = port ? port->read(which) : 0;
+  if (which == regs::PortRegister::kLinkCapabilities) {
+    pci::kPortNumber.set(value, number);
+    pci::kLinkActiveReporting.set(value, 1);
+  } else if (which == regs::PortRegister::kLinkControlStatus) {
+    pci::kLinkDisable.set(value, link_disable ? 1 : 0);
+    if (!ports_.is_present(vppb_)) pci::kLinkActive.set(value, 0);
+  }
+  return value;
+}
+
+/// Link Disable is the vPPB's own. The Binder passes it on to a port that is bound whole.
+void VcsPorts::View::write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask) {
+  constexpr std::uint32_t kDisable = regs::pci::kLinkDisable.mask();
+  if (which == regs::PortRegister::kLinkControlStatus && (mask & kDisable) != 0) {
+    link_disable = (value & kDisable) != 0;
+    mask &= ~kDisable;
+  }
+  const Binding& binding = ports_[vppb_];
+  if (binding.port != nullptr && binding.mld == nullptr) binding.port->write(which, value, mask);
+}
+
+VcsPorts::VcsPorts(const VcsSpec& spec, const link::Ports& ports, std::deque<MldPort>& mlds)
+    : physical_{ports}, mlds_{mlds}, bindings_(1 + spec.vppbs.size()) {
   const auto add = [&](const VcsSpec::Vppb& vppb) {
-    Binding& binding = bindings_.emplace_back();
-    if (vppb.port) {
-      binding.index = ports.index_of(*vppb.port);
-      binding.port = &ports[binding.index];
-      binding.mld = vppb.ld ? &mlds[binding.index] : nullptr;
-      binding.ld = vppb.ld.value_or(0);
-    }
-    numbers_.push_back(vppb.number);
-    views_.emplace_back(binding.port, vppb.ld.has_value(), vppb.number);
+    const std::size_t port = views_.size();
+    views_.emplace_back(*this, port, vppb.number);
+    if (vppb.port) bind(port, ports.index_of(*vppb.port), vppb.ld);
   };
   add({.number = spec.upstream, .port = spec.upstream});
   std::ranges::for_each(spec.vppbs, add);
 }
 
 std::optional<std::size_t> VcsPorts::numbered(unsigned number) const {
-  const auto found = std::find(std::next(numbers_.begin()), numbers_.end(), number);
-  if (found == numbers_.end()) return std::nullopt;
-  return found - numbers_.begin();
+  for (std::size_t vppb = 1; vppb < size(); ++vppb) {
+    if (views_[vppb].number == number) return vppb;
+  }
+  return std::nullopt;
+}
+
+std::vector<regs::PortRegisters*> VcsPorts::registers() {
+  std::vector<regs::PortRegisters*> all{&upstream()};
+  for (std::size_t vppb = 1; vppb < size(); ++vppb) all.push_back(&views_[vppb]);
+  return all;
+}
+
+bool VcsPorts::is_occupied(std::size_t vppb) const {
+  return bindings_[vppb].port != nullptr && !views_[vppb].withdrawn;
+}
+
+bool VcsPorts::is_enabled(std::size_t vppb) const {
+  return views_[vppb].powered && !views_[vppb].link_disable;
 }
 
 /// An MLD whose link did not negotiate MLD is its first logical device (§7.6.6.7).
-bool VcsPorts::is_present(std::size_t port) const {
+bool VcsPorts::is_linked(std::size_t port) const {
   const Binding& binding = bindings_[port];
   return binding.port != nullptr && !binding.port->is_down() && (binding.ld == 0 || binding.port->is_mld());
 }
 
-std::vector<regs::PortRegisters*> VcsPorts::registers() {
-  std::vector<regs::PortRegisters*> all;
-  all.reserve(views_.size());
-  for (regs::PortView& view : views_) all.push_back(&view);
-  return all;
+bool VcsPorts::is_present(std::size_t port) const {
+  return is_linked(port) && is_occupied(port) && is_enabled(port);
 }
 
-void VcsPorts::refresh() {
-  for (std::size_t port = 0; port < size(); ++port) {
-    if (bindings_[port].mld) views_[port].set_present(is_present(port));
-  }
+void VcsPorts::bind(std::size_t vppb, std::size_t index, std::optional<unsigned> ld) {
+  bindings_[vppb] = {
+      .port = &physical_[index], .index = index, .mld = ld ? &mlds_[index] : nullptr, .ld = ld.value_or(0)};
+}
+
+void VcsPorts::set_withdrawn(std::size_t vppb, bool withdrawn) { views_[vppb].withdrawn = withdrawn; }
+
+void VcsPorts::unbind(std::size_t vppb) {
+  bindings_[vppb] = {};
+  views_[vppb].withdrawn = false;
 }
 
 wire::Tlp VcsPorts::addressed(std::size_t port, wire::Tlp tlp) const {
@@ -65,12 +104,13 @@ void VcsPorts::send_viral(std::size_t port) {
 }
 
 void VcsPorts::reset(std::size_t vppb) {
-  if (!is_present(vppb)) return;
-  const Binding& binding = bindings_[vppb];
+  if (!is_linked(vppb)) return;
+  Binding& binding = bindings_[vppb];
+  binding.open = false;
   if (binding.mld != nullptr && binding.port->is_mld()) {
     binding.mld->reset(binding.ld);
   } else {
-    binding.port->phy().request(phy::Directive::kHotReset);
+    binding.port->reset_link();
   }
 }
 

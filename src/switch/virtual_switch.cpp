@@ -34,7 +34,12 @@ void VirtualSwitch::handle_viral(std::optional<std::size_t> port) {
 /// The loss of the upstream link resets the virtual switch, and all that is bound to it (§7.5.1).
 void VirtualSwitch::handle_link_down(std::size_t port) {
   cache_.handle_link_down(port);
-  if (port != kUpstream) return;
+  if (port != kUpstream) {
+    io_.follow_slot(port);
+    io_.abandon(port);
+    mem_.abandon(port);
+    return;
+  }
   viral_ = false;
   io_.reset();
   mem_.reset();

@@ -31,13 +31,16 @@ class VirtualSwitch {
   VirtualSwitch(link::Context context, const Config& config, const VcsSpec& spec, Shared shared);
 
   [[nodiscard]] const VcsPorts& ports() const { return ports_; }
+  [[nodiscard]] VcsPorts& ports() { return ports_; }
   [[nodiscard]] IoPipeline& io() { return io_; }
+  [[nodiscard]] const IoPipeline& io() const { return io_; }
   [[nodiscard]] CachePipeline& cache() { return cache_; }
   [[nodiscard]] MemPipeline& mem() { return mem_; }
   [[nodiscard]] const MemPipeline& mem() const { return mem_; }
 
   /// None: the switch has had a fatal error of its own.
   void handle_viral(std::optional<std::size_t> port);
+  /// Also for a vPPB that has just been unbound.
   void handle_link_down(std::size_t port);
 
   void report(sim::Report& report) const;

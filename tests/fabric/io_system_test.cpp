@@ -63,14 +63,14 @@ TEST_F(IoSystem, SecondaryBusResetReachesOneLogicalDeviceAndSparesItsLink) {
   reset_below(1);
   EXPECT_FALSE(configured(0, 1));
   EXPECT_TRUE(configured(0, 0));
-  EXPECT_FALSE(system.links[1].dsp->went_down());
+  EXPECT_EQ(system.links[1].dsp->downs().all, 0);
 }
 
 TEST_F(IoSystem, SecondaryBusResetOfAWholePortIsAHotReset) {
   unmask(2);
   reset_below(2);
   wait(10ms);
-  EXPECT_TRUE(system.links[2].usp->went_down());
+  EXPECT_EQ(system.links[2].usp->downs().all, 1);
   EXPECT_FALSE(configured(1, 0));
   EXPECT_TRUE(configured(2, 0));
 }

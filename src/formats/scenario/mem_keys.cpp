@@ -76,8 +76,11 @@ Keys<Draft::Region> region_keys() {
       .add("host", &C::host, name_of("a host"), "Whose address space the region is in.")
       .add("targets", &C::targets,
            list(name_of("a device"), 1, kMaxParts, R"(devices or logical devices, as in ["mem0", "mem1.2"])"),
-           "Each belongs to this region alone, and starts out bound to its host. An MLD stands for all its "
+           "Each starts out bound to its host, and is in no other of its regions. An MLD stands for all its "
            "logical devices.")
+      .add("hot_add", &C::hot_add, boolean(),
+           "The targets start out unbound, or as another host's. The region and its traffic wait until a "
+           "manager has bound them all.")
       .add("map", &C::by_mrds, choice<bool>({{"hdm", false}, {"mrd", true}}),
            "By HDM decoders, or by the MRDs of the targets' switch.")
       .add("ways", &C::ways,

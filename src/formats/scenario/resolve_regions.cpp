@@ -21,6 +21,10 @@ Expected<> check_keys_fit_map(const Named<Draft::Region>& region) {
     if (const Node* node = region.node->find(key))
       return node->refuse(R"(this needs map = "{}")", by_mrds ? "hdm" : "mrd");
   }
+  if (by_mrds && region.value.hot_add) {
+    return region.node->at("hot_add").refuse(
+        R"(an MRD names a vPPB, and a hot-added target may come at any; this needs map = "hdm")");
+  }
   return {};
 }
 
@@ -38,6 +42,7 @@ class RegionResolver {
     Expected<> done;
     for (std::size_t host = 0; done && host < draft_.hosts.size(); ++host) done = add_binds(host);
     for (std::size_t i = 0; done && i < draft_.regions.size(); ++i) done = add_region(draft_.regions[i]);
+    for (std::size_t i = 0; done && i < draft_.regions.size(); ++i) done = expect_targets(i);
     if (done) done = finish_topology();
     for (auto entry = regions_of_host_.begin(); done && entry != regions_of_host_.end(); ++entry)
       done = plan(entry->first, entry->second);
@@ -72,7 +77,8 @@ class RegionResolver {
     Description::Region region{.name = named.node->name,
                                .host = directory_[host->first].index,
                                .granularity = draft.granularity,
-                               .xor_maps = draft.xor_maps};
+                               .xor_maps = draft.xor_maps,
+                               .hot_add = draft.hot_add};
     Expected<> done = check_keys_fit_map(named);
     for (auto target = draft.targets.begin(); done && target != draft.targets.end(); ++target)
       done = add_targets(*target, region);
@@ -90,16 +96,30 @@ class RegionResolver {
   }
 
   Expected<> add_targets(const Reference& reference, Description::Region& region) {
-    const auto targets = bind(reference, region.host);
+    const auto targets =
+        region.hot_add ? find_targets(reference, directory_, description_) : bind(reference, region.host);
     if (!targets) return tl::unexpected{targets.error()};
     for (const Target target : *targets) {
       const std::string name = name_of(description_, target);
       if (!description_.devices[target.device].config.has_memory())
         return reference.node->refuse("'{}' is a Type 1 device, which has no memory", name);
-      if (const auto [owner, fresh] = owners_.try_emplace(target, region.name); !fresh) {
+      if (region.hot_add && description_.devices[target.device].config.has_cache())
+        return reference.node->refuse(
+            "'{}' is a Type 2 device, and only a Type 3 device can be hot-added to a region", name);
+      if (const auto [owner, fresh] = owners_.try_emplace({region.host, target}, region.name); !fresh) {
         return reference.node->refuse("'{}' is a target of the region '{}' already", name, owner->second);
       }
       region.targets.push_back(target);
+    }
+    return {};
+  }
+
+  Expected<> expect_targets(std::size_t index) {
+    const Description::Region& region = description_.regions[index];
+    if (!region.hot_add) return {};
+    for (const Target target : region.targets) {
+      if (const Expected<> done = topology_.expect(region.host, target); !done)
+        return draft_.regions[index].node->at("targets").refuse("{}", done.error().cause);
     }
     return {};
   }
@@ -129,7 +149,7 @@ class RegionResolver {
   const Directory& directory_;
   Description& description_;
   fabric::Topology& topology_;
-  std::map<Target, std::string> owners_;  // The region of each target that has one.
+  std::map<std::pair<std::size_t, Target>, std::string> owners_;  // A host and a target give a region.
   std::map<std::size_t, std::vector<std::size_t>> regions_of_host_;
   std::size_t mrds_ = 0;
   std::vector<host::RegionPlan> plans_;

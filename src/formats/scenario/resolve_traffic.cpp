@@ -80,7 +80,10 @@ class TrafficResolver {
         .and_then([&] {
           return draft.protocol == Protocol::kCache ? Expected<>{} : refuse_keys(table, cache_keys_, "cache");
         })
-        .and_then([&] { return draft.protocol == Protocol::kMem ? check_mem(table, traffic) : Expected<>{}; })
+        .and_then([&] {
+          return draft.protocol == Protocol::kMem ? check_mem(table, traffic)
+                                                  : check_region_stays(table, traffic);
+        })
         .and_then([&] {
           return traffic.region ? check_footprint(table, draft.config, plans_[*traffic.region])
                                 : Expected<>{};
@@ -120,6 +123,12 @@ class TrafficResolver {
                                      targets->size(), name_of(description_, targets->front()));
     agent = {Kind::kDevice, targets->front().device, targets->front().ld};
     return {};
+  }
+
+  [[nodiscard]] Expected<> check_region_stays(const Node& table, const Description::Traffic& traffic) const {
+    if (!traffic.region || !description_.regions[*traffic.region].hot_add) return {};
+    return table.at("region").refuse(
+        R"(only a source with protocol = "mem" can wait for a region with hot_add)");
   }
 
   Expected<> check_mem(const Node& table, const Description::Traffic& traffic) {

@@ -40,6 +40,16 @@ void IoAgent::handle_tlp(std::size_t port, const wire::Tlp& tlp) {
   advance(port);
 }
 
+void IoAgent::handle_link(std::size_t port, bool up) {
+  root_complex_.handle_link(port, up);
+  advance(port);
+}
+
+void IoAgent::handle_idle() {
+  root_complex_.handle_idle();
+  advance(firmware_port_);
+}
+
 void IoAgent::on_alarm(std::size_t port) {
   const Instant now = ports_[port].now();
   if (port == firmware_port_ && firmware_deadline_ <= now) root_complex_.handle_timeout();

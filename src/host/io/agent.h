@@ -33,7 +33,9 @@ class IoAgent final : private io::Client {
   void handle_room(std::size_t port) {
     if (engines_[port]) advance(port);
   }
-  void handle_link_down(std::size_t port) { handle_room(port); }
+  void handle_link(std::size_t port, bool up);
+  /// A region has become idle.
+  void handle_idle();
 
   void report(sim::Report& report) const { root_complex_.report(report); }
   [[nodiscard]] std::vector<std::string> waiting_for() const;

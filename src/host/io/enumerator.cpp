@@ -1,10 +1,13 @@
 #include "host/io/enumerator.h"
 
+#include <algorithm>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "host/io/error_handler.h"
 #include "regs/aer.h"
+#include "regs/config_space.h"
 #include "regs/pci.h"
 
 // Each co_await stands in a statement of its own: g++ 12 mishandles temporaries in the expression around one.
@@ -21,7 +24,11 @@ constexpr std::uint64_t kFirstAddress = 0x4000'0000;
 constexpr std::uint64_t kAddressLimit = 0xFE00'0000;
 // Above any CXL region, and above the host's own memory.
 constexpr std::uint64_t kFirstPrefetchable = std::uint64_t{1} << 53U;
-constexpr unsigned kLastBus = 255;
+constexpr std::uint64_t kPrefetchableLimit = std::uint64_t{1} << 54U;
+constexpr unsigned kBuses = 256;
+/// The most that an empty slot gets, each with the addresses of one device. A switch takes two and its
+/// ports'.
+constexpr unsigned kSpareBuses = 16;
 constexpr unsigned kDevicesPerBus = 32;
 constexpr unsigned kFunctionsPerDevice = 8;
 constexpr unsigned kLowHalf =
@@ -40,21 +47,48 @@ std::string unusable(std::string_view part, const Path& path, std::string_view w
   return fmt::format("the {} at {} {}", part, to_string(path), why);
 }
 
-constexpr std::string_view kNoBus = "got no bus number: a root port has only 255 to give";
+constexpr std::string_view kNoBus =
+    "got no bus number: a root port has only 255 to give, and a slot those that it got at boot";
 
 }  // namespace
 
-Task<Hierarchy> Enumerator::run(std::size_t segments) {
-  next_address_ = kFirstAddress;
-  next_prefetchable_ = kFirstPrefetchable;
+Task<> Enumerator::run(std::size_t segments) {
+  unshared_ = {.bus = 1, .address = kFirstAddress, .prefetchable = kFirstPrefetchable};
   for (std::size_t segment = 0; segment < segments; ++segment) {
-    last_bus_ = 0;
+    next_ = unshared_;
+    end_ = {.bus = kBuses, .address = kAddressLimit, .prefetchable = kPrefetchableLimit};
     const ConfigAddress header{.segment = segment};
     const auto root_port = co_await probe(header);
+    unshared_.address = next_.address;
+    if (!root_port || !root_port->express) continue;
     const Path host;
-    if (root_port) co_await scan_port(*root_port, host);
+    const Path path = co_await add_port(*root_port, host);
+    co_await scan_root_port(path);
   }
-  co_return std::move(found_);
+}
+
+Task<> Enumerator::rescan(Path path) {
+  functions_.clear();
+  if (shares_.contains(path)) {
+    co_await scan_port(path, 0);
+  } else if (path.size() == 1) {
+    co_await scan_root_port(path);
+  }
+}
+
+void Enumerator::forget(const Path& path, bool removed) {
+  const auto below = [&](const auto& entry) { return entry.first != path && leads_to(path, entry.first); };
+  std::erase_if(found_, below);
+  if (removed) std::erase_if(shares_, below);
+  Component& component = found_.at(path);
+  component = {.port = component.port, .problem = unusable("link", path, "is down")};
+}
+
+Task<> Enumerator::scan_root_port(Path path) {
+  next_ = unshared_;
+  end_ = {.bus = kBuses, .address = kAddressLimit, .prefetchable = kPrefetchableLimit};
+  co_await scan_port(path, 0);
+  unshared_ = {.bus = 1, .address = next_.address, .prefetchable = next_.prefetchable};
 }
 
 /// Finds the function's structures, maps its registers, and switches it on.
@@ -67,7 +101,7 @@ Task<std::optional<Function>> Enumerator::probe(ConfigAddress header) {
                     .multi_function = pci::kMultiFunction.get(type) != 0,
                     .is_bridge = pci::kHeaderLayout.get(type) == 1};
   function.bar = co_await assign_bar(header);
-  function.express = co_await find_express(header);
+  co_await find_capabilities(&function);
   co_await find_extended(&function);
   co_await enable_errors(function);
   functions_.push_back(header);
@@ -87,10 +121,10 @@ Task<std::optional<std::uint64_t>> Enumerator::assign_bar(ConfigAddress header) 
   co_await bus_.write(bar, RegisterBus::kAllOnes);
   const std::uint32_t sized = co_await bus_.read(bar);
   const std::uint64_t size = std::uint64_t{~(sized & pci::kBarAddress.mask())} + 1;
-  const std::uint64_t base = round_up(next_address_, size);
-  if (pci::kBarIsIo.get(sized) != 0 || base + size > kAddressLimit) co_return std::nullopt;
+  const std::uint64_t base = round_up(next_.address, size);
+  if (pci::kBarIsIo.get(sized) != 0 || base + size > end_.address) co_return std::nullopt;
 
-  next_address_ = base + size;
+  next_.address = base + size;
   co_await bus_.write(bar, static_cast<std::uint32_t>(base));
   if (pci::kBarIs64Bit.get(sized) != 0) co_await bus_.write(bar + 4, 0);
   co_return base;
@@ -104,8 +138,9 @@ Task<std::optional<std::uint64_t>> Enumerator::assign_window(ConfigAddress heade
       pci::kBarIsPrefetchable.get(sized) == 0)
     co_return std::nullopt;
   const std::uint64_t size = std::uint64_t{~(sized & pci::kBarAddress.mask())} + 1;
-  const std::uint64_t base = round_up(next_prefetchable_, size);
-  next_prefetchable_ = base + size;
+  const std::uint64_t base = round_up(next_.prefetchable, size);
+  if (base + size > end_.prefetchable) co_return std::nullopt;
+  next_.prefetchable = base + size;
   co_await bus_.write(bar, static_cast<std::uint32_t>(base));
   co_await bus_.write(bar + 4, static_cast<std::uint32_t>(base >> 32U));
   co_return base;
@@ -133,16 +168,38 @@ Task<> Enumerator::enable_errors(Function function) {
   co_await bus_.write(at + aer::kCorrectableStatus, RegisterBus::kAllOnes);
 }
 
+/// What happened before now is of no interest, since a scan follows. A request for removal still is.
+Task<> Enumerator::enable_slot(Function port, Path path) {
+  if (!port.has_slot || !port.msi || !port.express) co_return;
+  auto known = std::ranges::find(slots_, path);
+  if (known == slots_.end()) known = slots_.insert(known, path);
+  const auto vector = static_cast<std::uint32_t>(known - slots_.begin());
+  constexpr std::uint32_t kOn = pci::kSlotEnables | pci::kAttentionIndicator.of(pci::kIndicatorOff) |
+                                pci::kPowerIndicator.of(pci::kIndicatorOn) | pci::kPresenceChanged.mask() |
+                                pci::kLinkChanged.mask();
+  const ConfigAddress msi = *port.msi;
+  co_await bus_.write(msi + pci::kMsiAddress, kMsiAddress);
+  co_await bus_.write(msi + pci::kMsiData, vector);
+  co_await bus_.write(msi, pci::kMsiEnable.mask());
+  co_await bus_.write(*port.express + pci::kSlotControlStatus, kOn);
+}
+
 /// The walks are bounded by the room that there is, in case a list loops.
-Task<std::optional<ConfigAddress>> Enumerator::find_express(ConfigAddress header) {
-  const std::uint32_t pointer = co_await bus_.read(header + pci::kCapabilitiesPointer);
+Task<> Enumerator::find_capabilities(Function* function) {
+  const std::uint32_t pointer = co_await bus_.read(function->header + pci::kCapabilitiesPointer);
   unsigned offset = pointer & 0xFCU;
   for (unsigned left = pci::kFirstExtended / 4; offset != 0 && left > 0; --left) {
-    const std::uint32_t entry = co_await bus_.read(header + offset);
-    if (pci::kCapabilityId.get(entry) == pci::kExpressId) co_return header + offset;
+    const ConfigAddress at = function->header + offset;
+    const std::uint32_t entry = co_await bus_.read(at);
+    if (entry == RegisterBus::kAllOnes) break;
+    if (pci::kCapabilityId.get(entry) == pci::kMsiId) function->msi = at;
+    if (pci::kCapabilityId.get(entry) == pci::kExpressId) {
+      function->express = at;
+      function->has_slot = pci::kSlotImplemented.get(entry) != 0;
+      if (!function->has_slot) break;  // Only a slot's interrupt is used.
+    }
     offset = field(pci::kNextCapability, entry) & ~3U;
   }
-  co_return std::nullopt;
 }
 
 Task<> Enumerator::find_extended(Function* function) {
@@ -153,6 +210,11 @@ Task<> Enumerator::find_extended(Function* function) {
     if (entry == RegisterBus::kAllOnes) break;
     offset = field(pci::kNextExtended, entry) & ~3U;
     if (pci::kExtendedId.get(entry) == pci::kAerId) function->aer = at;
+    if (pci::kExtendedId.get(entry) == pci::kSerialNumberId) {
+      const std::uint64_t low = co_await bus_.read(at + 4);
+      const std::uint64_t high = co_await bus_.read(at + 8);
+      function->serial = high << 32U | low;
+    }
     if (pci::kExtendedId.get(entry) != pci::kDvsecCapabilityId) continue;
 
     const std::uint32_t vendor = co_await bus_.read(at + pci::kDvsecHeader1);
@@ -162,50 +224,74 @@ Task<> Enumerator::find_extended(Function* function) {
   }
 }
 
-/// `port` is a root port or a downstream port. One whose link is down gets no bus.
-Task<> Enumerator::scan_port(Function port, Path parent) {
-  if (!port.express) co_return;
-  const std::uint32_t capabilities = co_await bus_.read(*port.express + pci::kLinkCapabilities);
+/// `port` is a root port or a downstream port.
+Task<Path> Enumerator::add_port(Function port, Path parent) {
+  const std::uint32_t capabilities = co_await bus_.read(port.express.value() + pci::kLinkCapabilities);
   Path path = std::move(parent);
   path.push_back(field(pci::kPortNumber, capabilities));
-  Component& component = found_[path];
-  component.port = port;
+  found_[path] = {.port = port};
+  co_await enable_slot(port, path);
+  co_return path;
+}
 
-  const std::uint32_t link_status = co_await bus_.read(*port.express + pci::kLinkControlStatus);
-  if (pci::kLinkActive.get(link_status) == 0) {
-    component.problem = unusable("link", path, "is down");
-    co_return;
+/// If it is a slot whose link is down, it gets `spare` buses. Any other port whose link is down gets none.
+Task<> Enumerator::scan_port(Path path, unsigned spare) {
+  Component& component = found_.at(path);
+  const Function port = component.port;
+  const std::uint32_t link_status = co_await bus_.read(port.express.value() + pci::kLinkControlStatus);
+  const bool up = link_status != RegisterBus::kAllOnes && pci::kLinkActive.get(link_status) != 0;
+  component.problem = unusable("link", path, up ? kNoBus : "is down");
+  if (!up && !port.has_slot) co_return;
+
+  const Mark outer_end = end_;
+  const bool known = shares_.contains(path);
+  if (known) std::tie(next_, end_) = std::pair{shares_.at(path).begin, shares_.at(path).end};
+  const auto begin = co_await open(port.header);
+  if (begin) {
+    if (up) co_await scan_link(path, begin->bus);
+    const unsigned least = !port.has_slot ? 0 : up ? 1 : spare;
+    next_ =
+        known
+            ? end_
+            : Mark{std::min(end_.bus, std::max(next_.bus, begin->bus + least)),
+                   std::min(end_.address, std::max(next_.address, begin->address + least * pci::kWindowUnit)),
+                   std::min(end_.prefetchable,
+                            std::max(next_.prefetchable,
+                                     begin->prefetchable + std::uint64_t{least} * regs::kWindowBytes))};
+    co_await close(port.header, *begin);
+    shares_[path] = {*begin, next_};
   }
+  end_ = outer_end;
+}
+
+Task<> Enumerator::scan_link(Path path, unsigned bus) {
+  Component& component = found_.at(path);
+  const Function port = component.port;
   std::uint32_t flex_bus_status = 0;
   if (port.dvsecs.contains(cxl::Dvsec::kFlexBus)) {
     flex_bus_status = co_await bus_.read(port.dvsecs.at(cxl::Dvsec::kFlexBus) + cxl::kFlexBusControlStatus);
   }
   // In Flit Mode a CXL link is always VH, and that bit stays clear (CXL 3.1 Tables 6-11 and 6-13).
-  const std::uint32_t link_status2 = co_await bus_.read(*port.express + pci::kLinkControlStatus2);
+  const std::uint32_t link_status2 = co_await bus_.read(port.express.value() + pci::kLinkControlStatus2);
   component.flit_mode = pci::kFlitModeStatus.get(link_status2) != 0;
   component.flex_bus_status = flex_bus_status | cxl::kVhEnabled.of(component.flit_mode ? 1 : 0);
 
-  const auto bridge = co_await open(port.header);
-  if (!bridge) {
-    component.problem = unusable("link", path, kNoBus);
+  const ConfigAddress partner{.segment = port.header.segment, .id = wire::make_bdf(bus, 0, 0)};
+  const auto function = co_await probe(partner);
+  if (!function) {
+    component.problem = unusable("link", path, "is up, but nothing behind it answers configuration reads");
     co_return;
   }
-  const ConfigAddress partner{.segment = port.header.segment, .id = wire::make_bdf(bridge->secondary, 0, 0)};
-  const auto function = co_await probe(partner);
-  if (function) {
-    component.function = function;
-    component.problem = co_await inspect(&component, path);
-    if (function->is_bridge) co_await scan_switch(*function, path);
-  } else {
-    component.problem = unusable("link", path, "is up, but nothing behind it answers configuration reads");
-  }
-  co_await close(*bridge);
+  component.function = function;
+  component.lease = std::make_shared<const bool>();
+  component.problem = co_await inspect(&component, path);
+  if (function->is_bridge) co_await scan_switch(*function, path);
 }
 
 /// All the downstream ports' BARs come before the first window, which keeps the windows small.
 Task<> Enumerator::scan_switch(Function upstream, Path path) {
-  const auto bridge = co_await open(upstream.header);
-  if (!bridge) {
+  const auto begin = co_await open(upstream.header);
+  if (!begin) {
     found_[path].problem = unusable("switch", path, kNoBus);
     co_return;
   }
@@ -214,15 +300,21 @@ Task<> Enumerator::scan_switch(Function upstream, Path path) {
     unsigned functions = 1;
     for (unsigned number = 0; number < functions; ++number) {
       const ConfigAddress header{.segment = upstream.header.segment,
-                                 .id = wire::make_bdf(bridge->secondary, device, number)};
+                                 .id = wire::make_bdf(begin->bus, device, number)};
       auto function = co_await probe(header);
       if (!function) continue;
       if (function->multi_function) functions = kFunctionsPerDevice;
-      if (function->is_bridge) ports.push_back(std::move(*function));
+      if (function->is_bridge && function->express) ports.push_back(std::move(*function));
     }
   }
-  for (const Function& port : ports) co_await scan_port(port, path);
-  co_await close(*bridge);
+  // Empty slots take no more than half of what is left.
+  const auto spare = static_cast<unsigned>(
+      std::clamp<std::size_t>((end_.bus - next_.bus) / (2 * ports.size() + 1), 1, kSpareBuses));
+  for (const Function& port : ports) {
+    const Path below = co_await add_port(port, path);
+    co_await scan_port(below, spare);
+  }
+  co_await close(upstream.header, *begin);
 }
 
 /// Why the link or the function behind it is not fit for CXL.mem (CXL 2.0 §9.12.3).
@@ -273,36 +365,32 @@ Task<std::optional<MemoryAddress>> Enumerator::locate_component_registers(Functi
   co_return std::nullopt;
 }
 
-Task<std::optional<Enumerator::OpenBridge>> Enumerator::open(ConfigAddress header) {
-  if (last_bus_ == kLastBus) co_return std::nullopt;
-  next_address_ = round_up(next_address_, pci::kWindowUnit);
-  const OpenBridge bridge{.header = header,
-                          .secondary = ++last_bus_,
-                          .window_base = next_address_,
-                          .prefetchable_base = next_prefetchable_};
-  co_await bus_.write(header + pci::kBusNumbers, bus_numbers(header, bridge.secondary, kLastBus));
-  co_return bridge;
+Task<std::optional<Enumerator::Mark>> Enumerator::open(ConfigAddress bridge) {
+  if (next_.bus >= end_.bus) co_return std::nullopt;
+  next_.address = round_up(next_.address, pci::kWindowUnit);
+  const Mark begin = next_;
+  ++next_.bus;
+  co_await bus_.write(bridge + pci::kBusNumbers, bus_numbers(bridge, begin.bus, end_.bus - 1));
+  co_return begin;
 }
 
 /// A bridge with nothing behind it ends with its limit below its base, which closes the window.
-Task<> Enumerator::close(OpenBridge bridge) {
-  next_address_ = round_up(next_address_, pci::kWindowUnit);
-  const std::uint32_t window = pci::kWindowBase.of(bridge.window_base / pci::kWindowUnit) |
-                               pci::kWindowLimit.of(next_address_ / pci::kWindowUnit - 1);
-  co_await bus_.write(bridge.header + pci::kMemoryWindow, window);
-  if (next_prefetchable_ > bridge.prefetchable_base) {
-    const std::uint64_t base = bridge.prefetchable_base;
-    const std::uint64_t limit = next_prefetchable_ - 1;
+Task<> Enumerator::close(ConfigAddress bridge, Mark begin) {
+  next_.address = round_up(next_.address, pci::kWindowUnit);
+  const std::uint32_t window = pci::kWindowBase.of(begin.address / pci::kWindowUnit) |
+                               pci::kWindowLimit.of(next_.address / pci::kWindowUnit - 1);
+  co_await bus_.write(bridge + pci::kMemoryWindow, window);
+  if (next_.prefetchable > begin.prefetchable) {
+    const std::uint64_t base = begin.prefetchable;
+    const std::uint64_t limit = next_.prefetchable - 1;
     const std::uint32_t low = pci::kWindowBase.of(static_cast<std::uint32_t>(base) / pci::kWindowUnit) |
                               pci::kWindowLimit.of(static_cast<std::uint32_t>(limit) / pci::kWindowUnit);
     // The base goes first, so that the window never holds another's addresses.
-    co_await bus_.write(bridge.header + pci::kPrefetchableBaseHigh, static_cast<std::uint32_t>(base >> 32U));
-    co_await bus_.write(bridge.header + pci::kPrefetchableWindow, low);
-    co_await bus_.write(bridge.header + pci::kPrefetchableLimitHigh,
-                        static_cast<std::uint32_t>(limit >> 32U));
+    co_await bus_.write(bridge + pci::kPrefetchableBaseHigh, static_cast<std::uint32_t>(base >> 32U));
+    co_await bus_.write(bridge + pci::kPrefetchableWindow, low);
+    co_await bus_.write(bridge + pci::kPrefetchableLimitHigh, static_cast<std::uint32_t>(limit >> 32U));
   }
-  co_await bus_.write(bridge.header + pci::kBusNumbers,
-                      bus_numbers(bridge.header, bridge.secondary, last_bus_));
+  co_await bus_.write(bridge + pci::kBusNumbers, bus_numbers(bridge, begin.bus, next_.bus - 1));
 }
 
 }  // namespace flitlab::host

@@ -6,8 +6,8 @@
 #include "base/task.h"
 #include "host/io/enumerator.h"
 #include "host/io/error_handler.h"
+#include "host/io/hot_plug.h"
 #include "host/io/register_bus.h"
-#include "host/region_builder.h"
 #include "regs/pci.h"
 #include "wire/tlp_message.h"
 
@@ -15,42 +15,29 @@ namespace flitlab::host {
 
 /// On the heap, since its tasks point into it.
 struct RootComplex::Firmware {
-  std::vector<RegionRequest> requests;
-  std::vector<Expected<RegionPlan>> regions;
-  Hierarchy hierarchy;
-  Caches caches;
-  bool viral = false;
-  bool dumps = false;
-  bool ecrc = false;
-  std::vector<ConfigDump> dump;
+  explicit Firmware(std::vector<RegionRequest> requests)
+      : regions{bus, enumerator.hierarchy(), std::move(requests)} {}
+
   RegisterBus bus;
   ErrorHandler errors;
+  Enumerator enumerator{bus, errors};
+  Regions regions;
+  HotPlug hot_plug{bus, enumerator, regions};
+  Caches caches;
+  bool dumps = false;
+  std::vector<ConfigDump> dump;
   std::optional<Task<>> boot;
-  std::optional<Task<>> examination;  // Of errors, once it has booted.
+  std::optional<Task<>> handler;  // Of hot-plug events or of errors, once it has booted.
 
   Task<> run(std::size_t segments) {
-    Enumerator enumerator{bus, errors, ecrc};
-    hierarchy = co_await enumerator.run(segments);
-    caches = co_await enable_caches(&bus, &hierarchy);
-    for (const auto& [path, component] : hierarchy) {
-      if (viral && path.size() > 1) co_await enable_viral(component.port);
-      if (viral && component.function) co_await enable_viral(*component.function);
-    }
-    RegionBuilder builder{bus, hierarchy};
-    for (std::size_t i = 0; i < requests.size(); ++i) regions[i] = co_await builder.build(requests[i]);
+    co_await enumerator.run(segments);
+    caches = co_await enable_caches(&bus, &enumerator.hierarchy());
+    const Path everything;
+    co_await hot_plug.enable_viral(everything);
+    co_await regions.boot();
     for (const ConfigAddress& header : enumerator.functions()) {
       if (dumps) co_await read_all(header);
     }
-  }
-
-  Task<> enable_viral(Function function) {
-    namespace cxl = regs::cxl;
-    const auto dvsec =
-        function.dvsecs.find(function.is_bridge ? cxl::Dvsec::kPortExtensions : cxl::Dvsec::kDevice);
-    if (dvsec == function.dvsecs.end()) co_return;
-    const ConfigAddress control = dvsec->second + cxl::kPortControl;
-    const std::uint32_t before = co_await bus.read(control);
-    co_await bus.write(control, before | cxl::kViralEnable.mask(), /*byte_enables=*/0b0010);
   }
 
   Task<> read_all(ConfigAddress header) {
@@ -64,24 +51,22 @@ struct RootComplex::Firmware {
 };
 
 RootComplex::RootComplex(std::span<regs::PortRegisters* const> root_ports, std::vector<RegionRequest> regions)
-    : firmware_{std::make_unique<Firmware>()} {
+    : firmware_{std::make_unique<Firmware>(std::move(regions))} {
   for (regs::PortRegisters* port : root_ports) {
     root_ports_.emplace_back(regs::Identity{.role = regs::Role::kRootPort}, *port);
   }
-  for (const RegionRequest& request : regions) {
-    firmware_->regions.emplace_back(fail(request.name, "enumeration did not finish"));
-  }
-  firmware_->requests = std::move(regions);
 }
 
 RootComplex::RootComplex(RootComplex&&) noexcept = default;
 RootComplex& RootComplex::operator=(RootComplex&&) noexcept = default;
 RootComplex::~RootComplex() = default;
 
-void RootComplex::enable_viral() { firmware_->viral = true; }
+void RootComplex::enable_viral() { firmware_->hot_plug.request_viral(); }
 void RootComplex::request_dump() { firmware_->dumps = true; }
-void RootComplex::request_ecrc() { firmware_->ecrc = true; }
-const Hierarchy& RootComplex::hierarchy() const { return firmware_->hierarchy; }
+void RootComplex::request_ecrc() { firmware_->enumerator.request_ecrc(); }
+const Hierarchy& RootComplex::hierarchy() const { return firmware_->enumerator.hierarchy(); }
+const Regions& RootComplex::regions() const { return firmware_->regions; }
+void RootComplex::set_user(RegionUser& user) { firmware_->regions.set_user(user); }
 const Caches& RootComplex::caches() const { return firmware_->caches; }
 const std::vector<ConfigDump>& RootComplex::dump() const { return firmware_->dump; }
 
@@ -109,6 +94,9 @@ void RootComplex::take(std::size_t port, const wire::Tlp& tlp) {
     take_completion(port, tlp);
   } else if (tlp.is_message()) {
     if (is_error_message(tlp) && regs::aer::forwards(root_port.config(), tlp)) log_message(port, tlp);
+  } else if (tlp.kind() == wire::TlpKind::kMWr && tlp.address() == kMsiAddress) {
+    if (const Path* slot = firmware_->enumerator.slot_of(tlp.dword(0)))
+      firmware_->hot_plug.handle_interrupt(*slot);
   } else {
     const std::uint64_t offset = tlp.address() - kMemoryBase;
     auto answer = offset < kMemoryBytes && root_port.bus_master_enabled()
@@ -134,8 +122,11 @@ void RootComplex::take_completion(std::size_t port, const wire::Tlp& completion)
 void RootComplex::handle_timeout() {
   const RegisterBus::Request request = firmware_->bus.unanswered().value();
   if (timeouts_++ == 0) {
-    first_timeout_ =
-        fmt::format("{} timed out waiting for {}", done() ? "the AER handler" : "enumeration", waiting_for());
+    first_timeout_ = fmt::format("{} timed out waiting for {}",
+                                 !done()                         ? "enumeration"
+                                 : firmware_->hot_plug.settled() ? "the AER handler"
+                                                                 : "the hot-plug handler",
+                                 waiting_for());
     if (misaddressed_) {
       first_timeout_ += fmt::format(
           "; one came with that tag, but for {} and not for {}, so a switch on the way rewrites Requester "
@@ -147,6 +138,14 @@ void RootComplex::handle_timeout() {
   root_ports_[request.segment].log({regs::aer::Cause::kCompletionTimeout});
   firmware_->bus.give_up();
   handle_own_errors(request.segment);
+}
+
+/// A root port ends the requests that its link has lost (PCIe 6.2 §2.9.1).
+void RootComplex::handle_link(std::size_t port, bool up) {
+  firmware_->hot_plug.handle_link({root_ports_[port].port_number()}, up);
+  const auto& request = firmware_->bus.unanswered();
+  if (!up && request && request->segment == port) firmware_->bus.give_up();
+  run_firmware();
 }
 
 void RootComplex::handle_own_errors(std::size_t port) {
@@ -164,11 +163,17 @@ void RootComplex::report(sim::Report& report) const {
   report.count("io.writes", memory_.served().writes);
   report.count("io.firmware_timeouts", timeouts_);
   firmware_->errors.report(report);
+  firmware_->hot_plug.report(report);
+  firmware_->regions.report(report);
   if (timeouts_ > 0) report.problems.push_back(first_timeout_);
 }
 
 bool RootComplex::awaits_completion() const { return firmware_->bus.unanswered().has_value(); }
 bool RootComplex::done() const { return firmware_->boot && firmware_->boot->done(); }
+bool RootComplex::settled() const { return firmware_->hot_plug.settled(); }
+std::uint64_t RootComplex::enumerations() const {
+  return (done() ? 1 : 0) + firmware_->hot_plug.reenumerations();
+}
 
 std::string RootComplex::waiting_for() const {
   const auto& request = firmware_->bus.unanswered();
@@ -178,7 +183,7 @@ std::string RootComplex::waiting_for() const {
 }
 
 const Expected<RegionPlan>& RootComplex::region(std::size_t index) const {
-  return firmware_->regions.at(index);
+  return firmware_->regions.plan(index);
 }
 
 /// Goes on until the firmware waits for an answer from a link, or has finished.
@@ -186,10 +191,16 @@ void RootComplex::run_firmware() {
   Firmware& firmware = *firmware_;
   while (true) {
     while (const auto request = firmware.bus.poll_request()) issue(request->segment, request->tlp);
-    if (!done() || awaits_completion() || !firmware.errors.has_work()) break;
-    firmware.examination.emplace(firmware.errors.examine(&firmware.bus)).start();
+    if (!done() || awaits_completion()) return;
+    if (windows_.empty()) open_windows();
+    if (firmware.hot_plug.has_work()) {
+      firmware.handler.emplace(firmware.hot_plug.serve()).start();
+    } else if (firmware.errors.has_work()) {
+      firmware.handler.emplace(firmware.errors.examine(&firmware.bus)).start();
+    } else {
+      return;
+    }
   }
-  if (done() && windows_.empty()) open_windows();
 }
 
 /// The root port answers a request, or passes it to its link.
@@ -204,6 +215,11 @@ void RootComplex::issue(std::size_t port, const wire::Tlp& request) {
     outgoing_.push() = {.port = port, .tlp = root_port.sealed(std::move(*passed))};
     return;
   }
+  if (!own && !root_port.link_active()) {  // The firmware is about to learn of that, and it is no error.
+    if (request.fc_type() == wire::FcType::kNonPosted)
+      firmware_->bus.handle_completion(port, root_port.absent(request));
+    return;
+  }
   const auto answer =
       own ? root_port.handle(config ? to_type0(request) : request) : root_port.refuse(request);
   while (const auto message = root_port.poll_message()) log_message(port, *message);
@@ -212,9 +228,10 @@ void RootComplex::issue(std::size_t port, const wire::Tlp& request) {
 
 /// What ACPI would describe as CXL Fixed Memory Windows: one for each interleave set.
 void RootComplex::open_windows() {
-  for (const Expected<RegionPlan>& region : firmware_->regions) {
-    if (!region) continue;
-    for (const RegionPlan::Set& set : region->sets) {
+  for (std::size_t index = 0; index < firmware_->regions.size(); ++index) {
+    const Expected<RegionPlan>& plan = region(index);
+    if (!plan) continue;
+    for (const RegionPlan::Set& set : plan->sets) {
       Window window{.range = {.base = set.base, .size = set.size, .interleave = set.window},
                     .xor_maps = set.xor_maps};
       for (const unsigned number : set.root_ports) {

@@ -14,6 +14,7 @@
 #include "host/cache/firmware.h"
 #include "host/io/config_dump.h"
 #include "host/region_plan.h"
+#include "host/regions.h"
 #include "link/io/memory.h"
 #include "regs/function.h"
 #include "regs/interleave.h"
@@ -50,6 +51,8 @@ class RootComplex {
   void request_ecrc();
   /// Has it set Viral Enable in every switch port and device. The same.
   void enable_viral();
+  /// `user` must outlive it. The same.
+  void set_user(RegionUser& user);
   /// Begins enumeration, once. A link that is not DL_Active when its turn comes counts as down.
   void start();
   /// Call it until it gives none, after start() and after each handle_*().
@@ -57,6 +60,10 @@ class RootComplex {
   void handle_tlp(std::size_t port, const wire::Tlp& tlp);
   /// The firmware's request has had no completion in time (PCIe 6.2 §2.8).
   void handle_timeout();
+  /// That root port has become DL_Active, or has lost its link.
+  void handle_link(std::size_t port, bool up);
+  /// A region has become idle.
+  void handle_idle() { run_firmware(); }
   /// Something else may have logged an error in that root port.
   void handle_own_errors(std::size_t port);
 
@@ -64,15 +71,21 @@ class RootComplex {
   [[nodiscard]] io::Memory& memory() { return memory_; }
   void report(sim::Report& report) const;
 
+  /// It has booted.
   [[nodiscard]] bool done() const;
+  /// It has dealt with every hot-plug event that it knows of.
+  [[nodiscard]] bool settled() const;
+  /// One for the boot, and one each time that a root port's link has come back and its regions are set up.
+  [[nodiscard]] std::uint64_t enumerations() const;
   [[nodiscard]] bool awaits_completion() const;
   /// Empty unless a request is unanswered.
   [[nodiscard]] std::string waiting_for() const;
   /// Where region `index` lies, or why it could not be set up. Final once done().
   /// A device on a CXL 1.1 link is usable, but a switch on one is not.
   [[nodiscard]] const Expected<RegionPlan>& region(std::size_t index) const;
-  // These too are final once done().
+  [[nodiscard]] const Regions& regions() const;
   [[nodiscard]] const Hierarchy& hierarchy() const;
+  // These too are final once done().
   [[nodiscard]] const Caches& caches() const;
   [[nodiscard]] const std::vector<ConfigDump>& dump() const;
 

@@ -10,14 +10,20 @@ namespace flitlab::sw {
 using wire::FcType;
 
 IoEgress::Hold IoEgress::keep(std::size_t ingress) {
+  ++sides_[ingress].kept;
   return std::make_shared<const Buffer>(
       Buffer{ingress, ports_[ingress].keep_tlp().value(), sides_[ingress].link_ups});
 }
 
 void IoEgress::let_go(Hold hold) {
   const Hold last = std::move(hold);
-  if (last.use_count() == 1 && last->link_ups == sides_[last->port].link_ups)
-    ports_[last->port].release(last->charge);
+  if (last.use_count() != 1 || last->link_ups != sides_[last->port].link_ups) return;
+  --sides_[last->port].kept;
+  ports_[last->port].release(last->charge);
+}
+
+bool IoEgress::empty() const {
+  return std::ranges::all_of(sides_, [](const Side& side) { return side.kept == 0 && side.inputs.empty(); });
 }
 
 void IoEgress::push(std::size_t ingress, std::size_t egress, wire::Tlp tlp, Hold hold) {
@@ -69,6 +75,7 @@ bool IoEgress::send_one(std::size_t egress, FcType type) {
 
 void IoEgress::handle_link_down(std::size_t port) {
   ++sides_[port].link_ups;
+  sides_[port].kept = 0;
   handle_room(port);
 }
 

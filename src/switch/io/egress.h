@@ -42,6 +42,11 @@ class IoEgress {
   [[nodiscard]] bool is_clear(std::size_t egress, wire::FcType type) const {
     return sides_[egress].inputs.empty() && ports_[egress].has_room(type);
   }
+  [[nodiscard]] bool holds(std::size_t ingress, std::size_t egress) const {
+    return sides_[egress].inputs.contains(ingress);
+  }
+  /// No TLP is in a pipeline or in a queue here.
+  [[nodiscard]] bool empty() const;
   void handle_room(std::size_t egress);
   /// What waits for that port is dropped.
   void handle_link_down(std::size_t port);
@@ -64,6 +69,7 @@ class IoEgress {
     std::array<Turn, wire::kFcTypes.size()> turns{};
     unsigned weight = 1;
     std::uint32_t link_ups = 0;
+    std::size_t kept = 0;  // Of its receive buffers.
   };
 
   bool send_one(std::size_t egress, wire::FcType type);

@@ -11,23 +11,94 @@ using wire::Tlp;
 using wire::TlpKind;
 
 IoPipeline::IoPipeline(IoConfig config, VcsPorts& ports, IoEgress& egress)
-    : config_{std::move(config)}, ports_{ports}, egress_{egress}, router_{ports.registers(), config_} {}
+    : config_{std::move(config)},
+      ports_{ports},
+      egress_{egress},
+      router_{ports.registers(), config_},
+      slots_{ports, router_},
+      cuts_(ports.size()) {
+  for (std::size_t vppb = 1; vppb < ports_.size(); ++vppb) follow_slot(vppb);
+}
 
 void IoPipeline::handle_tlp(std::size_t port, const Tlp& tlp, IoEgress::Hold hold) {
-  ports_.refresh();
+  if (const std::size_t vppb = router_.written_by(port, tlp).value_or(kUpstream); vppb != kUpstream) {
+    configure_vppb(vppb, tlp, hold);
+  } else if (tlp.is_completion() || (ports_.is_occupied(port) && ports_.is_enabled(port))) {
+    forward(port, tlp, hold);
+  }
+  egress_.let_go(std::move(hold));
+  for (const std::size_t vppb : router_.take_resets()) {
+    ports_.reset(vppb);
+    follow_slot(vppb);
+    if (on_host_action_) on_host_action_(vppb, wire::cci::VcsEvent::Type::kSecondaryBusReset);
+  }
+  send_error_messages();
+}
+
+void IoPipeline::forward(std::size_t port, const Tlp& tlp, const IoEgress::Hold& hold) {
   if (auto routed = router_.route(port, tlp); routed && routed->own) {
     send(port, routed->egress, std::move(routed->tlp), hold);
   } else if (routed && routed->egress != IoRouter::kEveryVppb) {
+    if (tlp.is_config() && tlp.has_data()) ports_.set_open(routed->egress, true);
     send(port, routed->egress, pass(port, routed->egress, routed->tlp), hold);
   } else if (routed) {
     for (std::size_t vppb = 1; vppb < ports_.size(); ++vppb) {
       if (ports_.is_present(vppb)) send(port, vppb, pass(port, vppb, tlp), hold);
     }
   }
-  egress_.let_go(std::move(hold));
-  for (const std::size_t vppb : router_.take_resets()) ports_.reset(vppb);
-  send_error_messages();
 }
+
+// Slots.
+
+void IoPipeline::configure_vppb(std::size_t vppb, const Tlp& write, const IoEgress::Hold& hold) {
+  using enum wire::cci::VcsEvent::Type;
+  const std::uint16_t link_control = slots_.link_control(vppb);
+  const std::uint16_t slot_control = slots_.slot_control(vppb);
+  forward(kUpstream, write, hold);
+  follow_slot(vppb);
+  if (!on_host_action_) return;
+  if (slots_.link_control(vppb) != link_control) on_host_action_(vppb, kLinkControlUpdate);
+  if (slots_.slot_control(vppb) != slot_control) on_host_action_(vppb, kSlotControlUpdate);
+}
+
+void IoPipeline::follow_slot(std::size_t vppb) {
+  std::optional<Tlp> interrupt = slots_.follow(vppb);
+  if (interrupt && router_.bridge(kUpstream).bus_master_enabled())
+    send(vppb, kUpstream, std::move(*interrupt), {});
+}
+
+void IoPipeline::press_button(std::size_t vppb) {
+  slots_.press_button(vppb);
+  follow_slot(vppb);
+}
+
+void IoPipeline::abandon(std::size_t vppb) {
+  const regs::Function& bridge = router_.bridge(vppb);
+  std::erase_if(asked_, [&](const auto& entry) {
+    const auto& [head, ingress, egress] = entry.second;
+    if (egress == vppb) send(vppb, ingress, bridge.sealed(bridge.absent(head)), {});
+    return egress == vppb || ingress == vppb;
+  });
+}
+
+bool IoPipeline::is_idle(std::size_t vppb) const {
+  for (std::size_t port = 0; port < ports_.size(); ++port) {
+    if (ports_[port].port != nullptr && egress_.holds(ports_[port].index, ports_[vppb].index)) return false;
+  }
+  return cuts_[vppb] == 0 &&
+         std::ranges::none_of(asked_, [vppb](const auto& entry) { return entry.second.egress == vppb; });
+}
+
+void IoPipeline::reset() {
+  router_.reset();
+  asked_.clear();
+  for (std::size_t vppb = 1; vppb < ports_.size(); ++vppb) {
+    ports_.clear_link_disable(vppb);
+    follow_slot(vppb);
+  }
+}
+
+// Forwarding.
 
 /// The ECRC follows the fields that change, and stays wrong if it was.
 Tlp IoPipeline::rewritten(std::size_t egress, Tlp tlp) const {
@@ -38,7 +109,8 @@ Tlp IoPipeline::rewritten(std::size_t egress, Tlp tlp) const {
   if (config_.rewrite_requester_id && !tlp.is_completion() && !tlp.is_message())
     header.set(wire::tlp::kRequester, raw(own));
   for (const auto [port, from, to] : config_.tc_map) {
-    if (port == ports_[egress].port->number() && from == tlp.get(wire::tlp::kTrafficClass) &&
+    if (ports_[egress].port != nullptr && port == ports_[egress].port->number() &&
+        from == tlp.get(wire::tlp::kTrafficClass) &&
         (tlp.kind() == TlpKind::kMRd || tlp.kind() == TlpKind::kMWr)) {
       header.set(wire::tlp::kTrafficClass, to);
     }
@@ -56,6 +128,11 @@ Tlp IoPipeline::pass(std::size_t port, std::size_t egress, const Tlp& tlp) {
   ensure(
       config_.rewrite_requester_id || (leaving.requester() == tlp.requester() && leaving.tag() == tlp.tag()),
       "a switch passes Requester ID and Tag untouched");
+  if (tlp.is_completion()) {
+    asked_.erase({tlp.requester(), tlp.tag()});
+  } else if (tlp.fc_type() == wire::FcType::kNonPosted) {
+    asked_[{tlp.requester(), tlp.tag()}] = {{.header = tlp.header}, port, egress};
+  }
   ++forwarded_;
   if (port != kUpstream && egress != kUpstream) ++peer_to_peer_;
   if (leaving.header != tlp.header) ++rewritten_;
@@ -81,19 +158,24 @@ void IoPipeline::report_link_error(std::size_t port, regs::aer::Cause cause) {
 // Cut-through. Only a TLP that no other waits ahead of is cut through, so it passes none.
 
 std::optional<std::size_t> IoPipeline::cut_through(std::size_t port, const std::shared_ptr<io::Flow>& flow) {
-  ports_.refresh();
   const std::optional<std::size_t> egress = router_.egress_of(port, flow->tlp);
-  if (!egress || !ports_.is_present(*egress)) return std::nullopt;
+  if (!egress || !ports_.is_present(port) || !ports_.is_present(*egress)) return std::nullopt;
   const VcsPorts::Binding& out = ports_[*egress];
   const std::optional<std::size_t> lead = out.port->lead_for(*ports_[port].port);
   if (!lead || flow->ready < *lead || !egress_.is_clear(out.index, flow->tlp.fc_type())) return std::nullopt;
   flow->tlp = ports_.addressed(*egress, rewritten(*egress, std::move(flow->tlp)));
   out.port->send(flow);
+  ++cuts_[*egress];
   return egress;
+}
+
+void IoPipeline::feed(std::size_t egress) {
+  if (link::Port* port = ports_[egress].port) port->follow_flow();
 }
 
 void IoPipeline::finish(std::size_t port, std::size_t egress, io::Flow& flow, const Tlp& whole) {
   ++cut_through_;
+  --cuts_[egress];
   router_.inspect(port, whole);
   const Tlp leaving = pass(port, egress, whole);
   flow.tlp.digest = leaving.digest;
@@ -104,6 +186,7 @@ void IoPipeline::finish(std::size_t port, std::size_t egress, io::Flow& flow, co
 
 void IoPipeline::nullify(std::size_t egress, io::Flow& flow) {
   ++nullified_;
+  --cuts_[egress];
   flow.end = io::Flow::End::kBad;
   feed(egress);
 }

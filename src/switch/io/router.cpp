@@ -62,6 +62,12 @@ std::optional<std::size_t> IoRouter::egress_of(std::size_t ingress, const Tlp& h
   return decision.port;
 }
 
+std::optional<std::size_t> IoRouter::written_by(std::size_t ingress, const Tlp& tlp) const {
+  if (!tlp.is_config() || !tlp.has_data()) return std::nullopt;
+  const Decision decision = decide(ingress, tlp);
+  return decision.action == Action::kServe ? std::optional{decision.port} : std::nullopt;
+}
+
 /// The ultimate receiver deals with it, so here it is advisory (PCIe 6.2 §6.2.3.2.4.2).
 void IoRouter::inspect(std::size_t ingress, const Tlp& tlp) {
   if (alert(ingress).admit(tlp, /*advisory=*/true) && tlp.get(wire::tlp::kPoisoned) != 0)

@@ -56,6 +56,9 @@ class IoRouter {
   /// The vPPBs on which a Secondary Bus Reset has taken effect.
   std::vector<std::size_t> take_resets() { return std::exchange(resets_, {}); }
 
+  /// The bridge that serves `tlp` itself, if it is a configuration write and one does.
+  [[nodiscard]] std::optional<std::size_t> written_by(std::size_t ingress, const wire::Tlp& tlp) const;
+
   /// The port to which the HDM decoders send a CXL.mem request.
   [[nodiscard]] std::optional<std::size_t> decode(Hpa address) const {
     for (const MemRoute& route : mem_routes_) {

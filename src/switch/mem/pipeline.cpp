@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "switch/io/slots.h"
 #include "wire/mem.h"
 
 namespace flitlab::sw {
@@ -19,7 +21,8 @@ MemPipeline::MemPipeline(sim::Scheduler& scheduler, const MemConfig& config, Ten
       ports_{ports},
       router_{router},
       crossbar_{crossbar},
-      on_error_{std::move(on_error)} {
+      on_error_{std::move(on_error)},
+      unanswered_(ports.size()) {
   if (config.deadlines)
     deadline_.emplace(scheduler, config.read_deadline, [this](const Message& read) { abort(read); });
 }
@@ -57,8 +60,10 @@ void MemPipeline::handle_request(const Message& request) {
 
 void MemPipeline::route(const Message& request) {
   const std::optional<std::size_t> vppb = router_.decode(line_address(request));
-  if (vppb && ports_[*vppb].port != nullptr) [[likely]] {
+  if (vppb && ports_[*vppb].open) [[likely]] {
     forward(*vppb, request);
+  } else if (vppb && is_away(*vppb)) {
+    drop(request);
   } else if (mrtu_ && !vppb) {
     mrtu_->translate(request);
   } else {
@@ -66,9 +71,27 @@ void MemPipeline::route(const Message& request) {
   }
 }
 
+/// Its device is in reset or has gone, which the host may not know yet.
+bool MemPipeline::is_away(std::size_t vppb) const {
+  return ports_[vppb].port ? !ports_[vppb].open : presence_changed(router_.bridge(vppb));
+}
+
+/// A Cmp cannot say that a write failed, so there is no answer. The host sees the slot's event, and decides.
+void MemPipeline::drop(const Message& request) {
+  ++dropped_;
+  if (deadline_) deadline_->forget(request);
+  ports_.upstream().release(request.channel);
+}
+
 /// The LD-ID is the switch's to set, whatever the host put there.
 Message& MemPipeline::forward(std::size_t vppb, const Message& request) {
   const VcsPorts::Binding& to = ports_[vppb];
+  const wire::Answer answer = answer_to(request);
+  unanswered_[vppb].data += answer == wire::Answer::kData ? 1 : 0;
+  unanswered_[vppb].completions += answer == wire::Answer::kCompletion ? 1 : 0;
+  if (deadline_) [[unlikely]] {
+    deadline_->note_route(request, vppb);
+  }
   Message& forwarded = crossbar_.push(ports_[kUpstream].index, request.channel, to.index) = request;
   if (request.get(wire::m2s::kLdId) != to.ld) forwarded.set(wire::m2s::kLdId, to.ld);
   return forwarded;
@@ -82,6 +105,10 @@ void MemPipeline::on_translated(const Message& request, const Mrd* mrd) {
     return;
   }
   const std::optional<std::size_t> vppb = ports_.numbered(mrd->target);
+  if (vppb && is_away(*vppb)) {
+    drop(request);
+    return;
+  }
   const std::string_view refusal =
       mrd->has(Mrd::kSecure) && !tenant_.trusted ? "is secure, and the host is not trusted"
       : request.channel == wire::Channel::kM2sRwd && !mrd->has(Mrd::kWritable) ? "is not writable"
@@ -122,6 +149,10 @@ void MemPipeline::answer_unclaimed(const Message& request) {
 }
 
 void MemPipeline::handle_response(std::size_t vppb, const Message& response) {
+  Unanswered& unanswered = unanswered_[vppb];
+  std::uint32_t& count =
+      response.channel == wire::Channel::kS2mDrs ? unanswered.data : unanswered.completions;
+  count -= count > 0 ? 1 : 0;
   respond(ports_[vppb], response.channel, response);
 }
 
@@ -156,6 +187,16 @@ void MemPipeline::reset() {
   if (deadline_) deadline_->reset();
 }
 
+void MemPipeline::abandon(std::size_t vppb) {
+  unanswered_[vppb] = {};
+  if (deadline_) deadline_->forget_route(vppb);
+}
+
+bool MemPipeline::is_idle() const {
+  return (!mrtu_ || mrtu_->walking() == 0) &&
+         std::ranges::all_of(unanswered_, [](Unanswered of_vppb) { return of_vppb == Unanswered{}; });
+}
+
 // Telling what happened.
 
 void MemPipeline::report(const std::string& prefix, sim::Report& report) const {
@@ -170,6 +211,7 @@ void MemPipeline::report(const std::string& prefix, sim::Report& report) const {
   report.count(prefix + "requests", requests_, false);
   report.count(prefix + "responses", responses_, false);
   report.count(prefix + "unclaimed", unclaimed_);
+  report.count(prefix + "dropped", dropped_);
   for (std::size_t error = 0; error < logs_.size(); ++error) {
     const auto& [count, first] = logs_[error];
     report.count(prefix + kNames[error].figure, count);

@@ -28,6 +28,12 @@ class MemPipeline {
   void handle_response(std::size_t vppb, const wire::Message& response);
   /// The MRDs stay, since they are not the host's.
   void reset();
+  /// What left by that vPPB will not be answered.
+  void abandon(std::size_t vppb);
+  /// No request that left by that vPPB is unanswered.
+  [[nodiscard]] bool is_idle(std::size_t vppb) const { return unanswered_[vppb] == Unanswered{}; }
+  /// The same for all, and none waits for a walk.
+  [[nodiscard]] bool is_idle() const;
 
   /// From the first call on, an address that nothing claims is a range violation.
   Mrtu& mrtu();
@@ -44,6 +50,16 @@ class MemPipeline {
     std::string first;
   };
 
+  /// By what they wait for, since a Type 2 device answers a read with both.
+  struct Unanswered {
+    std::uint32_t data = 0;
+    std::uint32_t completions = 0;
+
+    bool operator==(const Unanswered&) const = default;
+  };
+
+  [[nodiscard]] bool is_away(std::size_t vppb) const;
+  void drop(const wire::Message& request);
   void route(const wire::Message& request);
   wire::Message& forward(std::size_t vppb, const wire::Message& request);
   void on_translated(const wire::Message& request, const Mrd* mrd);
@@ -65,9 +81,11 @@ class MemPipeline {
   std::optional<Mrtu> mrtu_;
   std::optional<ReadDeadline> deadline_;
 
+  std::vector<Unanswered> unanswered_;  // By vPPB.
   std::uint64_t requests_ = 0;
   std::uint64_t responses_ = 0;
   std::uint64_t unclaimed_ = 0;
+  std::uint64_t dropped_ = 0;
   std::array<Log, 4> logs_;  // By Error.
 };
 

@@ -37,6 +37,25 @@ bool ReadDeadline::retire(wire::Message& response) {
   return std::exchange(slots_[tag].awaited, false);
 }
 
+void ReadDeadline::note_route(const wire::Message& request, std::size_t vppb) {
+  if (answer_to(request) != wire::Answer::kNothing) slots_[request.get(wire::m2s::kTag)].vppb = vppb;
+}
+
+void ReadDeadline::forget(const wire::Message& request) {
+  if (answer_to(request) != wire::Answer::kNothing) free(request.get(wire::m2s::kTag));
+}
+
+void ReadDeadline::forget_route(std::size_t vppb) {
+  for (std::size_t tag = 0; tag < slots_.size(); ++tag) {
+    if (slots_[tag].vppb == vppb) free(tag);
+  }
+}
+
+void ReadDeadline::free(std::size_t tag) {
+  slots_[tag].awaited = false;
+  if (std::exchange(slots_[tag].in_use, false)) free_.push(static_cast<std::uint16_t>(tag));
+}
+
 void ReadDeadline::reset() {
   slots_.clear();
   free_.clear();

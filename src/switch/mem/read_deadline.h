@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -24,6 +25,12 @@ class ReadDeadline {
   bool admit(wire::Message& request);
   /// Gives the response the host's tag. False if it is late, or answers nothing.
   bool retire(wire::Message& response);
+  /// The request, with its new tag, has left by that vPPB.
+  void note_route(const wire::Message& request, std::size_t vppb);
+  /// It has been dropped, and will be neither answered nor aborted.
+  void forget(const wire::Message& request);
+  /// The same for all that left by that vPPB.
+  void forget_route(std::size_t vppb);
   /// Nothing that is in flight will be answered or aborted.
   void reset();
 
@@ -31,6 +38,7 @@ class ReadDeadline {
   struct Slot {
     Uint128 header = 0;
     std::uint32_t generation = 0;
+    std::size_t vppb = 0;
     bool in_use = false;
     bool awaited = false;  // By the host.
   };
@@ -40,6 +48,7 @@ class ReadDeadline {
   };
 
   void on_deadline();
+  void free(std::size_t tag);
 
   Duration deadline_;
   std::function<void(const wire::Message&)> abort_;

@@ -1,0 +1,71 @@
+#include "switch/io/slots.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "regs/pci.h"
+
+namespace flitlab::sw {
+namespace {
+
+namespace pci = regs::pci;
+
+constexpr unsigned kSlotRegister = regs::place::kExpress + pci::kSlotControlStatus;
+
+}  // namespace
+
+std::optional<wire::Tlp> Slots::follow(std::size_t vppb) {
+  regs::Function& bridge = router_.bridge(vppb);
+  Slot& slot = slots_[vppb];
+  std::uint32_t value = bridge.config().read(kSlotRegister);
+  ports_.set_powered(vppb, pci::kPowerOff.get(value) == 0);
+
+  if ((pci::kPresence.get(value) != 0) != ports_.is_occupied(vppb))
+    value = (value ^ pci::kPresence.mask()) | pci::kPresenceChanged.mask();
+  const bool active = bridge.link_active();
+  if (std::exchange(slot.link_active, active) != active) value |= pci::kLinkChanged.mask();
+  if (!active) ports_.set_open(vppb, false);
+  bridge.config().set(kSlotRegister, value);
+
+  // An MSI is an edge (§6.7.3.4).
+  const bool wanted = wants_interrupt(vppb);
+  if (std::exchange(slot.interrupting, wanted) || !wanted) return std::nullopt;
+  const auto msi = [&](unsigned offset) { return bridge.config().read(regs::place::kMsi + offset); };
+  const std::uint64_t address = std::uint64_t{msi(pci::kMsiUpperAddress)} << 32U | msi(pci::kMsiAddress);
+  return bridge.sealed(wire::memory_write({bridge.id()}, address, std::array{msi(pci::kMsiData)}));
+}
+
+bool Slots::wants_interrupt(std::size_t vppb) const {
+  const regs::Function& bridge = router_.bridge(vppb);
+  const std::uint32_t value = bridge.config().read(kSlotRegister);
+  const auto both = [value](const Field& event, const Field& enable) {
+    return (event.get(value) & enable.get(value)) != 0;
+  };
+  return pci::kHotPlugInterruptEnable.get(value) != 0 &&
+         pci::kMsiEnable.get(bridge.config().read(regs::place::kMsi)) != 0 && bridge.bus_master_enabled() &&
+         (both(pci::kButtonPressed, pci::kButtonEnable) ||
+          both(pci::kPresenceChanged, pci::kPresenceChangedEnable) ||
+          both(pci::kLinkChanged, pci::kLinkChangedEnable));
+}
+
+void Slots::press_button(std::size_t vppb) {
+  router_.bridge(vppb).config().raise(kSlotRegister, pci::kButtonPressed.mask());
+}
+
+std::uint16_t Slots::link_control(std::size_t vppb) const {
+  return static_cast<std::uint16_t>(
+      router_.bridge(vppb).config().read(regs::place::kExpress + pci::kLinkControlStatus));
+}
+
+std::uint16_t Slots::slot_control(std::size_t vppb) const {
+  return static_cast<std::uint16_t>(router_.bridge(vppb).config().read(kSlotRegister));
+}
+
+bool Slots::interrupting() const { return std::ranges::any_of(slots_, &Slot::interrupting); }
+
+bool presence_changed(const regs::Function& vppb) {
+  return pci::kPresenceChanged.get(vppb.config().read(kSlotRegister)) != 0;
+}
+
+}  // namespace flitlab::sw
