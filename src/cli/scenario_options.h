@@ -14,6 +14,7 @@ namespace flitlab::cli {
 struct ScenarioOptions {
   std::string path;
   std::vector<std::string> settings;
+  std::string state;
   bool json = false;
 
   [[nodiscard]] std::vector<Argument> arguments();

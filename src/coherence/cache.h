@@ -71,6 +71,9 @@ class Cache {
 
   /// Null unless it holds a valid copy.
   [[nodiscard]] Copy* find(Hpa line);
+  /// To save and restore them, while nothing is under way.
+  [[nodiscard]] SetArray<Copy>& lines() { return lines_; }
+  [[nodiscard]] const SetArray<Copy>& lines() const { return lines_; }
   [[nodiscard]] std::size_t requests_in_flight() const { return cqids_.size(); }
   [[nodiscard]] const Counters& counters() const { return counters_; }
 

@@ -32,6 +32,20 @@ void Engine::handle(Agent from, const Message& message) {
   catch_up();
 }
 
+std::vector<TrackedLine> Engine::save() const {
+  std::vector<TrackedLine> lines;
+  for (const auto& way : cache_.lines().in_use())
+    lines.push_back({way.line, home_.holders(way.line), way.item.state, way.item.block});
+  return lines;
+}
+
+void Engine::load(std::span<const TrackedLine> lines) {
+  for (const TrackedLine& tracked : lines) {
+    cache_.lines().insert(tracked.line, {tracked.state, tracked.block});
+    home_.record(tracked.line, tracked.holders);
+  }
+}
+
 /// A write from below ends here, in a line that the engine owns.
 void Engine::fetch(const Request& request) {
   const bool as_it_is = is_read(request.opcode) || request.opcode == D2hReq::kClFlush;

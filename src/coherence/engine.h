@@ -39,6 +39,11 @@ class Engine final : private Cache::Client, private Home::Client {
   /// `from` matters to a D2H request only.
   void handle(Agent from, const wire::Message& message);
 
+  // These two are for an engine with nothing under way. The second is for a new one.
+  [[nodiscard]] std::vector<TrackedLine> save() const;
+  void load(std::span<const TrackedLine> lines);
+
+  [[nodiscard]] bool idle() const { return requests_to_host() + home_.busy_lines() == 0; }
   [[nodiscard]] std::size_t snoops_in_flight() const { return home_.snoops_in_flight(); }
   [[nodiscard]] std::size_t requests_to_host() const { return cache_.requests_in_flight(); }
   [[nodiscard]] std::uint64_t snoops() const { return home_.counters().snoops; }

@@ -64,6 +64,7 @@ class Home {
   /// Ends a recall that kept its line, which `sharer` may hold from now on.
   void release(Hpa line, Agent sharer);
 
+  void record(Hpa line, Holders holders);
   [[nodiscard]] Holders holders(Hpa line) const;
   [[nodiscard]] std::size_t snoops_in_flight() const { return snoops_in_flight_; }
   [[nodiscard]] std::size_t busy_lines() const { return lines_.size(); }
@@ -112,7 +113,6 @@ class Home {
   void write(Queue& queue, const Job& job);
   void answer(Queue& queue, const Job& job);
   void answer_read(const Queue& queue, const Job& job);
-  void record(Hpa line, Holders holders);
   void record(Hpa line, Agent agent, wire::Mesi state);
 
   // home_questions.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <utility>
 #include <vector>
@@ -44,6 +45,21 @@ class SetArray {
     });
   }
   void fill(Way& way, Hpa line) { way = {.line = line, .used_at = ++clock_}; }
+
+  /// Those that are not empty, the least recently used first.
+  [[nodiscard]] std::vector<Way> in_use() const {
+    std::vector<Way> used;
+    std::ranges::remove_copy_if(ways_, std::back_inserter(used), &Way::empty);
+    std::ranges::sort(used, {}, &Way::used_at);
+    return used;
+  }
+  void clear() { std::ranges::for_each(ways_, &Way::clear); }
+  /// Into a set that has room.
+  void insert(Hpa line, const Item& item) {
+    Way& way = victim(line, [](Hpa /*other*/) { return false; });
+    fill(way, line);
+    way.item = item;
+  }
 
  private:
   std::span<Way> set_of(Hpa line) {

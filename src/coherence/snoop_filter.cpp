@@ -27,7 +27,30 @@ std::optional<SnoopFilter::Finding> SnoopFilter::follow(const Message& message) 
     case Channel::kH2dReq: return follow_snoop(message);
     case Channel::kH2dRsp: return follow_h2d_response(message);
     case Channel::kD2hRsp: return follow_d2h_response(message);
+    case Channel::kH2dData: follow_h2d_data(message); return std::nullopt;
     default: return std::nullopt;
+  }
+}
+
+/// RdCurr gets no GO.
+void SnoopFilter::follow_h2d_data(const Message& data) {
+  const Request* found = requests_.find(request_key(data));
+  if (found != nullptr && found->opcode == wire::D2hReq::kRdCurr) requests_.erase(request_key(data));
+}
+
+std::vector<TrackedLine> SnoopFilter::save() const {
+  std::vector<TrackedLine> lines;
+  for (const auto& way : entries_.in_use()) lines.push_back({.line = way.line, .holders = way.item});
+  return lines;
+}
+
+void SnoopFilter::load(std::span<const TrackedLine> lines) {
+  entries_.clear();
+  requests_ = {};
+  snoops_ = {};
+  snooped_ = {};
+  for (const TrackedLine& tracked : lines) {
+    if (tracked.holders.agents != 0) entries_.insert(tracked.line, tracked.holders);
   }
 }
 

@@ -3,11 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "base/rule.h"
 #include "coherence/holders.h"
 #include "coherence/set_array.h"
+#include "coherence/tracked_line.h"
 #include "wire/cache.h"
 
 namespace flitlab::coherence {
@@ -35,6 +38,11 @@ class SnoopFilter {
   bool look_up(Hpa line, Agent cache);
   void record(Hpa line, Agent cache, wire::Mesi state);
 
+  [[nodiscard]] std::vector<TrackedLine> save() const;
+  /// In place of all that it knows, also of what is in flight.
+  void load(std::span<const TrackedLine> lines);
+
+  [[nodiscard]] std::size_t requests_in_flight() const { return requests_.size(); }
   [[nodiscard]] std::size_t snoops_in_flight() const { return snooped_.size(); }
   [[nodiscard]] const FilterCounters& counters() const { return counters_; }
 
@@ -52,15 +60,15 @@ class SnoopFilter {
   static std::uint64_t key(Hpa line, Agent cache) { return raw(line) | cache; }
 
   Holders look_up(Hpa line);
+  void follow_h2d_data(const wire::Message& data);
   std::optional<Finding> follow_snoop(const wire::Message& snoop);
   std::optional<Finding> follow_h2d_response(const wire::Message& response);
   std::optional<Finding> follow_d2h_response(const wire::Message& response);
 
   SetArray<Holders> entries_;
-  WordMap<Request>
-      requests_;  // By CacheID and CQID. One that has no H2D response stays until its CQID is reused.
-  WordMap<Question> snoops_;  // By UQID.
-  WordMap<bool> snooped_;     // By line and CacheID.
+  WordMap<Request> requests_;  // By CacheID and CQID.
+  WordMap<Question> snoops_;   // By UQID.
+  WordMap<bool> snooped_;      // By line and CacheID.
   FilterCounters counters_;
 };
 

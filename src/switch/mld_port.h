@@ -14,6 +14,8 @@ class MldPort {
 
   /// Writes the LD-ID Hot Reset Vector, once it has found the MLD DVSEC (CXL 2.0 §8.1.10.2).
   void reset(unsigned ld);
+  /// From reset() until that write has completed, or the link has gone down.
+  [[nodiscard]] bool resetting() const { return step_ != Step::kNone; }
   /// From that logical device, without its prefix.
   void handle_tlp(const wire::Tlp& tlp);
   void handle_link_down();

@@ -2,8 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
+#include "wire/compact.h"
+#include "wire/mctp_vdm.h"
 #include "wire/message.h"
 #include "wire/tlp.h"
 
@@ -18,13 +21,11 @@ constexpr Lane predecode(const wire::Message& message) {
   return is_mem(message.channel) ? Lane::kMem : Lane::kCache;
 }
 
-/// Management is MCTP: a Type 1 vendor-defined message of the DMTF's (DSP0238).
-inline Lane predecode(const wire::Tlp& tlp) {
-  constexpr unsigned kVendorDefinedType1 = 0x7F;
-  constexpr wire::TlpField kVendorId{2, {"Vendor ID", 0, 16}};
-  const bool is_mctp = tlp.is_message() && tlp.get(wire::tlp::kMessageCode) == kVendorDefinedType1 &&
-                       tlp.get(kVendorId) == 0x1AB4;
-  return is_mctp ? Lane::kManagement : Lane::kIo;
+/// Management is MCTP (DSP0238) and, where it is enabled under that vendor ID, the compact message.
+inline Lane predecode(const wire::Tlp& tlp, std::optional<std::uint16_t> compact_vendor = {}) {
+  const bool managing =
+      wire::mctp::is_vdm(tlp) || (compact_vendor && wire::compact::is_compact(tlp, *compact_vendor));
+  return managing ? Lane::kManagement : Lane::kIo;
 }
 
 }  // namespace flitlab::sw

@@ -9,13 +9,13 @@
 #include <vector>
 
 #include "link/ports.h"
-#include "mgmt/endpoint.h"
 #include "sim/report.h"
 #include "switch/binder.h"
 #include "switch/config.h"
 #include "switch/crossbar.h"
 #include "switch/io/egress.h"
 #include "switch/io/ingress.h"
+#include "switch/mgmt/engine.h"
 #include "switch/predecoder.h"
 #include "switch/virtual_switch.h"
 
@@ -32,8 +32,9 @@ class Switch final : private link::PortOwner, private io::Client {
   /// In the order of their specs.
   [[nodiscard]] VirtualSwitch& vcs(std::size_t index) { return virtual_switches_[index]; }
   [[nodiscard]] Binder& binder() { return binder_; }
-  [[nodiscard]] mgmt::Endpoint& endpoint() { return endpoint_; }
-  /// An MRD update has been asked for, and has not taken effect yet.
+  [[nodiscard]] mgmt::Endpoint& endpoint() { return engine_.endpoint(); }
+  [[nodiscard]] ManagementEngine& engine() { return engine_; }
+  /// An MRD update or a command has been asked for, and has not taken effect yet.
   [[nodiscard]] bool updating() const;
   [[nodiscard]] sim::Report report() const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
@@ -43,12 +44,15 @@ class Switch final : private link::PortOwner, private io::Client {
   std::deque<VirtualSwitch> make_virtual_switches(link::Context context, const Config& config,
                                                   std::span<const VcsSpec> specs);
 
+  void admit(std::size_t port, const wire::Message& message);
+  void admit(std::size_t port, wire::Tlp tlp);
+
   void on_message(std::size_t port, const wire::Message& message) override;
   void on_tlp(std::size_t port, const wire::Tlp& received) override;
   void on_room(std::size_t port) override;
   void on_tlp_room(std::size_t port) override { io_.handle_room(port); }
   void on_viral(std::size_t port, std::uint16_t ld_ids) override;
-  void on_link_up(std::size_t port) override { binder_.handle_link_up(port); }
+  void on_link_up(std::size_t port) override;
   void on_link_down(std::size_t port) override;
 
   void on_alarm(std::size_t port) override { ingresses_[port].handle_alarm(); }
@@ -63,8 +67,10 @@ class Switch final : private link::PortOwner, private io::Client {
   Crossbar mem_;
   std::deque<VirtualSwitch> virtual_switches_;
   Binder binder_;
-  mgmt::Component component_;
-  mgmt::Endpoint endpoint_;
+  Gate gate_;
+  ManagementEngine engine_;
+  std::optional<std::uint16_t> compact_vendor_;
+  bool management_priority_;
   std::array<std::uint64_t, kLaneNames.size()> sorted_{};
   std::uint64_t unbound_ = 0;  // What came from a port or a logical device that no host has.
 };

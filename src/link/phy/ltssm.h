@@ -105,6 +105,7 @@ class Ltssm {
   [[nodiscard]] Outcome outcome() const;
   [[nodiscard]] wire::Framing framing() const;
   [[nodiscard]] wire::Lanes lanes() const { return link_.lanes; }
+  [[nodiscard]] wire::Lanes receivers() const { return receivers_; }
   [[nodiscard]] bool reversed() const;
   /// The number of retimers has been seen to change.
   [[nodiscard]] bool bypass_forbidden() const { return bypass_forbidden_; }

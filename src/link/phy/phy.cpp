@@ -1,5 +1,7 @@
 #include "link/phy/phy.h"
 
+#include <bit>
+
 #include "link/phy/trainer.h"
 
 namespace flitlab::phy {
@@ -48,6 +50,17 @@ std::uint32_t Phy::read(regs::PortRegister which) const {
 
 void Phy::write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask) {
   trainer_->write(which, value, mask);
+}
+
+Phy::Sensed Phy::sensed() const {
+  const Ltssm& ltssm = trainer_->ltssm();
+  Sensed sensed{.state = ltssm.state(),
+                .present = ltssm.receivers() != 0,
+                .offers_flit_mode = trainer_->registers().offer().flit != FlitFormat::k68};
+  if (!ltssm.link_up()) return sensed;
+  sensed.reversed = ltssm.reversed();
+  sensed.first_lane = static_cast<unsigned>(std::countr_zero(ltssm.lanes()));
+  return sensed;
 }
 
 }  // namespace flitlab::phy

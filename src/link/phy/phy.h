@@ -62,6 +62,16 @@ class Phy {
   [[nodiscard]] unsigned active_width() const;
   [[nodiscard]] Counters counters() const;
 
+  /// What a fabric manager is told beside the registers.
+  struct Sensed {
+    events::LtssmState state{};
+    bool present = false;  ///< Receiver detection would find a partner.
+    bool offers_flit_mode = false;
+    bool reversed = false;
+    unsigned first_lane = 0;
+  };
+  [[nodiscard]] Sensed sensed() const;
+
   /// The PCIe link, 32 GT/s and Flex Bus registers. Data Link Layer Link Active is the caller's to add.
   [[nodiscard]] std::uint32_t read(regs::PortRegister which) const;
   void write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask);

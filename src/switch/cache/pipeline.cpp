@@ -86,6 +86,8 @@ void CachePipeline::handle_message(std::size_t port, const Message& message) {
   }
   const bool is_request = credit_class(message.channel) == wire::kCacheReq;
   const Duration lookup = is_request ? time_lookup() : Duration{};
+  if (engine_ || is_request) ++looking_up_;
+  if (message.channel == wire::Channel::kD2hReq) ++requests_looking_up_;
   if (engine_) {
     lookups_->push(config_.latency + lookup, arrival);
     return;
@@ -100,6 +102,8 @@ void CachePipeline::follow(const Arrival& arrival) {
 }
 
 void CachePipeline::on_looked_up(const Arrival& arrival) {
+  --looking_up_;
+  if (arrival.message.channel == wire::Channel::kD2hReq) --requests_looking_up_;
   if (arrival.link_downs != link_downs_[arrival.port]) return;
   if (!engine_) {
     cross(arrival);
@@ -133,12 +137,49 @@ void CachePipeline::send(std::size_t port, unsigned cache_id, Message message) {
   if (ports_.is_present(port)) ports_[port].port->send(message);
 }
 
-void CachePipeline::report(const std::string& prefix, sim::Report& report) const {
-  if (config_.tagged_writeback) report.deviations.emplace_back(coherence::kTaggedWriteback);
-  if (!lookups_) return;
+bool CachePipeline::serves_caches() const {
+  return requests_looking_up_ + (engine_ ? engine_->requests_to_host() : 0) +
+             (filter_ ? filter_->requests_in_flight() : 0) >
+         0;
+}
+
+bool CachePipeline::busy() const {
+  return looking_up_ > 0 || (engine_ && !engine_->idle()) || (tags_ && tags_->snoops_in_flight() > 0) ||
+         (filter_ && filter_->requests_in_flight() + filter_->snoops_in_flight() > 0);
+}
+
+std::vector<coherence::TrackedLine> CachePipeline::save() {
+  downs_at_save_ = link_downs_;
+  return engine_ ? engine_->save() : filter_ ? filter_->save() : std::vector<coherence::TrackedLine>{};
+}
+
+void CachePipeline::restore(std::vector<coherence::TrackedLine> lines) {
+  const auto was_reset = [this](std::size_t port) {
+    return port >= downs_at_save_.size() || link_downs_[port] != downs_at_save_[port];
+  };
+  if (was_reset(kUpstream)) lines.clear();
+  for (Agent cache = 0; cache <= wire::kCacheId.max(); ++cache) {
+    if (const auto hop = routes_.down(cache); hop && !was_reset(hop->vppb)) continue;
+    for (coherence::TrackedLine& tracked : lines) tracked.holders.set(cache, wire::Mesi::kInvalid);
+  }
+  if (filter_) filter_->load(lines);
+  if (!engine_) return;
+  earlier_ = filter_counters();
+  start_engine();
+  engine_->load(lines);
+}
+
+coherence::FilterCounters CachePipeline::filter_counters() const {
   const auto [lookups, hits, evictions] = engine_   ? engine_->counters()
                                           : filter_ ? filter_->counters()
                                                     : coherence::FilterCounters{};
+  return {earlier_.lookups + lookups, earlier_.hits + hits, earlier_.evictions + evictions};
+}
+
+void CachePipeline::report(const std::string& prefix, sim::Report& report) const {
+  if (config_.tagged_writeback) report.deviations.emplace_back(coherence::kTaggedWriteback);
+  if (!lookups_) return;
+  const auto [lookups, hits, evictions] = filter_counters();
   report.count(prefix + "messages", messages_, false);
   report.count(prefix + "snoop_filter.lookups", lookups);
   report.count(prefix + "snoop_filter.hits", hits, false);

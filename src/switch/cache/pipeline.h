@@ -45,6 +45,16 @@ class CachePipeline {
   /// That of kUpstream resets the virtual switch, whose cleared registers then stop CXL.cache.
   void handle_link_down(std::size_t port) { ++link_downs_[port]; }
 
+  /// A request of a cache is in the switch, or still to be answered.
+  [[nodiscard]] bool serves_caches() const;
+  /// The same, or a snoop.
+  [[nodiscard]] bool busy() const;
+  /// The snoop filter's entries, when it is not busy().
+  [[nodiscard]] std::vector<coherence::TrackedLine> save();
+  /// In place of all that it knows. Caches that were reset since save() hold nothing.
+  void restore(std::vector<coherence::TrackedLine> lines);
+  [[nodiscard]] coherence::FilterCounters filter_counters() const;
+
   /// Each path begins with `prefix`.
   void report(const std::string& prefix, sim::Report& report) const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
@@ -72,6 +82,10 @@ class CachePipeline {
   Crossbar& crossbar_;
   CacheRoutes routes_;
   std::vector<std::uint32_t> link_downs_;  // By port.
+  std::vector<std::uint32_t> downs_at_save_;
+  std::size_t looking_up_ = 0;
+  std::size_t requests_looking_up_ = 0;  // Of those, the caches'.
+  coherence::FilterCounters earlier_;    // Of engines before the last restore().
   std::optional<coherence::Stage<Arrival>> lookups_;
   std::optional<coherence::SnoopFilter> filter_;
   std::optional<coherence::Engine> engine_;

@@ -26,6 +26,22 @@ Expected<> MrdTable::set(const Mrd& mrd) {
   return {};
 }
 
+Expected<MrdChanges> MrdTable::change(const MrdChanges& changes) {
+  MrdChanges undo;
+  for (const auto& [base, mrd] : changes) {
+    const auto old = by_base_.extract(base);
+    undo[base] = old ? std::optional{old.mapped()} : std::nullopt;
+  }
+  for (const auto& [base, mrd] : changes) {
+    const Expected<> done = mrd ? set(*mrd) : Expected<>{};
+    if (done) continue;
+    for (const auto& [changed, old] : undo)
+      old ? void(by_base_[changed] = *old) : void(by_base_.erase(changed));
+    return fail({}, "the MRD at {:#x} is refused: {}", raw(base), done.error().cause);
+  }
+  return undo;
+}
+
 const Mrd* MrdTable::at_or_below(Hpa address) const {
   const auto above = by_base_.upper_bound(address);
   return above == by_base_.begin() ? nullptr : &std::prev(above)->second;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 
 #include "base/error.h"
 #include "base/field.h"
@@ -40,6 +41,9 @@ struct Mrd {
   bool operator==(const Mrd&) const = default;
 };
 
+/// By base: the MRD that is to be there, or none.
+using MrdChanges = std::map<Hpa, std::optional<Mrd>>;
+
 /// One host's descriptors, of which no two overlap.
 class MrdTable {
  public:
@@ -47,12 +51,15 @@ class MrdTable {
 
   /// Replaces one that has the same base.
   Expected<> set(const Mrd& mrd);
+  /// All of them or none. It gives the changes that undo them.
+  Expected<MrdChanges> change(const MrdChanges& changes);
 
   /// Null if none covers the address.
   [[nodiscard]] const Mrd* find(Hpa address) const;
   /// The one with the highest base that is not above the address, or null.
   [[nodiscard]] const Mrd* at_or_below(Hpa address) const;
   [[nodiscard]] std::size_t size() const { return by_base_.size(); }
+  [[nodiscard]] const std::map<Hpa, Mrd>& by_base() const { return by_base_; }
 
  private:
   std::map<Hpa, Mrd> by_base_;

@@ -13,6 +13,8 @@ namespace {
 /// The table is a radix tree over the address bits above 4 KiB.
 constexpr unsigned kTreeBits = Mrd::kMaxExponent - Mrd::kMinExponent;
 
+constexpr Duration kWindow = std::chrono::seconds{1};
+
 }  // namespace
 
 Mrtu::Mrtu(sim::Scheduler& scheduler, const MemConfig& config, Hooks hooks)
@@ -22,15 +24,33 @@ Mrtu::Mrtu(sim::Scheduler& scheduler, const MemConfig& config, Hooks hooks)
       timer_{scheduler, this, sim::calls<&Mrtu::on_timer>} {}
 
 void Mrtu::translate(const wire::Message& request) {
+  if (timer_.now() >= next_reading_) take_reading();
   const Hpa address = line_address(request);
   if (const Mrd* mrd = tlb_.look_up(address)) {
     ++counters_.hits;
-    hooks_.translated(request, mrd);
+    hand_back(request, mrd);
     return;
   }
   ++counters_.misses;
   walks_.push_back({request, timer_.now() + walk_time(address)});
   timer_.set_no_later_than(walks_.back().due);
+}
+
+void Mrtu::hand_back(const wire::Message& request, const Mrd* mrd) {
+  if (watcher_ && mrd != nullptr) watcher_(*mrd);
+  hooks_.translated(request, mrd);
+}
+
+void Mrtu::take_reading() {
+  readings_.erase(readings_.begin(), readings_.lower_bound(timer_.now() - kWindow));
+  readings_[timer_.now()] = counters_;
+  next_reading_ = timer_.now() + kWindow / 100;
+}
+
+Mrtu::Counters Mrtu::last_second() const {
+  const auto first = readings_.lower_bound(timer_.now() - kWindow);
+  if (first == readings_.end()) return {};
+  return {.hits = counters_.hits - first->second.hits, .misses = counters_.misses - first->second.misses};
 }
 
 /// A larger MRD lies nearer the root. That there is none shows only at the last level.
@@ -45,6 +65,27 @@ Duration Mrtu::walk_time(Hpa address) const {
 void Mrtu::update(Instant at, const Mrd& mrd, std::function<void()> on_effect) {
   updates_.emplace(at, Update{mrd, std::move(on_effect)});
   schedule();
+}
+
+Expected<MrdChanges> Mrtu::change(const MrdChanges& changes) {
+  Expected<MrdChanges> undo = table_.change(changes);
+  if (!undo) return undo;
+  counters_.updates += changes.size();
+  tlb_.invalidate(changes);
+  restart_walks();
+  schedule();
+  return undo;
+}
+
+Expected<> Mrtu::check(const MrdChanges& changes) {
+  return table_.change(changes)
+      .and_then([this](const MrdChanges& undo) { return table_.change(undo); })
+      .map([](const MrdChanges& /*redo*/) {});
+}
+
+void Mrtu::restart_walks() {
+  counters_.restarts += walks_.size();
+  for (Walk& walk : walks_) walk.due = timer_.now() + walk_time(line_address(walk.request));
 }
 
 void Mrtu::drop_requests() { walks_.clear(); }
@@ -81,7 +122,7 @@ void Mrtu::finish_walk(Hpa address) {
   std::erase_if(walks_, [&](const Walk& walk) {
     const Hpa wanted = line_address(walk.request);
     const bool served = mrd ? mrd->covers(wanted) : wanted == address;
-    if (served) hooks_.translated(walk.request, mrd);
+    if (served) hand_back(walk.request, mrd);
     return served;
   });
 }
@@ -97,8 +138,7 @@ void Mrtu::finish_update() {
   ++counters_.updates;
   tlb_.invalidate(mrd.base);
   if (update.on_effect) update.on_effect();
-  counters_.restarts += walks_.size();
-  for (Walk& walk : walks_) walk.due = last_update_ + walk_time(line_address(walk.request));
+  restart_walks();
 }
 
 void Mrtu::schedule() {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sim/scheduler.h"
@@ -38,11 +39,19 @@ class Mrtu {
   Expected<> load(const Mrd& mrd) { return table_.set(mrd); }
   /// Asked for `at` that time. Updates take turns, and each takes effect when the TLB has been invalidated.
   void update(Instant at, const Mrd& mrd, std::function<void()> on_effect = {});
+  /// All of them now, with the TLB, or else none. It gives the changes that undo them.
+  Expected<MrdChanges> change(const MrdChanges& changes);
+  /// Whether change() would take them.
+  Expected<> check(const MrdChanges& changes);
+  /// `watcher` sees the MRD of each request that is translated. It replaces any other.
+  void watch(std::function<void(const Mrd&)> watcher) { watcher_ = std::move(watcher); }
   /// Forgets the requests that wait for walks.
   void drop_requests();
 
   [[nodiscard]] const MrdTable& table() const { return table_; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
+  /// Hits and misses of the last second, which is cut off to the nearest 10 ms.
+  [[nodiscard]] Counters last_second() const;
   [[nodiscard]] bool updating() const { return !updates_.empty() && updates_.begin()->first <= timer_.now(); }
   [[nodiscard]] std::size_t walking() const { return walks_.size(); }
 
@@ -58,6 +67,9 @@ class Mrtu {
   };
 
   [[nodiscard]] Duration walk_time(Hpa address) const;
+  void hand_back(const wire::Message& request, const Mrd* mrd);
+  void take_reading();
+  void restart_walks();
   void on_timer();
   void finish_walk(Hpa address);
   void finish_update();
@@ -73,6 +85,9 @@ class Mrtu {
   std::multimap<Instant, Update> updates_;
   Instant last_update_;
   Counters counters_;
+  std::map<Instant, Counters> readings_;  // Each from just before a request.
+  Instant next_reading_;
+  std::function<void(const Mrd&)> watcher_;
   sim::Timer timer_;
 };
 

@@ -44,4 +44,10 @@ void Tlb::invalidate(Hpa base) {
   }
 }
 
+void Tlb::invalidate(const MrdChanges& changes) {
+  for (Entry& entry : entries_) {
+    if (entry.valid && changes.contains(entry.mrd.base)) entry = {};
+  }
+}
+
 }  // namespace flitlab::sw

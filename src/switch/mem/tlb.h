@@ -22,6 +22,7 @@ class Tlb {
   void fill(Hpa address, const Mrd& mrd);
   /// Drops the entries of the MRD with this base.
   void invalidate(Hpa base);
+  void invalidate(const MrdChanges& changes);
 
  private:
   struct Entry {

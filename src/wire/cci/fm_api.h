@@ -176,7 +176,7 @@ struct GenerateAer {
   static constexpr Field kBit{"AER Status Bit", 0, 5};
   static constexpr Field kUncorrectable{"Severity", 31, 1};
   std::uint8_t vcs = 0;
-  std::uint8_t vppb = 0;
+  std::uint8_t vppb = 0;  ///< 0 is the upstream port, and the others follow.
   std::uint32_t error = 0;
   std::array<std::uint32_t, 8> header{};
   void layout(auto& io) { io(vcs, vppb, Reserved{2}, error, header); }
@@ -233,6 +233,7 @@ struct PhysicalSwitchEvent {
   Type type = Type::kLinkStateChange;
   std::uint16_t slot_status = 0;
   PortState state;
+  /// The state's port ID falls on a reserved byte.
   void layout(auto& io) { io(port, type, slot_status, state); }
 };
 
@@ -250,7 +251,9 @@ struct VcsEvent {
   VppbInfo binding;
   std::uint16_t link_control = 0;
   std::uint16_t slot_control = 0;
-  void layout(auto& io) { io(vcs, vppb, type, binding, link_control, slot_control); }
+  void layout(auto& io) {
+    io(vcs, vppb, type, binding.status, binding.port, binding.ld, link_control, slot_control);
+  }
 };
 
 struct MldPortEvent {
