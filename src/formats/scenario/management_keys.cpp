@@ -69,7 +69,7 @@ Expected<> check_management(const Draft& draft, fabric::Description& description
   // Past the last EID, a switch has none until a manager gives it one.
   unsigned next = wire::mctp::kFirstEid;
   for (std::size_t i = 0; i < draft.switches.size(); ++i) {
-    if (draft.switches[i].table->find("eid") != nullptr) continue;
+    if (draft.switches[i].node->find("eid") != nullptr) continue;
     while (eids.contains(next)) ++next;
     description.switches[i].config.eid =
         next < wire::mctp::kBroadcastEid ? static_cast<std::uint8_t>(next++) : wire::mctp::kNullEid;

@@ -104,7 +104,7 @@ void CachePipeline::follow(const Arrival& arrival) {
 void CachePipeline::on_looked_up(const Arrival& arrival) {
   --looking_up_;
   if (arrival.message.channel == wire::Channel::kD2hReq) --requests_looking_up_;
-  if (arrival.link_downs != link_downs_[arrival.port]) return;
+  if (arrival.link_downs != link_downs_[arrival.port] || ports_[arrival.port].port == nullptr) return;
   if (!engine_) {
     cross(arrival);
     return;

@@ -37,7 +37,7 @@ cci::SwitchIdentity PortCommands::identity(const Origin& origin) const {
   };
   cci::SwitchIdentity found{.ingress_port = byte(origin.port.value_or(0)),
                             .vcss = byte(plant_.vcss.size()),
-                            .hdm_decoders = regs::HdmDecoders::kSwitchDecoders};
+                            .hdm_decoders = regs::kSwitchDecoders};
   for (std::size_t port = 0; port < plant_.ports.size(); ++port) {
     mark(found.active_ports, plant_.ports[port].number());
     found.ports = std::max(found.ports, byte(plant_.ports[port].number() + 1));
