@@ -6,12 +6,20 @@
 namespace flitlab::device {
 
 Device::Device(link::Context context, const Config& config, std::uint64_t serial, const link::PortSpec& port,
-               const mgmt::Context& /*management*/)
+               const mgmt::Context& management)
     : scheduler_{context.scheduler},
       config_{config},
       port_{context, port, *this, 0},
       io_{context, config, port, serial, port_},
-      memory_{context.scheduler, config, port_, io_} {}
+      memory_{context.scheduler, config, port_, io_} {
+  if (!config.has_memory()) return;
+  management_ = std::make_unique<MgmtAgent>(management, config_, serial, port_, io_, memory_);
+  if (port.offer.cxl) management_->attach_mailboxes();
+}
+
+std::vector<mgmt::Cci*> Device::interfaces() {
+  return management_ ? management_->interfaces() : std::vector<mgmt::Cci*>{};
+}
 
 void Device::start_cache(coherence::Checker& checker) {
   cache_ =
@@ -36,6 +44,7 @@ sim::Report Device::report() const {
   sim::Report report;
   memory_.report(report);
   io_.report(report);
+  if (management_) management_->report(report);
   if (cache_) cache_->report(report);
   if (config_.cache.tagged_writeback) report.deviations.emplace_back(coherence::kTaggedWriteback);
   return report;

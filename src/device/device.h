@@ -10,6 +10,7 @@
 #include "device/config.h"
 #include "device/io/agent.h"
 #include "device/memory.h"
+#include "device/mgmt/agent.h"
 #include "link/port.h"
 #include "mgmt/endpoint.h"
 #include "sim/report.h"
@@ -30,9 +31,9 @@ class Device final : private link::PortOwner {
   /// `checker` must outlive it.
   void start_cache(coherence::Checker& checker);
   /// For outside managers. Null unless it has an `eid`.
-  [[nodiscard]] mgmt::Endpoint* endpoint() { return nullptr; }
+  [[nodiscard]] mgmt::Endpoint* endpoint() { return management_ ? management_->outside_endpoint() : nullptr; }
   /// All its command interfaces.
-  [[nodiscard]] std::vector<mgmt::Cci*> interfaces() { return {}; }
+  [[nodiscard]] std::vector<mgmt::Cci*> interfaces();
   [[nodiscard]] sim::Report report() const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 
@@ -50,6 +51,7 @@ class Device final : private link::PortOwner {
   link::Port port_;
   IoAgent io_;
   Memory memory_;
+  std::unique_ptr<MgmtAgent> management_;  // Null without memory.
   std::unique_ptr<CacheAgent> cache_;
 };
 

@@ -22,6 +22,10 @@ class Media {
     return later(start, latency_);
   }
 
+  /// When the next access can start.
+  [[nodiscard]] Instant free_at() const { return free_at_; }
+  [[nodiscard]] Duration latency() const { return latency_; }
+
  private:
   Duration latency_;
   Duration spacing_;

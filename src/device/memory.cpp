@@ -20,14 +20,14 @@ unsigned enough_for_any_link(Duration latency) {
 }  // namespace
 
 Memory::Memory(sim::Scheduler& scheduler, const Config& config, link::Port& port, const IoAgent& io)
-    : queue_{config.queue.value_or(enough_for_any_link(config.latency))},
-      share_{config.share()},
+    : scheduler_{scheduler},
+      queue_{config.queue.value_or(enough_for_any_link(config.latency))},
       is_mld_{config.logical_devices.has_value()},
       port_{port},
       io_{io},
       media_{config},
       accesses_{scheduler, this, sim::calls<&Memory::on_media_done>},
-      served_(config.logical_devices.value_or(1)) {}
+      lds_(config.logical_devices.value_or(1)) {}
 
 std::size_t Memory::ld_of(const wire::Message& request) const {
   return is_mld_ && port_.is_mld() ? request.get(wire::m2s::kLdId) : 0;
@@ -37,11 +37,13 @@ void Memory::handle_request(const wire::Message& request) {
   const Answer answer = answer_to(request);
   if (answer == Answer::kUnsupported) {
     port_.refuse(request);
-  } else if (ld_of(request) >= served_.size()) {
+  } else if (ld_of(request) >= lds_.size()) {
     port_.refuse_ld(ld_of(request));
     port_.release(request.channel);
   } else if (answer == Answer::kNothing) {
     port_.release(request.channel);
+  } else if (qos_ != nullptr) [[unlikely]] {
+    qos_->handle_request(ld_of(request), request);
   } else if (waiting_.empty() && has_room()) {
     admit(request);
   } else {
@@ -53,11 +55,38 @@ void Memory::handle_request(const wire::Message& request) {
 void Memory::handle_room() {
   for (; !waiting_.empty() && has_room(); waiting_.pop()) admit(waiting_.front());
   if (!waiting_.empty()) port_.await_room();
+  if (qos_ != nullptr) qos_->handle_room();
 }
 
 void Memory::handle_link_down() {
   waiting_.clear();
   accesses_.clear();
+  if (qos_ != nullptr) qos_->handle_link_down();
+}
+
+/// What its last host left waiting must not meet the decoders of its next.
+void Memory::handle_reset(std::size_t ld) {
+  if (qos_ != nullptr) qos_->flush(ld);
+}
+
+void Memory::set_qos(const QosSettings& settings) {
+  if (!settings.in_use()) {
+    for (std::size_t ld = 0; qos_ != nullptr && ld < lds_.size(); ++ld) qos_->flush(ld);
+    qos_ = nullptr;
+    return;
+  }
+  if (!made_qos_) {
+    made_qos_ = std::make_unique<Qos>(scheduler_, port_, media_, lds_.size(), queue_,
+                                      [this](const wire::Message& request) { start(request); });
+  }
+  if (qos_ == nullptr) made_qos_->take_over(accesses_.size());
+  qos_ = made_qos_.get();
+  qos_->configure(settings);
+  for (; !waiting_.empty(); waiting_.pop()) qos_->handle_request(ld_of(waiting_.front()), waiting_.front());
+}
+
+Duration Memory::time_to_drain() const {
+  return accesses_.size() == 0 ? Duration{} : media_.free_at() + media_.latency() - accesses_.now();
 }
 
 /// A request keeps its place until its response has left.
@@ -66,58 +95,67 @@ bool Memory::has_room() const {
 }
 
 void Memory::admit(const wire::Message& request) {
+  start(request);
+  port_.release(request.channel);
+}
+
+void Memory::start(const wire::Message& request) {
   Access& access = accesses_.push(media_.access(accesses_.now()));
   access.request = request;
-  access.line.reset();
   const std::size_t ld = ld_of(request);
-  if (const std::optional<Dpa> local = io_.endpoint(ld)->decode(line_address(request))) {
-    access.line = Dpa{ld * share_ + raw(*local)};
-    store_.prefetch(*access.line);
-  }
-  port_.release(request.channel);
+  access.line = io_.endpoint(ld)->decode(line_address(request));
+  if (access.line) lds_[ld].store.prefetch(*access.line);
 }
 
 wire::Message Memory::serve(const Access& access) {
   const auto& [request, line] = access;
   const std::size_t ld = ld_of(request);
   if (!line) return unclaimed(request, io_.endpoint(ld)->function().decode_error());
+  auto& [store, served] = lds_[ld];
   if (request.channel == Channel::kM2sRwd) {
-    ++served_[ld].writes;
-    store_.write(*line, {request.data, request.get(wire::m2s_rwd::kPoison) != 0},
-                 request.has_byte_enable ? request.byte_enable : Store::kAllBytes);
+    ++served.writes;
+    store.write(*line, {request.data, request.get(wire::m2s_rwd::kPoison) != 0},
+                request.has_byte_enable ? request.byte_enable : Store::kAllBytes);
   } else if (answer_to(request) == Answer::kData) {
-    ++served_[ld].reads;
-    const Store::Cell& cell = store_.read(*line);
+    ++served.reads;
+    const Store::Cell& cell = store.read(*line);
     return mem_data(request, cell.data, cell.poison);
   }
   return cmp(request);
 }
 
 Duration Memory::book(bool write) {
-  ++(write ? served_.front().writes : served_.front().reads);
+  ++(write ? lds_.front().served.writes : lds_.front().served.reads);
   return media_.access(accesses_.now()) - accesses_.now();
 }
 
 void Memory::on_media_done() {
-  accesses_.drain([this](const Access& access) { port_.send(serve(access)); });
+  accesses_.drain([this](const Access& access) {
+    wire::Message response = serve(access);
+    if (qos_ != nullptr) [[unlikely]] {
+      qos_->handle_response(ld_of(access.request), response);
+    }
+    port_.send(response);
+  });
 }
 
 Memory::Served Memory::served() const {
   Served all;
-  for (const auto& [reads, writes] : served_) all = {all.reads + reads, all.writes + writes};
+  for (const Share& ld : lds_) all = {all.reads + ld.served.reads, all.writes + ld.served.writes};
   return all;
 }
 
 void Memory::report(sim::Report& report) const {
-  for (std::size_t ld = 0; is_mld_ && ld < served_.size(); ++ld) {
-    report.count(fmt::format("logical_devices.{}.reads", ld), served_[ld].reads, false);
-    report.count(fmt::format("logical_devices.{}.writes", ld), served_[ld].writes, false);
+  for (std::size_t ld = 0; is_mld_ && ld < lds_.size(); ++ld) {
+    report.count(fmt::format("logical_devices.{}.reads", ld), lds_[ld].served.reads, false);
+    report.count(fmt::format("logical_devices.{}.writes", ld), lds_[ld].served.writes, false);
   }
 }
 
 std::vector<std::string> Memory::waiting_for() const {
-  if (waiting_.empty()) return {};
-  return {fmt::format("its request queue ({} messages) waits for responses to leave", waiting_.size())};
+  const std::size_t waiting = qos_ != nullptr ? qos_->waiting() : waiting_.size();
+  if (waiting == 0) return {};
+  return {fmt::format("its request queue ({} messages) waits for responses to leave", waiting)};
 }
 
 }  // namespace flitlab::device

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "device/config.h"
 #include "device/io/agent.h"
 #include "device/media.h"
+#include "device/qos/qos.h"
 #include "device/store.h"
 #include "link/port.h"
 #include "sim/delay_line.h"
@@ -29,14 +31,22 @@ class Memory {
   void handle_request(const wire::Message& request);
   void handle_room();
   void handle_link_down();
+  /// After the logical device's registers have been reset.
+  void handle_reset(std::size_t ld);
+
+  void set_qos(const QosSettings& settings);
+  /// Backpressure Average Percentage.
+  [[nodiscard]] unsigned backpressure() const { return qos_ != nullptr ? qos_->backpressure() : 0; }
+  /// By then the media will have done all that they have been given.
+  [[nodiscard]] Duration time_to_drain() const;
 
   // For the coherency engine of a Type 2 device.
   [[nodiscard]] std::optional<Dpa> decode(Hpa line) const { return io_.endpoint(0)->decode(line); }
   /// Takes a turn at the media, and tells how long it will be until that access is done.
   Duration book(bool write);
 
-  /// The logical devices lie in it one after another.
-  [[nodiscard]] Store& store() { return store_; }
+  /// Each logical device has its own, so none can see another's data.
+  [[nodiscard]] Store& store(std::size_t ld = 0) { return lds_[ld].store; }
   [[nodiscard]] Served served() const;
   void report(sim::Report& report) const;
   [[nodiscard]] std::vector<std::string> waiting_for() const;
@@ -45,25 +55,31 @@ class Memory {
   /// A request that the media are working on.
   struct Access {
     wire::Message request;
-    std::optional<Dpa> line;  // In the store.
+    std::optional<Dpa> line;
+  };
+  struct Share {
+    Store store;
+    Served served;
   };
 
   [[nodiscard]] std::size_t ld_of(const wire::Message& request) const;
   [[nodiscard]] bool has_room() const;
   void admit(const wire::Message& request);
+  void start(const wire::Message& request);
   wire::Message serve(const Access& access);
   void on_media_done();
 
+  sim::Scheduler& scheduler_;
   unsigned queue_;
-  std::uint64_t share_;
   bool is_mld_;
   link::Port& port_;
   const IoAgent& io_;
   Media media_;
-  Store store_;
   Ring<wire::Message> waiting_;  // Still in their receive buffers.
   sim::DelayLine<Access> accesses_;
-  std::vector<Served> served_;  // By logical device.
+  std::vector<Share> lds_;
+  Qos* qos_ = nullptr;             // Null while QoS is at its defaults.
+  std::unique_ptr<Qos> made_qos_;  // From its first use on, since it has timers.
 };
 
 }  // namespace flitlab::device

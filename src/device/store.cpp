@@ -1,5 +1,7 @@
 #include "device/store.h"
 
+#include <algorithm>
+
 namespace flitlab::device {
 
 const Store::Cell& Store::read(Dpa line) const {
@@ -9,15 +11,40 @@ const Store::Cell& Store::read(Dpa line) const {
 }
 
 void Store::write(Dpa line, const Cell& cell, std::uint64_t byte_enable) {
-  Cell& stored = cells_[raw(line) / kLineBytes];
-  if (byte_enable == kAllBytes) {
-    stored = cell;
+  if (disabled_) [[unlikely]] {
     return;
   }
+  Cell& stored = cells_[raw(line) / kLineBytes];
+  if (byte_enable == kAllBytes && !stored.poison && !cell.poison) [[likely]] {
+    stored = cell;
+  } else {
+    merge(line, stored, cell, byte_enable);
+  }
+}
+
+void Store::merge(Dpa line, Cell& stored, const Cell& cell, std::uint64_t byte_enable) {
   for (std::size_t byte = 0; byte < kLineBytes; ++byte) {
     if ((byte_enable >> byte & 1U) != 0) stored.data[byte] = cell.data[byte];
   }
-  stored.poison |= cell.poison;
+  if (!cell.poison && byte_enable != kAllBytes) return;
+  stored.poison = cell.poison;
+  if (on_poison_) on_poison_(line, cell.poison);
+}
+
+/// A line that is left with nothing in it gives its memory back.
+void Store::set_poison(Dpa line, bool poison) {
+  Cell& stored = cells_[raw(line) / kLineBytes];
+  stored.poison = poison;
+  if (!poison && stored.data == Line{}) cells_.erase(raw(line) / kLineBytes);
+}
+
+std::vector<Dpa> Store::poisoned_lines() {
+  std::vector<Dpa> lines;
+  cells_.for_each([&](std::uint64_t line, const Cell& cell) {
+    if (cell.poison) lines.push_back(Dpa{line * kLineBytes});
+  });
+  std::ranges::sort(lines);
+  return lines;
 }
 
 }  // namespace flitlab::device

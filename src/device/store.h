@@ -2,13 +2,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
 
 #include "base/ids.h"
 #include "base/word_map.h"
 
 namespace flitlab::device {
 
-/// A device's contents. Only lines that were written take memory; the others read as zero.
+/// A logical device's contents. Only lines that were written take memory; the others read as zero.
 class Store {
  public:
   struct Cell {
@@ -25,10 +28,27 @@ class Store {
   /// Poison stays until the whole line is written without it.
   void write(Dpa line, const Cell& cell, std::uint64_t byte_enable = kAllBytes);
 
+  /// `listener` hears of each write that brings poison to a line or takes it away.
+  void on_poison(std::function<void(Dpa, bool poisoned)> listener) { on_poison_ = std::move(listener); }
+  /// Leaves the data, and tells no listener.
+  void set_poison(Dpa line, bool poison);
+  /// In ascending order.
+  [[nodiscard]] std::vector<Dpa> poisoned_lines();
+
+  /// Every line reads as zero again.
+  void clear() { cells_ = {}; }
+  /// While the media are disabled, writes have no effect.
+  void set_disabled(bool disabled) { disabled_ = disabled; }
+  [[nodiscard]] bool disabled() const { return disabled_; }
+
   [[nodiscard]] std::size_t lines_written() const { return cells_.size(); }
 
  private:
+  void merge(Dpa line, Cell& stored, const Cell& cell, std::uint64_t byte_enable);
+
   WordMap<Cell> cells_;
+  bool disabled_ = false;
+  std::function<void(Dpa, bool)> on_poison_;
 };
 
 }  // namespace flitlab::device

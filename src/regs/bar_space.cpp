@@ -1,6 +1,5 @@
 #include "regs/bar_space.h"
 
-#include <array>
 #include <cstdint>
 
 #include "base/ids.h"
@@ -50,33 +49,6 @@ void declare_link(RegisterFile& space) {
   arb_mux.add({.offset = 0x1C0, .live = kCacheMemWeight});
 }
 
-/// CXL 2.0 §8.2.8.
-void declare_device_registers(RegisterFile& space) {
-  struct Capability {
-    unsigned id;
-    unsigned offset;
-    std::uint32_t status;
-  };
-  constexpr std::uint32_t kVersion1 = 1U << 16U;
-  constexpr std::uint32_t kMediaReady = 1U << 2U;
-  constexpr auto kCapabilities = std::to_array<Capability>({
-      {0x0001, 0x100, 0},            // Device Status: no events.
-      {0x4000, 0x180, kMediaReady},  // Memory Device Status.
-  });
-
-  const Structure block{space, place::kDeviceRegisters};
-  block.add({0x00, kVersion1});
-  block.add({0x04, kCapabilities.size()});
-  unsigned header = 0;
-  for (const Capability& capability : kCapabilities) {
-    header += 0x10;
-    block.add({header, kVersion1 | capability.id});
-    block.add({header + 4, capability.offset});
-    block.add({header + 8, 8});  // Its length.
-    block.add({capability.offset, capability.status});
-  }
-}
-
 }  // namespace
 
 RegisterFile make_bar_space(const Identity& identity, PortRegisters& port) {
@@ -96,7 +68,6 @@ RegisterFile make_bar_space(const Identity& identity, PortRegisters& port) {
                                cxl::kCapabilityVersion.of(1) | cxl::kCacheMemVersion.of(1) |
                                cxl::kArraySize.of(count);
   space.declare({place::kCacheMem, header});
-  if (identity.capacity > 0) declare_device_registers(space);
   return space;
 }
 

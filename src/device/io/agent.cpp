@@ -5,6 +5,7 @@
 
 #include "regs/cxl.h"
 #include "wire/ld_id.h"
+#include "wire/mctp_vdm.h"
 
 namespace flitlab::device {
 
@@ -16,12 +17,25 @@ IoAgent::IoAgent(link::Context /*context*/, const Config& config, const link::Po
                           .cache = config.has_cache() ? config.cache.size : 0,
                           .cxl = spec.offer.cxl};
   for (std::uint64_t ld = 0; ld < config.logical_devices.value_or(1); ++ld) {
-    identity.serial = ld << 32U | serial;
+    identity.serial = serial_of(serial, ld);
     endpoints_.emplace_back(identity, view_);
   }
   if (config.logical_devices)
     fm_ld_.emplace(regs::Identity{.serial = serial, .logical_devices = *config.logical_devices}, port);
   port.set_io_client(*this);
+}
+
+regs::Function& IoAgent::function(unsigned ld) {
+  return ld == wire::kFmLd ? *fm_ld_ : endpoints_[ld].function();
+}
+
+void IoAgent::resize(unsigned ld, std::uint64_t capacity) {
+  endpoints_[ld].resize(capacity);
+  announce_reset(ld);
+}
+
+void IoAgent::announce_reset(unsigned ld) const {
+  if (management_) management_->on_reset(ld);
 }
 
 io::DmaEngine& IoAgent::dma(unsigned ld) {
@@ -53,10 +67,11 @@ void IoAgent::take(wire::Tlp tlp) {
   const std::optional<unsigned> ld = port_.is_mld() ? take_ld_id(tlp) : 0;
   if (ld == wire::kFmLd) {
     serve_fabric_manager(tlp);
+    send_error_messages(*ld);
   } else if (ld && *ld < endpoints_.size()) {
     if (tlp.is_completion() && *ld < engines_.size() && engines_[*ld] != nullptr) {
       engines_[*ld]->handle_completion(tlp);
-    } else {
+    } else if (!take_mctp(*ld, tlp)) {
       send(*ld, endpoints_[*ld].handle(tlp));
     }
     send_error_messages(*ld);
@@ -65,14 +80,22 @@ void IoAgent::take(wire::Tlp tlp) {
   }
 }
 
+bool IoAgent::take_mctp(unsigned ld, const wire::Tlp& tlp) {
+  if (!management_ || !wire::mctp::is_vdm(tlp)) return false;
+  if (function(ld).admit(tlp)) management_->on_mctp(ld, tlp);
+  return true;
+}
+
 void IoAgent::serve_fabric_manager(const wire::Tlp& tlp) {
-  if (tlp.is_completion() || tlp.is_message()) return;
+  if (take_mctp(wire::kFmLd, tlp) || tlp.is_completion() || tlp.is_message()) return;
   send(wire::kFmLd, fm_ld_->handle(tlp));
   constexpr unsigned kVector = regs::place::kMldDvsec + regs::cxl::kHotResetVector;
   const std::uint32_t resets = fm_ld_->config().read(kVector);
   fm_ld_->config().write(kVector, 0, resets);
-  for (std::size_t ld = 0; ld < endpoints_.size(); ++ld) {
-    if ((resets >> ld & 1U) != 0) endpoints_[ld].reset();
+  for (unsigned ld = 0; ld < endpoints_.size(); ++ld) {
+    if ((resets >> ld & 1U) == 0) continue;
+    endpoints_[ld].reset();
+    announce_reset(ld);
   }
 }
 
@@ -92,8 +115,9 @@ void IoAgent::on_alarm(std::size_t /*port*/) {
 
 /// An MLD's link belongs to the fabric manager, and no host hears of its errors (CXL 2.0 §7.2.5).
 void IoAgent::on_link_error(std::size_t /*port*/, regs::aer::Cause cause) {
-  (port_.is_mld() ? *fm_ld_ : endpoints_.front().function()).log({cause});
-  send_error_messages(0);
+  const unsigned ld = port_.is_mld() ? wire::kFmLd : 0;
+  function(ld).log({cause});
+  send_error_messages(ld);
 }
 
 // Transmission.
@@ -125,7 +149,7 @@ void IoAgent::send_dma() {
 }
 
 void IoAgent::send_error_messages(unsigned ld) {
-  while (auto message = endpoints_[ld].function().poll_message()) send(ld, std::move(message));
+  while (auto message = function(ld).poll_message()) send(ld, std::move(message));
 }
 
 void IoAgent::send(unsigned ld, std::optional<wire::Tlp> tlp) {
@@ -141,8 +165,14 @@ void IoAgent::handle_viral(std::uint16_t ld_ids) {
 }
 
 void IoAgent::handle_link_down() {
-  for (Endpoint& endpoint : endpoints_) endpoint.reset();
-  if (fm_ld_) fm_ld_->reset();
+  for (unsigned ld = 0; ld < endpoints_.size(); ++ld) {
+    endpoints_[ld].reset();
+    announce_reset(ld);
+  }
+  if (fm_ld_) {
+    fm_ld_->reset();
+    announce_reset(wire::kFmLd);
+  }
   backlog_.clear();
   advance();
 }

@@ -15,6 +15,13 @@ void Endpoint::reset() {
   window_.clear();
 }
 
+void Endpoint::resize(std::uint64_t capacity) {
+  capacity_ = capacity;
+  function_.resize(capacity);
+  decoders_.clear();
+  window_.clear();
+}
+
 std::optional<wire::Tlp> Endpoint::handle(const wire::Tlp& tlp) {
   std::optional<wire::Tlp> reply = function_.admit(tlp) ? answer(tlp) : std::nullopt;
   return reply ? std::optional{function_.sealed(std::move(*reply))} : std::nullopt;

@@ -21,6 +21,9 @@ class Endpoint {
   Endpoint(const regs::Identity& identity, regs::PortRegisters& port);
 
   void reset();
+  /// A reset after which it has another capacity.
+  void resize(std::uint64_t capacity);
+  [[nodiscard]] std::uint64_t capacity() const { return capacity_; }
   /// The answer, if `tlp` calls for one. Any completion is unexpected here.
   std::optional<wire::Tlp> handle(const wire::Tlp& tlp);
 

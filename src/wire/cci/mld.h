@@ -27,10 +27,14 @@ inline constexpr std::array kMldCommands{
     kGetLdInfo,    kGetLdAllocations,  kSetLdAllocations,  kGetQosControl, kSetQosControl,
     kGetQosStatus, kGetQosAllocatedBw, kSetQosAllocatedBw, kGetQosBwLimit, kSetQosBwLimit};
 
+/// QoS telemetry that an MLD may have, and have enabled.
+inline constexpr std::uint8_t kEgressPortCongestion = 1;
+inline constexpr std::uint8_t kThroughputReduction = 2;
+
 struct LdInfo {
   std::uint64_t memory_size = 0;
   std::uint16_t lds = 0;
-  std::uint8_t qos_capability = 0;  ///< Bit 0: Egress Port Congestion. Bit 1: Temporary Throughput Reduction.
+  std::uint8_t qos_capability = 0;
   void layout(auto& io) { io(memory_size, lds, qos_capability); }
 };
 
