@@ -43,8 +43,10 @@ void Cci::wait_turn() {
 }
 
 void Cci::on_turn() {
-  const auto waiting = std::make_shared<const Waiting>(std::move(queue_.front()));
+  const auto waiting = std::make_shared<Waiting>(std::move(queue_.front()));
   queue_.pop_front();
+  if (Origin& origin = waiting->origin; origin.interface == cci::over::kMessage)
+    origin.room = std::min(origin.room, std::size_t{1} << response_limit_log2_);
   if (!queue_.empty()) wait_turn();
   const Answer answer = [this, waiting](Outcome outcome) {
     --taken_;
@@ -52,17 +54,19 @@ void Cci::on_turn() {
   };
   if (const Verdict verdict = check(*waiting); !verdict) {
     answer(tl::unexpected{verdict.error()});
-  } else {
-    handlers_.at(waiting->request.opcode)(waiting->request.payload, waiting->origin, answer);
+    return;
   }
+  cci::Message& request = waiting->request;
+  request.payload.resize(request.payload.size() + cci::find_command(request.opcode)->optional_input);
+  handlers_.at(request.opcode)(request.payload, waiting->origin, answer);
 }
 
 Verdict Cci::check(const Waiting& waiting) const {
   const cci::Message& request = waiting.request;
   const bool is_message = waiting.origin.interface == cci::over::kMessage;
   const std::size_t length = request.claimed_length.value_or(request.payload.size());
-  if (is_message && cci::kHeaderBytes + std::max(length, request.payload.size()) > cci::kMaxMessage)
-    return refuse(Code::kInvalidPayloadLength, "a message has at most {} bytes", cci::kMaxMessage);
+  if (is_message && std::max(length, request.payload.size()) > cci::kMaxPayload)
+    return refuse(Code::kInvalidPayloadLength, "a message has at most {} bytes of payload", cci::kMaxPayload);
   if (request.claimed_length)
     return refuse(Code::kInvalidPayloadLength, "its header gives {} bytes of payload, and {} came", length,
                   request.payload.size());
@@ -74,8 +78,9 @@ Verdict Cci::check(const Waiting& waiting) const {
   return {};
 }
 
-Outcome Cci::too_short(const Bytes& payload) {
-  return refuse(Code::kInvalidPayloadLength, "its input is cut short at {} bytes", payload.size());
+Outcome Cci::too_short(const cci::Command& command, const Bytes& padded) {
+  return refuse(Code::kInvalidPayloadLength, "its input is cut short at {} bytes",
+                padded.size() - command.optional_input);
 }
 
 void Cci::respond(const Waiting& waiting, Outcome outcome) {
@@ -97,6 +102,8 @@ void Cci::respond(const Waiting& waiting, Outcome outcome) {
 
 void Cci::log(std::uint16_t opcode, const Refusal& refusal) {
   ++refusals_;
+  transcript_ += fmt::format("{}: {}: {}\n", cci::describe(opcode), name(refusal.code), refusal.reason);
+  while (transcript_.size() > kTranscriptBytes) transcript_.erase(0, transcript_.find('\n') + 1);
   context_.events.refusals.emit([&] {
     return events::Refusal{context_.scheduler.now(), context_.name, opcode, refusal.code, refusal.reason};
   });
@@ -107,10 +114,11 @@ void Cci::log(std::uint16_t opcode, const Refusal& refusal) {
 Outcome Cci::begin_background(std::uint16_t opcode, const std::function<Verdict(const Finish&)>& begin) {
   if (background_.running())
     return refuse(Code::kBusy, "{} is still running", cci::describe(background_.opcode));
+  stop_ = nullptr;
   const cci::BackgroundStatus earlier = std::exchange(background_, {.progress = 1, .opcode = opcode});
   const Verdict begun = begin([this, own = ++backgrounds_](Verdict verdict) {
     if (own != backgrounds_) return;
-    holding_ ? void(held_ = std::move(verdict)) : end_background(verdict);
+    holding_ ? hold(std::move(verdict)) : end_background(verdict);
   });
   if (begun) return refuse(Code::kBackgroundStarted, "");
   background_ = earlier;
@@ -122,12 +130,37 @@ void Cci::set_progress(unsigned percent) {
     background_.progress = static_cast<std::uint8_t>(std::min(percent, 99U) << 1U | 1U);
 }
 
-void Cci::end_background(const Verdict& verdict) {
+/// §8.2.9.1.5.
+Verdict Cci::abort_background() {
+  if (!background_.running()) return {};
+  if (!stop_)
+    return refuse(Code::kAbortNotSupported, "{} cannot be stopped", cci::describe(background_.opcode));
+  if (held_) {
+    release_background();  // Its work is done, so it completes.
+  } else {
+    const std::function<void()> stop = std::exchange(stop_, nullptr);
+    end_background(refuse(Code::kAborted, "it was asked to stop"), background_.percent());
+    stop();
+  }
+  return {};
+}
+
+void Cci::end_background(const Verdict& verdict, unsigned percent) {
   ++backgrounds_;
-  background_.progress = 100U << 1U;
+  background_.progress = static_cast<std::uint8_t>(percent << 1U);
   background_.code = verdict ? Code::kSuccess : verdict.error().code;
   if (!verdict) log(background_.opcode, verdict.error());
   for (const auto& listener : listeners_) listener();
+}
+
+/// A switch waits for a device in simulated time, which cannot outlast a hold. So a device shows its result
+/// at once, at 100 percent, and only stays busy.
+void Cci::hold(Verdict verdict) {
+  if (kind_ != cci::by::kSwitch) {
+    background_.progress = 100U << 1U | 1U;
+    background_.code = verdict ? Code::kSuccess : verdict.error().code;
+  }
+  held_ = std::move(verdict);
 }
 
 void Cci::release_background() {
@@ -138,6 +171,7 @@ void Cci::reset() {
   ++backgrounds_;
   held_.reset();
   background_ = {};
+  response_limit_log2_ = cci::kMaxMessageLog2;
 }
 
 }  // namespace flitlab::mgmt

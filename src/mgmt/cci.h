@@ -46,11 +46,16 @@ tl::unexpected<Refusal> refuse(Code code, fmt::format_string<Args...> reason, Ar
   return tl::unexpected{Refusal{code, fmt::format(reason, std::forward<Args>(args)...)}};
 }
 
+/// Of a command that has no output.
+inline Outcome outcome_of(const Verdict& verdict) {
+  return verdict ? Outcome{} : Outcome{tl::unexpect, verdict.error()};
+}
+
 /// How a request has come.
 struct Origin {
   unsigned interface = cci::over::kMessage;
   /// The most payload that the way back takes. A handler that lists things lists no more than fit.
-  std::size_t room = cci::kMaxMessage - cci::kHeaderBytes;
+  std::size_t room = cci::kMaxPayload;
   std::optional<unsigned> port;  ///< Of the component, if it came in band.
   /// Sends the requester a request of the component's own. Empty in a mailbox or a tunnel.
   std::function<void(const cci::Message&)> notify;
@@ -67,7 +72,8 @@ class Cci {
   /// `kind` is one of cci::by.
   Cci(Context context, const Config& config, unsigned kind);
 
-  // Each handler is given its input, as an `In`, and the Origin.
+  // Each handler is given its input, as an `In`, and the Origin. An input that is too short is refused. What
+  // follows a whole one is ignored, since a later revision may have appended fields (§8.2.9).
 
   /// `Outcome handler(input, origin)`.
   template <typename In = wire::NoPayload, typename Handler>
@@ -80,9 +86,9 @@ class Cci {
   /// meanwhile.
   template <typename In = wire::NoPayload, typename Handler>
   void serve_later(const cci::Command& command, Handler handler) {
-    add(command, [handler](const Bytes& payload, const Origin& origin, const Answer& answer) {
+    add(command, [handler, command](const Bytes& payload, const Origin& origin, const Answer& answer) {
       std::optional<In> input = wire::unpack<In>(payload);
-      input ? handler(std::move(*input), origin, answer) : answer(too_short(payload));
+      input ? handler(std::move(*input), origin, answer) : answer(too_short(command, payload));
     });
   }
   /// `Verdict handler(input, origin, finish)` refuses, or begins the work, at whose end it calls `finish`.
@@ -104,6 +110,9 @@ class Cci {
   [[nodiscard]] bool offers(const cci::Command& command, unsigned interface) const;
   [[nodiscard]] cci::BackgroundStatus background() const { return background_; }
   void set_progress(unsigned percent);
+  /// For the handler of a command whose row says that it is abortable. `stop` must end the work.
+  void allow_abort(std::function<void()> stop) { stop_ = std::move(stop); }
+  Verdict abort_background();
   /// `listener` is called whenever a background command has ended.
   void on_background_end(std::function<void()> listener) { listeners_.push_back(std::move(listener)); }
 
@@ -111,6 +120,19 @@ class Cci {
   void hold_background() { holding_ = true; }
   [[nodiscard]] bool holds_background() const { return held_.has_value(); }
   void release_background();
+  /// Differs from one background command to the next.
+  [[nodiscard]] std::uint64_t background_serial() const { return backgrounds_; }
+
+  /// Of the payload of a response message.
+  [[nodiscard]] std::uint8_t response_limit_log2() const { return response_limit_log2_; }
+  void set_response_limit_log2(std::uint8_t limit) { response_limit_log2_ = limit; }
+
+  /// Counts a refusal, and tells of it.
+  void log(std::uint16_t opcode, const Refusal& refusal);
+  /// The latest refusals in words, a line each, in at most kTranscriptBytes.
+  [[nodiscard]] const std::string& transcript() const { return transcript_; }
+  void clear_transcript() { transcript_.clear(); }
+  static constexpr std::size_t kTranscriptBytes = cci::kMaxPayload;
 
   /// Nothing waits, and nothing is under way.
   [[nodiscard]] bool idle() const { return taken_ == 0 && !background_.running(); }
@@ -126,15 +148,15 @@ class Cci {
     Reply reply;
   };
 
-  static Outcome too_short(const Bytes& payload);
+  static Outcome too_short(const cci::Command& command, const Bytes& padded);
   void add(const cci::Command& command, Entry entry);
   void wait_turn();
   void on_turn();
   [[nodiscard]] Verdict check(const Waiting& waiting) const;
   void respond(const Waiting& waiting, Outcome outcome);
   Outcome begin_background(std::uint16_t opcode, const std::function<Verdict(const Finish&)>& begin);
-  void end_background(const Verdict& verdict);
-  void log(std::uint16_t opcode, const Refusal& refusal);
+  void hold(Verdict verdict);
+  void end_background(const Verdict& verdict, unsigned percent = 100);
 
   Context context_;
   Config config_;
@@ -144,15 +166,18 @@ class Cci {
   std::size_t taken_ = 0;            // Places in the queue, by what waits or is under way.
   std::optional<sim::Timer> timer_;  // From the first request on, since every timer slows the scheduler.
   Reply on_response_;
+  std::uint8_t response_limit_log2_ = cci::kMaxMessageLog2;
 
   cci::BackgroundStatus background_;
   std::uint64_t backgrounds_ = 0;  // Tells the running one's `finish` from those before it.
+  std::function<void()> stop_;
   bool holding_ = false;
   std::optional<Verdict> held_;
   std::vector<std::function<void()>> listeners_;
 
   std::uint64_t commands_ = 0;
   std::uint64_t refusals_ = 0;
+  std::string transcript_;
 };
 
 }  // namespace flitlab::mgmt

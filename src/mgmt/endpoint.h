@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "mgmt/component.h"
+#include "mgmt/control.h"
 #include "wire/mctp.h"
 
 namespace flitlab::mgmt {
@@ -25,30 +26,36 @@ class Endpoint {
   struct Errors {
     std::uint64_t bad_checksum = 0;
     std::uint64_t invalid_type = 0;
-    std::uint64_t malformed = 0;   ///< Frames, packets and messages that cannot be read.
+    std::uint64_t malformed =
+        0;  ///< Frames, packets and messages that cannot be read, or break a rule of MCTP.
     std::uint64_t incomplete = 0;  ///< Messages that lost a packet.
   };
 
   /// `component` must outlive it. With the null EID it has none until it is given one.
   Endpoint(Component& component, mctp::Eid eid);
 
-  [[nodiscard]] mctp::Eid eid() const { return eid_; }
+  [[nodiscard]] mctp::Eid eid() const { return control_.eid(); }
+  [[nodiscard]] bool takes(mctp::Eid destination) const {
+    return destination == eid() || destination == mctp::kNullEid || destination == mctp::kBroadcastEid;
+  }
   [[nodiscard]] Component& component() { return component_; }
 
   /// Drops a packet that is for another EID.
   void handle_packet(const Path& path, const mctp::Packet& packet);
   /// That way is closed.
-  void forget(std::uint64_t path) { reassembler_.forget(path); }
+  void forget(std::uint64_t path);
 
   /// For a binding to count what it could not hand over.
   [[nodiscard]] Errors& binding_errors() { return errors_; }
   [[nodiscard]] Errors errors() const;
 
  private:
+  void handle_control(const Path& path, const mctp::Message& message);
   void handle_cci(const Path& path, const mctp::Message& message);
+  void send(const Path& path, mctp::Message envelope, mctp::Type type, const Bytes& body) const;
 
   Component& component_;
-  mctp::Eid eid_;
+  Control control_;
   mctp::Reassembler reassembler_;
   Errors errors_;
 };

@@ -97,7 +97,8 @@ std::optional<Message> Reassembler::add(const Packet& packet, std::uint64_t path
   if (packet.eom) return std::move(message);
 
   if (partial_.size() == kMaxPartial) {
-    partial_.erase(partial_.begin());
+    const auto own = std::ranges::find(partial_, path, &Partial::path);
+    partial_.erase(own == partial_.end() ? partial_.begin() : own);
     ++dropped_;
   }
   partial->sequence = after(packet.sequence);

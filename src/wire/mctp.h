@@ -17,6 +17,7 @@ inline constexpr Eid kNullEid = 0;
 inline constexpr Eid kFirstEid = 8;  ///< Those below are reserved.
 inline constexpr Eid kBroadcastEid = 0xFF;
 
+inline constexpr unsigned kTags = 8;
 inline constexpr std::size_t kHeaderBytes = 4;
 /// The baseline transmission unit: the body of every packet but a message's last.
 inline constexpr std::size_t kBaselineUnit = 64;
@@ -56,7 +57,8 @@ std::vector<Packet> packetise(const Message& message);
 /// Joins packets into messages, in bounded memory.
 class Reassembler {
  public:
-  /// Messages that may be under way at once. One more drops the one that has been silent longest.
+  /// Messages that may be under way at once. One more drops the one that has been silent longest, on its
+  /// own path if there is any.
   static constexpr std::size_t kMaxPartial = 64;
 
   /// It keeps the first `limit` bytes of a message.

@@ -1,12 +1,14 @@
 #include "wire/mctp_serial.h"
 
+#include <algorithm>
+
 namespace flitlab::wire::mctp {
 namespace {
 
 constexpr std::uint8_t kFlag = 0x7E;
-constexpr std::uint8_t kEscape = 0x7D;
+constexpr std::uint8_t kEscapeByte = 0x7D;
 constexpr std::uint8_t kEscapedBit = 0x20;
-constexpr std::uint8_t kRevision = 1;
+constexpr std::uint8_t kFrameRevision = 1;
 constexpr std::size_t kAheadOfPacket = 2;
 
 }  // namespace
@@ -25,12 +27,12 @@ std::uint16_t fcs(std::span<const std::uint8_t> bytes) {
 Bytes frame(const Packet& packet) {
   const Bytes bytes = encode(packet);
   ensure(bytes.size() <= 0xFF, "a packet's length fits the byte count");
-  Bytes covered{kRevision, static_cast<std::uint8_t>(bytes.size())};
+  Bytes covered{kFrameRevision, static_cast<std::uint8_t>(bytes.size())};
   Bytes framed{kFlag, covered[0], covered[1]};
   for (const std::uint8_t byte : bytes) {
     covered.push_back(byte);
-    const bool escaped = byte == kFlag || byte == kEscape;
-    if (escaped) framed.push_back(kEscape);
+    const bool escaped = byte == kFlag || byte == kEscapeByte;
+    if (escaped) framed.push_back(kEscapeByte);
     framed.push_back(escaped ? byte ^ kEscapedBit : byte);
   }
   const std::uint16_t sum = fcs(covered);
@@ -38,49 +40,43 @@ Bytes frame(const Packet& packet) {
   return framed;
 }
 
-std::optional<Packet> Deframer::add(std::uint8_t byte) {
+Deframer::Attempt::State Deframer::Attempt::after(std::uint8_t byte) {
   using enum State;
-  switch (state_) {
-    case kHunt:
-    case kRevision:
-      state_ = byte == kFlag ? kRevision : state_ == kRevision && byte == mctp::kRevision ? kCount : kHunt;
-      break;
-    case kCount:
-      covered_ = {mctp::kRevision, byte};
-      state_ = byte == 0 ? kFcsHigh : kBody;
-      break;
+  switch (state) {
+    case kRevision: return byte == kFrameRevision ? kCount : kNoFrame;
+    case kCount: covered = {kFrameRevision, byte}; return byte == 0 ? kFcsHigh : kBody;
     case kBody:
-    case kEscape: add_body(byte); break;
+    case kEscape:
+      if (byte == kFlag) return kCutShort;
+      if (byte == kEscapeByte && state == kBody) return kEscape;
+      covered.push_back(state == kEscape ? byte ^ kEscapedBit : byte);
+      return covered.size() == kAheadOfPacket + covered[1] ? kFcsHigh : kBody;
     case kFcsHigh:
     case kFcsLow:
-      fcs_ = static_cast<std::uint16_t>(fcs_ << 8U | byte);
-      state_ = state_ == kFcsHigh ? kFcsLow : kEnd;
-      break;
-    case kEnd: return finish(byte);
-  }
-  return std::nullopt;
-}
-
-void Deframer::add_body(std::uint8_t byte) {
-  if (byte == kFlag) {
-    ++errors_.bad_frame;
-    state_ = State::kRevision;
-  } else if (byte == kEscape && state_ == State::kBody) {
-    state_ = State::kEscape;
-  } else {
-    covered_.push_back(state_ == State::kEscape ? byte ^ kEscapedBit : byte);
-    state_ = covered_.size() == kAheadOfPacket + covered_[1] ? State::kFcsHigh : State::kBody;
+      sum = static_cast<std::uint16_t>(sum << 8U | byte);
+      return state == kFcsHigh ? kFcsLow : kEnd;
+    case kEnd: return byte != kFlag ? kCutShort : sum == fcs(covered) ? kWhole : kBadChecksum;
+    default: return state;
   }
 }
 
-std::optional<Packet> Deframer::finish(std::uint8_t byte) {
-  state_ = byte == kFlag ? State::kRevision : State::kHunt;
-  if (byte == kFlag && fcs_ != fcs(covered_)) {
-    ++errors_.bad_checksum;
-    return std::nullopt;
+std::optional<Packet> Deframer::add(std::uint8_t byte) {
+  using enum Attempt::State;
+  std::optional<Packet> packet;
+  for (Attempt& attempt : attempts_) attempt.state = attempt.after(byte);
+
+  if (const auto whole = std::ranges::find(attempts_, kWhole, &Attempt::state); whole != attempts_.end()) {
+    packet = decode_packet(std::span{whole->covered}.subspan(kAheadOfPacket));
+    // Those that began earlier were truncated, and those that began later were its own bytes.
+    errors_.bad_frame += static_cast<std::uint64_t>(whole - attempts_.begin()) + (packet ? 0U : 1U);
+    attempts_.clear();
   }
-  auto packet = byte == kFlag ? decode_packet(std::span{covered_}.subspan(kAheadOfPacket)) : std::nullopt;
-  if (!packet) ++errors_.bad_frame;
+  std::erase_if(attempts_, [this](const Attempt& attempt) {
+    if (attempt.state == kCutShort) ++errors_.bad_frame;
+    if (attempt.state == kBadChecksum) ++errors_.bad_checksum;
+    return attempt.state > kEnd;
+  });
+  if (byte == kFlag) attempts_.emplace_back();
   return packet;
 }
 

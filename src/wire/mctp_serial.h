@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "wire/mctp.h"
 
@@ -28,14 +29,33 @@ class Deframer {
   Errors take_errors() { return std::exchange(errors_, {}); }
 
  private:
-  enum class State : std::uint8_t { kHunt, kRevision, kCount, kBody, kEscape, kFcsHigh, kFcsLow, kEnd };
+  /// The reading of a frame that begins at one flag.
+  struct Attempt {
+    enum class State : std::uint8_t {
+      kRevision,
+      kCount,
+      kBody,
+      kEscape,
+      kFcsHigh,
+      kFcsLow,
+      kEnd,
+      // It is over.
+      kNoFrame,
+      kCutShort,
+      kBadChecksum,
+      kWhole,
+    };
 
-  void add_body(std::uint8_t byte);
-  std::optional<Packet> finish(std::uint8_t byte);
+    State state = State::kRevision;
+    Bytes covered;  // By the FCS: revision, count and packet.
+    std::uint16_t sum = 0;
 
-  State state_ = State::kHunt;
-  Bytes covered_;  // By the FCS: revision, count and packet.
-  std::uint16_t fcs_ = 0;
+    State after(std::uint8_t byte);
+  };
+
+  // The count and the FCS are not escaped, so a flag there may be data, or may begin the frame that follows a
+  // truncated one. Both readings are followed. A flag in a body ends an attempt, so there are only a few.
+  std::vector<Attempt> attempts_;
   Errors errors_;
 };
 

@@ -36,6 +36,9 @@ inline constexpr unsigned kPolicy = 8;
 inline constexpr unsigned kLog = 16;
 inline constexpr unsigned kSecurity = 32;
 inline constexpr unsigned kBackground = 64;
+inline constexpr unsigned kAbortable = 0x100;
+/// After a conventional reset, with the bit which says that this one is valid.
+inline constexpr unsigned kConfigAfterReset = 0x600;
 }  // namespace effect
 
 struct Command {
@@ -44,6 +47,8 @@ struct Command {
   unsigned offered_by = 0;
   unsigned effects = 0;
   unsigned interfaces = over::kAny;
+  /// Bytes at the end of the input that may be left out, and then count as zero (§8.2.9).
+  unsigned optional_input = 0;
 };
 
 /// In the order of their opcodes.

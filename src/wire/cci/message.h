@@ -53,9 +53,10 @@ enum class Code : std::uint16_t {
 std::string_view name(Code code);
 
 inline constexpr std::size_t kHeaderBytes = 12;
-/// Of a whole message over MCTP, as Identify reports it.
+/// Of a message's payload, as Identify reports it (§8.2.9.1.1).
 inline constexpr unsigned kMaxMessageLog2 = 10;
-inline constexpr std::size_t kMaxMessage = std::size_t{1} << kMaxMessageLog2;
+inline constexpr std::size_t kMaxPayload = std::size_t{1} << kMaxMessageLog2;
+inline constexpr std::size_t kMaxMessage = kHeaderBytes + kMaxPayload;
 
 struct Message {
   Category category = Category::kRequest;
