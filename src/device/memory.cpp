@@ -33,6 +33,14 @@ std::size_t Memory::ld_of(const wire::Message& request) const {
   return is_mld_ && port_.is_mld() ? request.get(wire::m2s::kLdId) : 0;
 }
 
+[[gnu::always_inline]] inline void Memory::start(const wire::Message& request) {
+  Access& access = accesses_.push(media_.access(accesses_.now()));
+  access.request = request;
+  const std::size_t ld = ld_of(request);
+  access.line = io_.endpoint(ld)->decode(line_address(request));
+  if (access.line) lds_[ld].store.prefetch(*access.line);
+}
+
 void Memory::handle_request(const wire::Message& request) {
   const Answer answer = answer_to(request);
   if (answer == Answer::kUnsupported) {
@@ -97,14 +105,6 @@ bool Memory::has_room() const {
 void Memory::admit(const wire::Message& request) {
   start(request);
   port_.release(request.channel);
-}
-
-void Memory::start(const wire::Message& request) {
-  Access& access = accesses_.push(media_.access(accesses_.now()));
-  access.request = request;
-  const std::size_t ld = ld_of(request);
-  access.line = io_.endpoint(ld)->decode(line_address(request));
-  if (access.line) lds_[ld].store.prefetch(*access.line);
 }
 
 wire::Message Memory::serve(const Access& access) {

@@ -48,6 +48,7 @@ void LogicalDevice::sanitize(const mgmt::Cci::Finish& finish) {
   erase();
   labels_.clear();
   window_.clear();
+  component_.erase_events();
   job_.start(std::max(subject_.config.sanitize_time, memory_.time_to_drain()), [this, finish] {
     subject_.store.set_disabled(false);
     finish({});

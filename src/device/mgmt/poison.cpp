@@ -146,6 +146,11 @@ Verdict Poison::begin_scan(const cci::ScanMedia& input, const mgmt::Cci::Finish&
   const bool logs = (input.flags & cci::ScanMedia::kNoEventLog) == 0;
   return subject_.check_media().and_then([&] { return locate(input.range); }).map([&](Lines lines) {
     scanning_ = true;
+    results_.emplace();
+    subject_.component.cci().allow_abort([this] {
+      job_.cancel();
+      scanning_ = false;
+    });
     job_.start(scan_time(lines), [this, lines, logs, finish] {
       end_scan(lines, logs);
       finish({});
@@ -158,7 +163,7 @@ void Poison::end_scan(Lines lines, bool logs) {
   const bool rebuilds = lines == Lines{Dpa{}, Dpa{subject_.endpoint.capacity()}};
   const std::set<Dpa> known = rebuilds ? std::exchange(listed_, {}) : listed_;
   if (rebuilds) overflowed_at_.reset();
-  cci::ScanResults& results = results_.emplace();
+  cci::ScanResults& results = *results_;
   for (const Dpa line : subject_.store.poisoned_lines()) {
     if (line < lines.first || line >= lines.end) continue;
     if (rebuilds) add(line);

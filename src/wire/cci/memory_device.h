@@ -15,8 +15,9 @@ namespace flitlab::wire::cci {
 
 inline constexpr Command kIdentifyMemoryDevice{0x4000, "Identify Memory Device", by::kMemory};
 inline constexpr Command kGetPartitionInfo{0x4100, "Get Partition Info", by::kMemory};
-inline constexpr Command kSetPartitionInfo{0x4101, "Set Partition Info", by::kMemory,
-                                           effect::kConfigAfterColdReset | effect::kConfig | effect::kData};
+inline constexpr Command kSetPartitionInfo{
+    0x4101, "Set Partition Info", by::kMemory,
+    effect::kConfigAfterColdReset | effect::kConfigAfterReset | effect::kConfig | effect::kData};
 inline constexpr Command kGetLsa{0x4102, "Get LSA", by::kMemory};
 inline constexpr Command kSetLsa{0x4103, "Set LSA", by::kMemory, effect::kConfig | effect::kData};
 inline constexpr Command kGetHealthInfo{0x4200, "Get Health Info", by::kMemory};
@@ -28,7 +29,8 @@ inline constexpr Command kGetPoisonList{0x4300, "Get Poison List", by::kMemory};
 inline constexpr Command kInjectPoison{0x4301, "Inject Poison", by::kMemory, effect::kData};
 inline constexpr Command kClearPoison{0x4302, "Clear Poison", by::kMemory, effect::kData};
 inline constexpr Command kGetScanCapabilities{0x4303, "Get Scan Media Capabilities", by::kMemory};
-inline constexpr Command kScanMedia{0x4304, "Scan Media", by::kMemory, effect::kBackground};
+inline constexpr Command kScanMedia{0x4304, "Scan Media", by::kMemory,
+                                    effect::kBackground | effect::kAbortable};
 inline constexpr Command kGetScanResults{0x4305, "Get Scan Media Results", by::kMemory};
 inline constexpr Command kSanitize{0x4400, "Sanitize", by::kMemory,
                                    effect::kData | effect::kSecurity | effect::kBackground};
