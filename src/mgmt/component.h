@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <utility>
 
 #include "mgmt/cci.h"
@@ -34,6 +35,10 @@ class Component {
   void erase_events() { events_.erase(); }
   /// In nanoseconds since 1970. 0 until it has been set.
   [[nodiscard]] std::uint64_t timestamp() const { return timestamp_.now(); }
+  /// The records that each event log holds.
+  [[nodiscard]] std::uint16_t event_log_size() const { return events_.depth(); }
+  /// Of the active slot, in at most 16 characters.
+  [[nodiscard]] const std::string& firmware_revision() const { return firmware_.revision(); }
   void add_feature(Feature feature) { features_.add(std::move(feature)); }
   /// A conventional reset.
   void reset();

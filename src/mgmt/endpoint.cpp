@@ -61,7 +61,7 @@ void Endpoint::handle_cci(const Path& path, const mctp::Message& message) {
     const auto own_tag = static_cast<std::uint8_t>(sent.tag % mctp::kTags);
     send(path, {.destination = to, .tag_owner = own, .tag = own ? own_tag : tag}, type, encode(sent));
   };
-  component_.cci().submit(std::move(*request), {.port = path.port, .notify = back}, back);
+  component_.cci().submit(std::move(*request), {.room = path.room, .port = path.port, .notify = back}, back);
 }
 
 void Endpoint::send(const Path& path, mctp::Message envelope, mctp::Type type, const Bytes& body) const {

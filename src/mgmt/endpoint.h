@@ -20,6 +20,7 @@ class Endpoint {
     std::uint64_t id = 0;          ///< Each way has its own. Those from kOutOfBand on are for sockets.
     std::optional<unsigned> port;  ///< Of the component, if it is in band.
     std::function<void(const mctp::Packet&)> send;
+    std::size_t room = cci::kMaxPayload;  ///< For the payload of a response.
   };
   static constexpr std::uint64_t kOutOfBand = std::uint64_t{1} << 32U;
 

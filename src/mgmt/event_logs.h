@@ -24,6 +24,7 @@ class EventLogs : Pinned {
   void add(cci::Severity severity, const wire::Uuid& type, const Bytes& data);
   /// A bit for each log that is not empty.
   [[nodiscard]] unsigned status() const;
+  [[nodiscard]] std::uint16_t depth() const { return depth_; }
   void erase();
   /// The records survive it.
   void reset() { interrupts_ = {}; }

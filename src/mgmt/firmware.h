@@ -18,6 +18,7 @@ class Firmware : Pinned {
 
   explicit Firmware(Cci& cci);
 
+  [[nodiscard]] const std::string& revision() const { return revisions_[active_ - 1]; }
   /// Activates what is staged.
   void reset();
 
