@@ -85,7 +85,8 @@ std::vector<mgmt::Cci*> MgmtAgent::interfaces() {
 
 // The ways to them.
 
-/// A link has one device, so the packet is its own whatever ID it names, also before enumeration.
+/// A link has one device, so the packet is its own whatever ID it names, also before enumeration. The
+/// answer leaves room for the tunnel of a switch.
 void MgmtAgent::on_mctp(unsigned ld, const wire::Tlp& tlp) {
   const std::optional<wire::mctp::Vdm> vdm = wire::mctp::decode_vdm(tlp);
   if (!vdm) {
@@ -98,7 +99,10 @@ void MgmtAgent::on_mctp(unsigned ld, const wire::Tlp& tlp) {
     io_.send(ld, function.sealed(
                      wire::mctp::to_tlp({.requester = function.id(), .target = target, .packet = packet})));
   };
-  endpoint(ld).handle_packet({.id = raw(vdm->requester), .port = port_.number(), .send = send_back},
+  endpoint(ld).handle_packet({.id = raw(vdm->requester),
+                              .port = port_.number(),
+                              .send = send_back,
+                              .room = cci::kMaxPayload - kTunnelWrapping},
                              vdm->packet);
 }
 

@@ -45,9 +45,8 @@ void FmLd::tunnel(const cci::Tunnel& input, const Origin& origin, const mgmt::Cc
   std::optional<cci::Message> request = cci::decode_message(input.request);
   if (!request || request->category != cci::Category::kRequest)
     return answer(refuse(Code::kInvalidInput, "what it holds is no request"));
-  constexpr std::size_t kWrapping = cci::Tunnelled::kHeaderBytes + cci::kHeaderBytes;
   logical_device_(input.id).component().cci().submit(
-      std::move(*request), {.room = origin.room - std::min(origin.room, kWrapping)},
+      std::move(*request), {.room = origin.room - std::min(origin.room, kTunnelWrapping)},
       [answer](const cci::Message& response) { answer(wire::pack(cci::Tunnelled{encode(response)})); });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 
@@ -12,6 +13,9 @@
 #include "wire/cci/mld.h"
 
 namespace flitlab::device {
+
+/// What a tunnel adds to the payload of a response.
+inline constexpr std::size_t kTunnelWrapping = cci::Tunnelled::kHeaderBytes + cci::kHeaderBytes;
 
 /// The command interface of an MLD itself, which the fabric manager owns (CXL 3.1 §7.6.7.3.1, §7.6.7.4).
 class FmLd {

@@ -1,6 +1,7 @@
 #include "device/mgmt/logical_device.h"
 
 #include <algorithm>
+#include <string>
 
 namespace flitlab::device {
 
@@ -32,6 +33,9 @@ cci::MemoryIdentity LogicalDevice::identify() const {
   cci::MemoryIdentity identity{.lsa_bytes = static_cast<std::uint32_t>(subject_.config.label_storage),
                                .poison_list_records = Poison::kListRecords,
                                .inject_poison_limit = Poison::kInjectLimit};
+  const std::string revision = component_.firmware_revision().substr(0, identity.firmware_revision.size());
+  std::ranges::copy(revision, identity.firmware_revision.begin());
+  identity.event_log_sizes.fill(component_.event_log_size());
   partition_.describe(identity);
   return identity;
 }
