@@ -97,6 +97,29 @@ std::string_view to_bits(phy::SymbolTap::Block::SyncHeader header) {
   return kBits[raw(header)];
 }
 
+std::string to_text(const std::vector<Traces::Check>& checks) {
+  if (checks.empty()) return {};
+  std::vector<std::string> headings{"Checked"};
+  for (const auto& [name, count] : checks.front().counts) headings.push_back(name);
+  Table table{headings, 1};
+  std::string remarks;
+  for (const Traces::Check& check : checks) {
+    std::vector<std::string> cells{check.link};
+    for (const auto& [name, count] : check.counts) cells.push_back(grouped(count));
+    table.add(cells);
+    const auto remark = [&](std::string_view text) {
+      remarks += printable(fmt::format("{}: {}", check.link, text)) + '\n';
+    };
+    if (std::ranges::all_of(check.counts, [](const auto& of) { return of.count == 0; }))
+      remark("Nothing crossed this link, so nothing was checked.");
+    for (const auto& [rule, cause, count] : check.injected)
+      remark(fmt::format("Injected, and no violation: {} x {} ({}).", grouped(count), rule, cause));
+    for (const auto& [rule, cause, count] : check.declared)
+      remark(fmt::format("Declared, and no violation: {} x {} ({}).", grouped(count), rule, cause));
+  }
+  return table.text() + remarks + (remarks.empty() ? "" : "\n");
+}
+
 std::string to_text(const Traces::Symbols& symbols) {
   if (symbols.blocks.empty()) {
     return fmt::format("{} sends no symbols from then on, or only Flit Mode data, which is not spelt out\n\n",
