@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "cli/drive.h"
+#include "cli/check_option.h"
 #include "cli/scenario_options.h"
 #include "cli/symbol_options.h"
 #include "fabric/ladder_sources.h"
@@ -12,6 +12,7 @@ namespace {
 struct TrainOptions {
   ScenarioOptions scenario;
   SymbolOptions symbols;
+  CheckOption check;
   bool ladder = false;
 };
 
@@ -30,8 +31,8 @@ Expected<Exit> train(const TrainOptions& options, const fabric::Description& des
   std::optional<fabric::SymbolWindow> tap;
   if (wanted) tap.emplace(simulation.events().phy, wanted->port, wanted->from);
 
-  const fabric::Results results = drive(simulation);
   formats::Traces traces;
+  const fabric::Results results = options.check.drive(simulation, traces);
   if (options.ladder) traces.ladders = recorder.ladders();
   if (wanted && tap) {
     auto blocks = tap->blocks(wanted->blocks);
@@ -47,6 +48,7 @@ Command train_command() {
   const auto options = std::make_shared<TrainOptions>();
   std::vector<Argument> arguments = options->scenario.arguments();
   arguments.push_back({"--ladder", "", "Show both ends of each link side by side in time", &options->ladder});
+  arguments.push_back(options->check.argument());
   std::ranges::move(options->symbols.arguments(), std::back_inserter(arguments));
   return {"train", "Train the links only, and tell how each ended and why", arguments, [options] {
             return options->scenario.load().and_then(

@@ -120,6 +120,32 @@ struct Flit256Sent {
   wire::Flit256 flit;
 };
 
+/// A NOP flit that brings no more than an Ack, and that the channel leaves alone.
+struct BareAckSent {
+  Instant at;
+  PortId port{};
+  wire::Layout256 layout{};
+  std::uint16_t number = 0;
+};
+
+/// What the channel made of the flit that a port sent last.
+struct FlitDamaged {
+  PortId port{};
+  wire::ProtocolId id{};
+  wire::Flit68 flit;
+};
+struct Flit256Damaged {
+  PortId port{};
+  wire::Flit256 flit;
+};
+
+/// What reaches a port's receiver changes, be it for one damaged set.
+struct SignalArrived {
+  Instant at;
+  PortId port{};  ///< The receiver.
+  wire::Signal signal;
+};
+
 struct FaultInjected {
   Instant at;
   PortId port;  ///< The link's Downstream Port.
@@ -133,6 +159,10 @@ struct PhyTopics {
   Topic<FlitSent> flits;
   Topic<Flit256Sent> flits256;
   Topic<FaultInjected> faults;
+  Topic<BareAckSent> bare_acks;
+  Topic<FlitDamaged> damaged;
+  Topic<Flit256Damaged> damaged256;
+  Topic<SignalArrived> arrivals;
 };
 
 }  // namespace flitlab::events

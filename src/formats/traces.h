@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "check/findings.h"
 #include "fabric/ladder.h"
 #include "link/phy/symbol_tap.h"
 
@@ -29,6 +30,8 @@ struct Traces {
       std::string cause;
       std::uint64_t count = 0;
     };
+
+    static Check of(std::string link, const check::Tally& tally);
 
     std::string link;
     std::vector<Count> counts;

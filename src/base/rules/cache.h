@@ -43,7 +43,21 @@ inline constexpr Rule kCacheRoute{
     .clause = "CXL 3.1 §9.15.2",
     .text = "A CXL.cache message crosses only ports whose Cache ID registers are set up for it."};
 
-inline constexpr std::array kCoherenceRules{&kSingleWriter, &kLatestValue, &kH2dResponse, &kD2hResponse,
-                                            &kSnoopOverlap, &kBogusData,   &kCacheRoute};
+// Only the checker judges these.
+inline constexpr Rule kCacheIdInUse{"cache.id-in-use", "CXL 2.0 §3.2.3",
+                                    "No two requests of a cache have the same CQID, and no two snoops or "
+                                    "WritePulls the same UQID, while both are in flight."};
+inline constexpr Rule kSnoopBeforeGo{"cache.snoop-before-go", "CXL 2.0 §3.2.5.2",
+                                     "A line is not snooped between the data of a read and its GO."};
+inline constexpr Rule kPullOverlap{
+    "cache.pull-overlap", "CXL 2.0 §3.2.5.3",
+    "A snoop and a WritePull are never in flight to one cache for the same line."};
+inline constexpr Rule kRequestOverlap{
+    "cache.request-overlap", "CXL 2.0 §3.2.5.6, §3.2.5.7",
+    "A cache has at most one cacheable read and one eviction of a line in flight."};
+
+inline constexpr std::array kCoherenceRules{&kSingleWriter,  &kLatestValue, &kH2dResponse,   &kD2hResponse,
+                                            &kSnoopOverlap,  &kBogusData,   &kCacheRoute,    &kCacheIdInUse,
+                                            &kSnoopBeforeGo, &kPullOverlap, &kRequestOverlap};
 
 }  // namespace flitlab::rules

@@ -124,6 +124,7 @@ bool FlitModePath::send_bare_ack() {
     return false;
   }
   told_ = number;
+  events_.phy.bare_acks.emit([&] { return events::BareAckSent{grid_.next(), id_, layout_, number}; });
   return true;
 }
 

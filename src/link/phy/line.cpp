@@ -100,6 +100,7 @@ void Line::wake() {
   timer_.set(next_change());
   if (signal != delivered_) {
     delivered_ = signal;
+    receiver_.events().phy.arrivals.emit([&] { return events::SignalArrived{now, receiver_.id(), signal}; });
     receiver_.handle_signal(signal);
   }
 }
@@ -193,18 +194,26 @@ Instant Line::next_change() const {
 void Line::disturb(FlitInFlight& flit) {
   const Outcome outcome = transmitter_.ltssm().outcome();
   const unsigned width = outcome.width;
+  const FlitInFlight sent = flit;
   count_flit();
   if (outcome.mode != Mode::kPcie) strike_protocol_id(flit.id);
   add_errors(flit.id, width);
   add_errors(flit.flit.payload, width);
   add_errors(flit.flit.crc, width);
   allow_flits();
+  if (outcome.mode == Mode::kPcie) flit.id = sent.id;  // It is not on the wire.
+  if (flit.id == sent.id && flit.flit == sent.flit) return;
+  receiver_.events().phy.damaged.emit(
+      [&] { return events::FlitDamaged{transmitter_.id(), flit.id, flit.flit}; });
 }
 
 void Line::disturb(wire::Flit256& flit, unsigned width) {
+  const wire::Flit256 sent = flit;
   count_flit();
   add_errors(flit.bytes, width);
   allow_flits();
+  if (flit == sent) return;
+  receiver_.events().phy.damaged256.emit([&] { return events::Flit256Damaged{transmitter_.id(), flit}; });
 }
 
 void Line::count_flit() {

@@ -1,0 +1,118 @@
+#include "check/flit_sequence.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/rules/phy.h"
+#include "check/numbering.h"
+#include "wire/seal256.h"
+
+namespace flitlab::check {
+
+FlitSequence::Novelty FlitSequence::handle_flit(Direction way, const wire::Flit256& flit) {
+  Port& port = ports_[way];
+  port.last = nullptr;
+  if (!is_valid(flit)) {
+    ++port.unnumbered;
+    ++port.issued;
+    return Novelty::kInvalid;
+  }
+  const wire::Header256 header = read_header(flit, layout_);
+  if (header.command != wire::ReplayCommand::kExplicit && header.sequence != 0)
+    handle_acknowledgement(opposite(way), header.sequence);
+  if (!follow_number(port, header) || !header.is_payload() || port.present > port.taken + 1)
+    return Novelty::kNothingNew;
+
+  Kept& kept = port.at(port.present);
+  port.last = &kept;
+  if (port.present <= port.taken) {
+    ++findings_.tally().replays;
+    ++kept.intact;
+    findings_.require(payload_of(flit) == payload_of(kept.flit), rules::kFlitReplay, "it changed flit {}",
+                      (port.present - 1) % kNumbers + 1);
+    return Novelty::kNothingNew;
+  }
+  kept = {.flit = flit, .intact = 1};
+  if (!findings_.require(++port.taken - port.acknowledged <= kMostOutstanding, rules::kFlitSequence,
+                         "it has more than {} flits outstanding", kMostOutstanding))
+    port.acknowledged = port.taken - 1;
+  return Novelty::kNew;
+}
+
+bool FlitSequence::is_valid(const wire::Flit256& flit) {
+  wire::Flit256 sealed = flit;
+  seal(sealed, layout_);
+  if (sealed == flit) [[likely]] {
+    return true;
+  }
+  const auto spoils = [&](wire::Part256 part) {
+    wire::Flit256 spoilt = sealed;
+    invert_crc(spoilt, part);
+    return spoilt == flit;
+  };
+  using enum wire::Part256;
+  findings_.require(
+      layout_ == wire::Layout256::kLatencyOptimized ? spoils(kEvenHalf) || spoils(kOddHalf) : spoils(kWhole),
+      rules::kFlitCodes, "it sealed a flit wrongly");
+  return false;
+}
+
+bool FlitSequence::follow_number(Port& port, const wire::Header256& header) {
+  // A spoilt flit that has been withdrawn gives its number to the next (CXL 3.1 §6.2.3.2).
+  if (port.unnumbered == 1 && !header.prior_was_payload) {
+    port.unnumbered = 0;
+    --port.issued;
+  }
+  const std::int64_t step = header.is_payload() ? 1 : 0;
+  std::int64_t count = port.present + step;
+  if (header.command == wire::ReplayCommand::kExplicit) {
+    if (header.sequence == 0) {
+      findings_.require(!header.is_payload(), rules::kZeroSequenceNumber, "it sent a payload flit so");
+      return false;
+    }
+    count = unwrap(header.sequence, kNumbers, port.taken);
+    port.unnumbered = 0;
+  } else if (port.unnumbered > 0) {
+    ++port.unnumbered;
+    port.issued += step;
+    return false;
+  }
+  if (!findings_.require(count >= step && count <= port.issued + step, rules::kFlitSequence,
+                         "it sent number {} after {}", header.sequence,
+                         (port.issued + kNumbers - 1) % kNumbers + 1))
+    return false;
+  port.present = count;
+  port.issued = std::max(port.issued, count);
+  return true;
+}
+
+void FlitSequence::handle_damage(Direction way, wire::Flit256 flit) {
+  Kept* last = ports_[way].last;
+  const bool valid = wire::check(flit, layout_).valid;
+  if (last != nullptr && !valid) --last->intact;
+}
+
+void FlitSequence::handle_acknowledgement(Direction sender, unsigned number) {
+  Port& port = ports_[sender];
+  const std::int64_t count = unwrap(number, kNumbers, port.acknowledged);
+  if (!findings_.require(count >= port.acknowledged && count <= port.taken, rules::kAckOutOfRange,
+                         "it acknowledged flit {}", number))
+    return;
+  while (port.acknowledged < count) {
+    const Kept& kept = port.at(++port.acknowledged);
+    findings_.require(kept.intact > 0, rules::kFlitErrorIgnored, "it acknowledged flit {}", number);
+    if (sender == Direction::kDown && read_header(kept.flit, layout_).type == wire::Protocol::kAlmp)
+      on_delivered_(wire::almp_word(kept.flit));
+  }
+}
+
+/// Without what a replay may change.
+wire::Flit256 FlitSequence::payload_of(wire::Flit256 flit) const {
+  const wire::Protocol type = read_header(flit, layout_).type;
+  if (type == wire::Protocol::kIo) clear_dllp_payload(flit, layout_);
+  write_header(flit, layout_, {.type = type});
+  seal(flit, layout_);
+  return flit;
+}
+
+}  // namespace flitlab::check

@@ -1,0 +1,105 @@
+#include "check/io68.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/rules/io.h"
+#include "check/numbering.h"
+
+namespace flitlab::check {
+
+using LcrcCheck = wire::FramedTlp::Check;
+
+void Io68::handle_payload(Direction way, const wire::Payload& payload) {
+  Port& port = ports_[way];
+  receive(port);
+  port.arriving = payload;
+  for (const wire::IoFrame& frame : port.sent.parse(payload)) {
+    if (const auto* framed = std::get_if<wire::FramedTlp>(&frame)) {
+      handle_tlp(way, *framed);
+    } else if (const auto* dllp = std::get_if<wire::DllpBytes>(&frame)) {
+      handle_dllp(way, *dllp);
+    } else {
+      findings_.broken(rules::kIoFraming, std::string{std::get<wire::FramingError>(frame).cause});
+    }
+  }
+}
+
+void Io68::handle_data_stream(Direction way) {
+  Port& port = ports_[way];
+  receive(port);
+  port.sent = {};
+  port.received = {};
+}
+
+/// Reads the last payload as the partner got it.
+void Io68::receive(Port& sender) {
+  if (!sender.arriving) return;
+  for (const wire::IoFrame& frame : sender.received.parse(*sender.arriving)) {
+    const auto* framed = std::get_if<wire::FramedTlp>(&frame);
+    if (framed != nullptr && framed->check == LcrcCheck::kGood &&
+        framed->sequence == sender.intact % wire::kSequenceNumbers)
+      ++sender.intact;
+  }
+  sender.arriving.reset();
+}
+
+void Io68::handle_tlp(Direction way, const wire::FramedTlp& framed) {
+  if (framed.check == LcrcCheck::kNullified) return;
+  Port& port = ports_[way];
+  const std::int64_t count = unwrap(framed.sequence, wire::kSequenceNumbers, port.taken);
+  if (!findings_.require(count >= 0 && count <= port.issued, rules::kIoSequence, "it sent TLP {} for {}",
+                         framed.sequence, port.issued % wire::kSequenceNumbers))
+    return;
+  port.issued = std::max(port.issued, count + 1);
+  if (!findings_.require(framed.check == LcrcCheck::kGood, rules::kIoLcrc, "it sent TLP {}",
+                         framed.sequence) ||
+      count > port.taken)
+    return;
+
+  const std::uint32_t lcrc = wire::lcrc(framed.sequence, framed.bytes);
+  const std::uint32_t first = std::exchange(port.lcrcs[framed.sequence], lcrc);
+  if (count < port.taken) {
+    ++findings_.tally().replays;
+    findings_.require(lcrc == first, rules::kIoReplay, "it changed TLP {}", framed.sequence);
+    return;
+  }
+  ++port.taken;
+  auto packet = wire::decode_tlp(framed.bytes);
+  if (!packet) {
+    findings_.broken(rules::kIoMalformedTlp, packet.error().cause);
+    return;
+  }
+  flow_control_.handle_tlp(way, packet->fc_type(), packet->data.size());
+  tlps_.handle_tlp(way, std::move(*packet));
+}
+
+void Io68::handle_dllp(Direction way, const wire::DllpBytes& bytes) {
+  using Type = wire::Dllp::Type;
+  ++findings_.tally().dllps;
+  const auto dllp = wire::decode_dllp(bytes);
+  if (!findings_.require(dllp.has_value(), rules::kIoDllpCrc, "it sent one of type {:02X}h", bytes[0]))
+    return;
+  if (dllp->type == Type::kAck || dllp->type == Type::kNak) {
+    handle_acknowledgement(ports_[opposite(way)], dllp->sequence);
+  } else if (dllp->type != Type::kOther) {
+    flow_control_.handle_dllp(way, {.type = dllp->type,
+                                    .fc_type = dllp->fc_type,
+                                    .vc = dllp->vc,
+                                    .headers = {.value = dllp->header_credits},
+                                    .data = {.value = dllp->data_credits}});
+  }
+}
+
+void Io68::handle_acknowledgement(Port& sender, unsigned sequence) {
+  receive(sender);
+  const std::int64_t count = unwrap(sequence, wire::kSequenceNumbers, sender.acknowledged) + 1;
+  if (!findings_.require(count >= sender.acknowledged && count <= sender.issued, rules::kIoAckSequence,
+                         "it acknowledged TLP {}", sequence))
+    return;
+  findings_.require(count <= sender.intact, rules::kIoErrorIgnored, "it acknowledged TLP {}", sequence);
+  sender.acknowledged = count;
+  sender.intact = std::max(sender.intact, count);
+}
+
+}  // namespace flitlab::check
