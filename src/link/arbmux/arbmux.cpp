@@ -82,7 +82,10 @@ bool ArbMux::has_almp() const {
 
 std::uint32_t ArbMux::poll_almp(Instant now) {
   for (const VlsmId layer : kLayers) {
-    if (has(layer) && vlsm(layer).has_almp()) return encode(writable(layer).poll_almp(l0_time(now), steps_));
+    if (!has(layer) || !vlsm(layer).has_almp()) continue;
+    const wire::Almp almp = writable(layer).poll_almp(l0_time(now), steps_);
+    note_progress();
+    return encode(almp);
   }
   return encode(l0p_.poll_almp(l0_time(now)));
 }
@@ -108,12 +111,7 @@ std::optional<ArbMux::Incident> ArbMux::handle_vlsm_almp(const wire::Almp& almp,
   if (!has(almp.vlsm)) return unexpected(fmt::format("{} came on a link with CXL.io only", to_string(almp)));
   Vlsm& vlsm = writable(almp.vlsm);
   switch (vlsm.handle_almp(almp, now, steps_)) {
-    case Vlsm::Verdict::kAccepted:
-      if (std::ranges::all_of(
-              kLayers, [this](VlsmId layer) { return !has(layer) || this->vlsm(layer).may_transmit(); })) {
-        watchdogs_ = 0;
-      }
-      return std::nullopt;
+    case Vlsm::Verdict::kAccepted: note_progress(); return std::nullopt;
     case Vlsm::Verdict::kUnexpected:
       return unexpected(
           fmt::format("{} came {} {}", to_string(almp),
@@ -154,6 +152,14 @@ std::optional<ArbMux::Incident> ArbMux::handle_timeout(Instant now) {
     case L0p::Expiry::kNothing: break;
   }
   return std::nullopt;
+}
+
+/// A row of watchdogs ends when each vLSM works or sleeps.
+void ArbMux::note_progress() {
+  const auto settled = [this](VlsmId layer) {
+    return !has(layer) || vlsm(layer).may_transmit() || !vlsm(layer).restless();
+  };
+  if (std::ranges::all_of(kLayers, settled)) watchdogs_ = 0;
 }
 
 std::optional<ArbMux::Incident> ArbMux::on_watchdog(const Vlsm& vlsm) {

@@ -64,6 +64,11 @@ class ArbMux {
   /// None: the four copies in a 68B flit differ.
   std::optional<Incident> handle_almp(std::optional<std::uint32_t> word, Instant now);
   std::optional<Incident> handle_timeout(Instant now);
+  /// Makes the running timer of a vLSM, or with none that of L0p, due. So a search can try timeouts in every
+  /// order on a clock that stands still.
+  void hasten(std::optional<wire::VlsmId> layer, Instant now) {
+    layer ? writable(*layer).hasten(l0_time(now)) : l0p_.hasten(l0_time(now));
+  }
 
   [[nodiscard]] bool has_almp() const;
   /// Only when has_almp().
@@ -84,6 +89,7 @@ class ArbMux {
 
   std::optional<Incident> handle_vlsm_almp(const wire::Almp& almp, Instant now);
   [[nodiscard]] Incident unexpected(std::string cause) const;
+  void note_progress();
   std::optional<Incident> on_watchdog(const Vlsm& vlsm);
   std::optional<Incident> on_pm_timeout(std::uint32_t error, std::string cause);
 

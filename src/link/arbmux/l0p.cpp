@@ -122,6 +122,11 @@ L0p::Expiry L0p::handle_timeout(Instant now) {
   return expired(change_deadline_) ? Expiry::kWidthNotReached : Expiry::kNothing;
 }
 
+void L0p::hasten(Instant now) {
+  *std::min({&response_deadline_, &change_deadline_, &pause_end_},
+            [](const Instant* one, const Instant* other) { return *one < *other; }) = now;
+}
+
 Instant L0p::poll_timeout() const { return std::min({response_deadline_, change_deadline_, pause_end_}); }
 
 }  // namespace flitlab::arbmux

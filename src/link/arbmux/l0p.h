@@ -43,6 +43,8 @@ class L0p {
   /// A Recovery restores the configured width, which is `full` after it.
   void handle_recovery(unsigned full);
   Expiry handle_timeout(Instant now);
+  /// Makes the first of its running timers due.
+  void hasten(Instant now);
 
   [[nodiscard]] bool has_almp() const { return owed_ || request_due(); }
   /// Only when has_almp().

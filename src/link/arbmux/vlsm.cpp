@@ -64,15 +64,25 @@ Vlsm::Expiry Vlsm::handle_timeout(Instant now) {
   if (now < deadline_) return Expiry::kNothing;
   deadline_ = kNever;
   if (!pm_) {
-    // A Recovery leaves a 256B vLSM alone, so the Request has to be repeated.
-    if (place_.flit256) handshake_.request_sent = false;
+    // A Recovery leaves a 256B vLSM alone, and its replay may yet bring the answer. A second Request would
+    // then be answered too, so it is sent only after a second wait.
+    if (place_.flit256) {
+      handshake_.overdue = !handshake_.overdue;
+      if (handshake_.overdue) {
+        deadline_ = now + settings_.watchdog;
+      } else {
+        handshake_.request_sent = false;
+      }
+    }
     return Expiry::kWatchdog;
   }
   if (place_.upstream && place_.flit256) return Expiry::kNoPmResponse;
-  if (place_.upstream && pm_->retries++ == settings_.pm_retries) {
-    wish_ = kActive;
+  pm_->due = true;  // Even with the last timeout: the link layer may ask again before the abort has left.
+  if (!place_.upstream) return Expiry::kNothing;
+  if (pm_->retries < settings_.pm_retries) {
+    ++pm_->retries;
   } else {
-    pm_->due = true;
+    wish_ = kActive;
   }
   return Expiry::kNothing;
 }
@@ -111,6 +121,7 @@ Vlsm::Verdict Vlsm::receive_request(State state, Instant now, Steps& steps) {
 Vlsm::Verdict Vlsm::receive_status(State state, Steps& steps) {
   if (awaits_status() && state == kActive) {
     handshake_.status_received = true;
+    handshake_.overdue = false;
     deadline_ = kNever;
     finish_handshake(steps);
     return Verdict::kAccepted;

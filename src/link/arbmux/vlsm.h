@@ -53,6 +53,8 @@ class Vlsm {
   void handle_link_state(State state, std::string_view cause, Steps& steps);
   Verdict handle_almp(const wire::Almp& almp, Instant now, Steps& steps);
   Expiry handle_timeout(Instant now);
+  /// Makes its running timer due.
+  void hasten(Instant now) { deadline_ = now; }
 
   [[nodiscard]] bool has_almp() const { return next_almp().has_value(); }
   /// Only when has_almp().
@@ -73,6 +75,7 @@ class Vlsm {
   /// §5.1.2.2. An Upstream Port that aborts PM entry uses half of it.
   struct ActiveHandshake {
     bool request_sent = false;
+    bool overdue = false;  // 256B: the watchdog has run out once.
     bool status_received = false;
     bool status_owed = false;
     bool status_sent = false;

@@ -70,9 +70,47 @@ TEST(Watchdog, AnUnansweredRequestLeadsToRecoveryOnTimeAndNotBefore) {
     pair.wait(5us - Duration{1});
     EXPECT_EQ(pair.take_log(), Log{"DP > Request{Active}"});
     pair.wait(Duration{1});
-    EXPECT_THAT(pair.settle(),
-                ::testing::IsSupersetOf({"DP asks for Recovery", "DP is Active", "UP is Active"}));
+    EXPECT_THAT(pair.take_log(), Contains("DP asks for Recovery"));
+    if (flit256) {
+      EXPECT_EQ(pair.settle(), Log{}) << "replay may yet bring the answer";
+      pair.wait(5us);
+    }
+    EXPECT_THAT(pair.settle(), ::testing::IsSupersetOf({"DP is Active", "UP is Active"}));
   }
+}
+
+TEST(Watchdog, DoesNotRepeatA256BRequestWhoseAnswerIsOnlyLate) {
+  ArbMuxPair pair{{.flit256 = true}};
+  pair.send(kDp);
+  pair.wait(100us);
+  EXPECT_THAT(pair.settle(), Contains("DP > Request{Active}").Times(1));
+  EXPECT_THAT(pair.broken_rules, IsEmpty());
+  EXPECT_TRUE(pair[kDp].vlsm(kIo).may_transmit());
+  EXPECT_EQ(pair[kDp].poll_timeout(), kNever);
+}
+
+TEST(Watchdog, StartsItsCountAgainThoughOneVlsmSleeps) {
+  ArbMuxPair pair = ArbMuxPair::active({.cachemem = true});
+  for (const auto end : {kDp, kUp}) pair.request(end, kL1_0, kCacheMem);
+  pair.settle();
+  for (unsigned loss = 0; loss <= arbmux::ArbMux::kMaxWatchdogs; ++loss) {
+    pair.recover();
+    pair.send(kUp);
+    pair.drop(kUp);
+    pair.settle();
+    pair.wait(100us);
+    EXPECT_THAT(pair.settle(), ::testing::IsSupersetOf({"DP asks for Recovery", "DP is Active"}));
+  }
+  EXPECT_FALSE(pair[kDp].gave_up());
+}
+
+TEST(Watchdog, StartsItsCountAgainWhenAHandshakeEndsWithSending) {
+  ArbMuxPair pair{{.flit256 = true}};
+  pair.send(kDp);
+  pair.wait(100us);
+  pair.settle();
+  ArbMuxPair undisturbed = ArbMuxPair::active({.flit256 = true});
+  EXPECT_TRUE(pair[kDp] == undisturbed[kDp]);
 }
 
 TEST(Watchdog, AnUnansweredStatusExchangeLeadsToRecovery) {
@@ -103,6 +141,17 @@ TEST(PmEntry, IsAbortedAfterItsLastRetry) {
     EXPECT_EQ(pair.settle(), Log{"UP > Request{L1.0}"});
     pair.wait(1ms);
   }
+  EXPECT_EQ(pair.settle(), (Log{"UP > Request{Active}", "DP > Status{Active}"}));
+}
+
+TEST(PmEntry, GoesOnIfTheLinkLayerAsksAgainBeforeTheAbortHasLeft) {
+  ArbMuxPair pair = ArbMuxPair::active({.up = {.pm_retries = 0}});
+  pair.request(kUp, kL1_0);
+  pair.settle();
+  pair.wait(1ms);
+  pair.request(kUp, kL1_0);
+  EXPECT_EQ(pair.settle(), Log{"UP > Request{L1.0}"});
+  pair.wait(1ms);
   EXPECT_EQ(pair.settle(), (Log{"UP > Request{Active}", "DP > Status{Active}"}));
 }
 
