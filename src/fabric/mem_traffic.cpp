@@ -17,7 +17,7 @@ void load_mrds(System& system) {
       if (described.at) {
         mrtu.update(system.scheduler.now() + *described.at, mrd,
                     [&requester, mrd] { requester.void_contents({mrd.base, mrd.size()}); });
-      } else {
+      } else if (!system.description.switches[sw].config.mgmt.storage.saved) {
         ensure(mrtu.load(mrd).has_value(), "a description's MRDs fit their table");
       }
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "fabric/switch_management.h"
+
 namespace flitlab::fabric {
 namespace {
 
@@ -76,6 +78,7 @@ System::System(Description described)
     links[i].channel = std::make_unique<phy::Channel>(scheduler, links[i].dsp->phy(), links[i].usp->phy(),
                                                       link.channel, random.fork(link.name));
   }
+  connect_switches(*this);
 }
 
 /// The upstream ports first, then the others by their numbers.

@@ -248,6 +248,9 @@ std::pair<std::size_t, std::size_t> Topology::vcs_above(Target target) const {
 }
 
 std::vector<host::RegionRequest> Topology::region_requests(std::size_t host) const {
+  const bool restored = std::ranges::any_of(description_->switches, [](const Description::Switch& sw) {
+    return sw.config.mgmt.storage.saved.has_value();
+  });
   std::vector<host::RegionRequest> requests;
   for (const Description::Region& region : description_->regions) {
     if (region.host != host) continue;
@@ -256,7 +259,7 @@ std::vector<host::RegionRequest> Topology::region_requests(std::size_t host) con
                         .granularity = region.granularity,
                         .xor_maps = region.xor_maps,
                         .translated = region.translated,
-                        .may_be_absent = region.hot_add});
+                        .may_be_absent = region.hot_add || restored});
     for (const Target target : region.targets) {
       requests.back().targets.push_back({path_from(host, target),
                                          description_->devices[target.device].config.share(),

@@ -61,7 +61,10 @@ void LineTable::allow_zeros(traffic::Range range) {
 }
 
 void LineTable::void_contents(traffic::Range range) {
-  voided_.push_back(range);
+  const auto same = [range](traffic::Range other) {
+    return other.base == range.base && other.size == range.size;
+  };
+  if (std::ranges::none_of(voided_, same)) voided_.push_back(range);
   lines_.for_each(
       [&](std::uint64_t line, State& state) { state.voided |= range.contains(Hpa{line * kLineBytes}); });
 }

@@ -111,6 +111,7 @@ void Port::on_sleep() {
 
 void Port::on_link_down() {
   outcome_.reset();
+  went_down_ = now();
   ++downs_.all;
   downs_.last_was_ordered = std::exchange(down_ordered_, false);
   if (downs_.last_was_ordered) {

@@ -152,6 +152,8 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   /// Each queue that cannot move, and what it waits for.
   [[nodiscard]] std::vector<std::string> waiting_for() const;
   [[nodiscard]] Counters counters() const;
+  /// When the link last went down, if it ever did.
+  [[nodiscard]] std::optional<Instant> went_down() const { return went_down_; }
   [[nodiscard]] const Downs& downs() const { return downs_; }
   void restart_downs() { downs_ = {}; }
   [[nodiscard]] bool held_down() const { return held_down_; }
@@ -260,6 +262,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   phy::Phy phy_;
   arbmux::Driver driver_;
 
+  std::optional<Instant> went_down_;
   Downs downs_;
   bool down_ordered_ = false;  // And still to come.
   bool held_down_ = false;

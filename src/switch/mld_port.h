@@ -19,8 +19,6 @@ class MldPort {
   /// From that logical device, without its prefix.
   void handle_tlp(const wire::Tlp& tlp);
   void handle_link_down();
-  /// From reset() until the write has completed, or the link has gone down.
-  [[nodiscard]] bool resetting() const { return step_ != Step::kNone; }
 
  private:
   /// The answer that it waits for.

@@ -110,13 +110,16 @@ TEST(SharedMlds, EgressIsSharedByWeightOrEvenly) {
 
 TEST(SharedMlds, AHostsResetReachesItsLogicalDevicesAndNoOthers) {
   Simulation simulation{shared({R"(fault.reset={link="b", kind="hot_reset", from="traffic", at="2us"})"})};
+  System& system = simulation.system();
+  while (simulation.progress().phase != Simulation::Phase::kTraffic) ASSERT_TRUE(simulation.advance());
+  while (is_mapped(system, 0, 1) || is_mapped(system, 1, 1)) ASSERT_TRUE(system.scheduler.step());
+  for (const unsigned ld : {0U, 2U, 3U}) EXPECT_TRUE(is_mapped(system, 0, ld) && is_mapped(system, 1, ld));
   const Results results = simulation.run();
   for (std::size_t host = 0; host < 4; ++host) {
-    EXPECT_EQ(results.traffic[host].failed > 0, host == 1);
-    EXPECT_EQ(results.traffic[host].data_errors, 0);
-    for (const std::size_t device : {0U, 1U})
-      EXPECT_EQ(is_mapped(simulation.system(), device, static_cast<unsigned>(host)), host != 1);
+    EXPECT_EQ(results.traffic[host].failed + results.traffic[host].data_errors, 0);
+    EXPECT_EQ(count(results.hosts[host].figures, "hot_plug.returns"), host == 1);
   }
+  EXPECT_THAT(results.problems, ElementsAre(HasSubstr("link b went down")));
   EXPECT_EQ(results.links[0].recoveries + results.links[1].recoveries, 0) << "the MLDs' links are left alone";
 }
 

@@ -165,12 +165,28 @@ TEST(Enumeration, LspciUnderstandsTheResult) {
   const std::string text =
       lspci(tree, {wire::make_bdf(1, 0, 0), wire::make_bdf(2, 0, 0), wire::make_bdf(3, 0, 0)});
   if (text.empty()) GTEST_SKIP() << "lspci is not installed";
-  for (const char* expected :
-       {"Upstream Port", "Downstream Port", "Endpoint", "Port #7", "primary=01, secondary=02, subordinate=03",
-        "[size=1M]", "Advanced Error Reporting", "Device Serial Number 00-00-00-00-00-00-00-01",
-        "Vendor=1e98 ID=0000", "Vendor=1e98 ID=0003", "Vendor=1e98 ID=0004", "Vendor=1e98 ID=0005",
-        "Vendor=1e98 ID=0007", "Vendor=1e98 ID=0008", "Cache- IO+ Mem+", "Valid+ Active+",
-        "component registers"}) {
+  for (const char* expected : {"Upstream Port",
+                               "Downstream Port",
+                               "Endpoint",
+                               "Port #7",
+                               "primary=01, secondary=02, subordinate=03",
+                               "[size=1M]",
+                               "Advanced Error Reporting",
+                               "Device Serial Number 00-00-00-00-00-00-00-01",
+                               "Vendor=1e98 ID=0000",
+                               "Vendor=1e98 ID=0003",
+                               "Vendor=1e98 ID=0004",
+                               "Vendor=1e98 ID=0005",
+                               "Vendor=1e98 ID=0007",
+                               "Vendor=1e98 ID=0008",
+                               "Cache- IO+ Mem+",
+                               "Valid+ Active+",
+                               "component registers",
+                               "(Slot+)",
+                               "AttnBtn+ PwrCtrl+",
+                               "HotPlug+ Surprise-",
+                               "MSI: Enable+",
+                               "00000000fee00000"}) {
     EXPECT_THAT(text, HasSubstr(expected));
   }
   EXPECT_THAT(text, ::testing::Not(HasSubstr("<chain")));

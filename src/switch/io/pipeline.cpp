@@ -20,19 +20,41 @@ IoPipeline::IoPipeline(IoConfig config, VcsPorts& ports, IoEgress& egress)
   for (std::size_t vppb = 1; vppb < ports_.size(); ++vppb) follow_slot(vppb);
 }
 
+/// Calls `write`, which changes that bridge's registers, and acts on what it has changed.
+template <typename Write>
+void IoPipeline::configure(std::size_t port, const Write& write) {
+  using enum wire::cci::VcsEvent::Type;
+  const auto tell = [this](std::size_t vppb, wire::cci::VcsEvent::Type type) {
+    if (vppb != kUpstream && on_host_action_) on_host_action_(vppb, type);
+  };
+  const std::uint16_t link_control = slots_.link_control(port);
+  const std::uint16_t slot_control = slots_.slot_control(port);
+  write();
+  if (port != kUpstream) follow_slot(port);
+  if (slots_.link_control(port) != link_control) tell(port, kLinkControlUpdate);
+  if (slots_.slot_control(port) != slot_control) tell(port, kSlotControlUpdate);
+  for (const std::size_t vppb : router_.take_resets()) {
+    ports_.reset(vppb);
+    follow_slot(vppb);
+    tell(vppb, kSecondaryBusReset);
+  }
+}
+
 void IoPipeline::handle_tlp(std::size_t port, const Tlp& tlp, IoEgress::Hold hold) {
-  if (const std::size_t vppb = router_.written_by(port, tlp).value_or(kUpstream); vppb != kUpstream) {
-    configure_vppb(vppb, tlp, hold);
+  if (const std::optional<std::size_t> bridge = router_.written_by(port, tlp)) {
+    configure(*bridge, [&] { forward(port, tlp, hold); });
   } else if (tlp.is_completion() || (ports_.is_occupied(port) && ports_.is_enabled(port))) {
     forward(port, tlp, hold);
   }
   egress_.let_go(std::move(hold));
-  for (const std::size_t vppb : router_.take_resets()) {
-    ports_.reset(vppb);
-    follow_slot(vppb);
-    if (on_host_action_) on_host_action_(vppb, wire::cci::VcsEvent::Type::kSecondaryBusReset);
-  }
   send_error_messages();
+}
+
+std::uint32_t IoPipeline::access(std::size_t port, bool config, unsigned offset,
+                                 std::optional<std::uint32_t> written) {
+  if (written) configure(port, [&] { router_.write(port, config, offset, *written); });
+  const regs::Function& bridge = router_.bridge(port);
+  return config ? bridge.config().read(offset) : bridge.read_bar(offset);
 }
 
 void IoPipeline::forward(std::size_t port, const Tlp& tlp, const IoEgress::Hold& hold) {
@@ -49,17 +71,6 @@ void IoPipeline::forward(std::size_t port, const Tlp& tlp, const IoEgress::Hold&
 }
 
 // Slots.
-
-void IoPipeline::configure_vppb(std::size_t vppb, const Tlp& write, const IoEgress::Hold& hold) {
-  using enum wire::cci::VcsEvent::Type;
-  const std::uint16_t link_control = slots_.link_control(vppb);
-  const std::uint16_t slot_control = slots_.slot_control(vppb);
-  forward(kUpstream, write, hold);
-  follow_slot(vppb);
-  if (!on_host_action_) return;
-  if (slots_.link_control(vppb) != link_control) on_host_action_(vppb, kLinkControlUpdate);
-  if (slots_.slot_control(vppb) != slot_control) on_host_action_(vppb, kSlotControlUpdate);
-}
 
 void IoPipeline::follow_slot(std::size_t vppb) {
   std::optional<Tlp> interrupt = slots_.follow(vppb);
@@ -150,8 +161,8 @@ void IoPipeline::send_error_messages() {
   while (auto message = router_.poll_message()) send(message->port, kUpstream, std::move(message->tlp), {});
 }
 
-void IoPipeline::report_link_error(std::size_t port, regs::aer::Cause cause) {
-  router_.log(port, {cause});
+void IoPipeline::report_error(std::size_t port, const regs::aer::Detected& error) {
+  router_.log(port, error);
   send_error_messages();
 }
 

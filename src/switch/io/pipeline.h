@@ -39,8 +39,14 @@ class IoPipeline {
   void finish(std::size_t port, std::size_t egress, io::Flow& flow, const wire::Tlp& whole);
   void nullify(std::size_t egress, io::Flow& flow);
 
+  /// The manager reads or writes a DWORD of a bridge's configuration space, or else of its BAR 0. A write has
+  /// the effects of a host's.
+  std::uint32_t access(std::size_t port, bool config, unsigned offset, std::optional<std::uint32_t> written);
+
+  /// Logs an error in the port's bridge, which tells the host.
+  void report_error(std::size_t port, const regs::aer::Detected& error);
   /// Logs an error of the link in the port's bridge.
-  void report_link_error(std::size_t port, regs::aer::Cause cause);
+  void report_link_error(std::size_t port, regs::aer::Cause cause) { report_error(port, {cause}); }
   /// Logs an Uncorrectable Internal Error in the upstream port, which tells the host.
   void report_internal_error() { report_link_error(kUpstream, regs::aer::Cause::kInternal); }
   void reset();
@@ -71,7 +77,8 @@ class IoPipeline {
   };
 
   void forward(std::size_t port, const wire::Tlp& tlp, const IoEgress::Hold& hold);
-  void configure_vppb(std::size_t vppb, const wire::Tlp& write, const IoEgress::Hold& hold);
+  template <typename Write>
+  void configure(std::size_t port, const Write& write);
   [[nodiscard]] wire::Tlp rewritten(std::size_t egress, wire::Tlp tlp) const;
   wire::Tlp pass(std::size_t port, std::size_t egress, const wire::Tlp& tlp);
   void send(std::size_t port, std::size_t egress, wire::Tlp tlp, IoEgress::Hold hold);

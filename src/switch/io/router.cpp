@@ -79,16 +79,27 @@ std::optional<Tlp> IoRouter::serve(std::size_t port, const Tlp& request) {
   if (!bridge.admit(request)) return std::nullopt;
   const bool was_resetting = bridge.resets_secondary_bus();
   std::optional<Tlp> completion = bridge.handle(request.is_config() ? to_type0(request) : request);
-  if (!request.has_data()) return completion;
+  if (request.has_data()) follow_write(port, request.is_config(), was_resetting);
+  return completion;
+}
 
+void IoRouter::write(std::size_t port, bool config, unsigned offset, std::uint32_t value) {
+  constexpr std::uint32_t kAllBytes = 0xFFFF'FFFF;
+  regs::Function& bridge = bridges_[port];
+  const bool was_resetting = bridge.resets_secondary_bus();
+  config ? bridge.config().write(offset, value, kAllBytes) : bridge.write_bar(offset, value, kAllBytes);
+  follow_write(port, config, was_resetting);
+}
+
+void IoRouter::follow_write(std::size_t port, bool config, bool was_resetting) {
+  const regs::Function& bridge = bridges_[port];
   if (port != kUpstream) table_.load(port, bridge);
-  if (port == kUpstream && !request.is_config()) load_decoders();
-  if (was_resetting || !bridge.resets_secondary_bus()) return completion;
+  if (port == kUpstream && !config) load_decoders();
+  if (was_resetting || !bridge.resets_secondary_bus()) return;
   if (port == kUpstream) reset_internal_bus();
   for (std::size_t vppb = 1; vppb < bridges_.size(); ++vppb) {
     if (port == kUpstream || port == vppb) resets_.push_back(vppb);
   }
-  return completion;
 }
 
 std::optional<IoRouter::Routed> IoRouter::answer(std::size_t ingress, std::size_t port,

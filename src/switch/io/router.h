@@ -56,6 +56,8 @@ class IoRouter {
   /// The vPPBs on which a Secondary Bus Reset has taken effect.
   std::vector<std::size_t> take_resets() { return std::exchange(resets_, {}); }
 
+  /// Writes a DWORD of a bridge's configuration space, or else of its BAR 0, as software would.
+  void write(std::size_t port, bool config, unsigned offset, std::uint32_t value);
   /// The bridge that serves `tlp` itself, if it is a configuration write and one does.
   [[nodiscard]] std::optional<std::size_t> written_by(std::size_t ingress, const wire::Tlp& tlp) const;
 
@@ -107,6 +109,7 @@ class IoRouter {
                                              std::optional<wire::Tlp> completion) const;
   std::optional<Routed> gather(std::size_t ingress);
   regs::Function& alert(std::size_t port);
+  void follow_write(std::size_t port, bool config, bool was_resetting);
   void reset_internal_bus();
   void load_decoders();
 

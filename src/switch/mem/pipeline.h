@@ -37,6 +37,10 @@ class MemPipeline {
 
   /// From the first call on, an address that nothing claims is a range violation.
   Mrtu& mrtu();
+  /// Null until then.
+  [[nodiscard]] const Mrtu* translator() const { return mrtu_ ? &*mrtu_ : nullptr; }
+  [[nodiscard]] std::uint64_t requests() const { return requests_; }
+  [[nodiscard]] std::uint64_t responses() const { return responses_; }
   [[nodiscard]] bool updating() const { return mrtu_ && mrtu_->updating(); }
 
   /// Each path begins with `prefix`.
