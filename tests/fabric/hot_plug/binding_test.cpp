@@ -63,7 +63,7 @@ TEST(HotAdd, AnInterleavedRegionWaitsForAllItsTargets) {
 TEST(HotAdd, ATargetThatHasShrunkIsReported) {
   Rack rack;
   ASSERT_EQ(rack.unbind(kA, 1), "done");
-  rack.system().devices[0]->io().endpoint(0)->function().resize(512U << 20U);
+  rack.system().devices[0]->io().resize(0, 512U << 20U);
   rack.clear_and_bind(kB, 1, kLd0);
   EXPECT_THAT(rack.simulation.run().problems,
               Contains(HasSubstr("mem.0 has 512 MiB, and no longer fills its 1024 MiB")));
