@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "formats/scenario/device_management_keys.h"
 #include "wire/mctp.h"
 
 namespace flitlab::formats::scenario {
@@ -59,6 +60,7 @@ Expected<> check_management(const Draft& draft, fabric::Description& description
   }
   auto described = description.devices.begin();
   for (const auto& [table, device] : draft.devices) {
+    if (auto sound = check_device_management(*table, device.config); !sound) return sound;
     for (unsigned i = 0; i < device.count.value_or(1); ++i, ++described) {
       std::optional<std::uint8_t>& eid = described->config.mgmt.eid;
       if (!eid) continue;

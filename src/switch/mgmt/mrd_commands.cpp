@@ -145,9 +145,9 @@ Outcome MrdCommands::apply(const Changes& changes) {
     if (!fits) return refuse(Code::kInvalidInput, "{}", fits.error().cause);
   }
   for (const auto& [vcs, some] : changes) {
-    const MrdChanges undo = plant_.vcss[vcs].mem().mrtu().change(some).value();
+    const Expected<MrdChanges> undo = plant_.vcss[vcs].mem().mrtu().change(some);
     for (const auto& [base, mrd] : some) {
-      const std::optional<Mrd>& old = undo.at(base);
+      const std::optional<Mrd>& old = undo->at(base);
       if (old == mrd) continue;
       for (const Listener& listener : listeners_) {
         if (old) listener(vcs, *old);
