@@ -38,12 +38,24 @@ endforeach()
 # Enumeration is tested on a tree of real switches and devices.
 target_link_libraries(test_host PRIVATE switch device)
 
+# What the fuzzers check is also checked on seeded input.
+target_link_libraries(test_mgmt PRIVATE fuzz_checks)
+
 # A fabric is most easily described by a scenario.
 target_link_libraries(test_fabric PRIVATE formats)
 
 foreach(part IN ITEMS hot_plug switch_management device_management manager checker)
   flitlab_tests(fabric/${part} formats)
 endforeach()
+
+# `./dev soak` builds this, which runs the long forms in every program that tests a fabric.
+get_directory_property(soaked BUILDSYSTEM_TARGETS)
+list(FILTER soaked INCLUDE REGEX "^test_fabric")
+set(soaks)
+foreach(program IN LISTS soaked)
+  list(APPEND soaks COMMAND ${program} --gtest_also_run_disabled_tests --gtest_filter=*LongSoak*)
+endforeach()
+add_custom_target(soak ${soaks} VERBATIM USES_TERMINAL)
 
 # These run the program itself.
 add_library(test_program STATIC cli/program.cpp)
@@ -53,3 +65,13 @@ add_dependencies(test_program flitlab)
 foreach(folder IN ITEMS cli cli/serve cli/fm)
   flitlab_tests(${folder} "test_program;wire")
 endforeach()
+
+# A program that knows only Linux's AF_MCTP sockets. Like the preload library, it has no sanitizer.
+add_executable(af_mctp_client cli/serve/af_mctp/client.cpp)
+target_compile_options(af_mctp_client PRIVATE -fno-sanitize=all)
+target_link_options(af_mctp_client PRIVATE -fno-sanitize=all)
+target_link_libraries(af_mctp_client PRIVATE Threads::Threads)
+target_link_libraries(test_cli_serve PRIVATE serve)
+target_compile_definitions(test_cli_serve PRIVATE FLITLAB_PRELOAD="$<TARGET_FILE:flitlab-mctp>"
+                                                  FLITLAB_AF_MCTP_CLIENT="$<TARGET_FILE:af_mctp_client>")
+add_dependencies(test_cli_serve flitlab-mctp af_mctp_client)
