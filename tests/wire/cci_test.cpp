@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "base/ids.h"
 #include "support/vectors.h"
 #include "wire/cci/fm_api.h"
 #include "wire/cci/generic.h"
