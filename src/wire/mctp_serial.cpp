@@ -71,11 +71,10 @@ std::optional<Packet> Deframer::add(std::uint8_t byte) {
     errors_.bad_frame += static_cast<std::uint64_t>(whole - attempts_.begin()) + (packet ? 0U : 1U);
     attempts_.clear();
   }
-  std::erase_if(attempts_, [this](const Attempt& attempt) {
-    if (attempt.state == kCutShort) ++errors_.bad_frame;
-    if (attempt.state == kBadChecksum) ++errors_.bad_checksum;
-    return attempt.state > kEnd;
-  });
+  std::erase_if(attempts_, [](const Attempt& attempt) { return attempt.state == kNoFrame; });
+  // A failure is counted once no earlier attempt can turn out to own its bytes.
+  for (; !attempts_.empty() && attempts_.front().state > kEnd; attempts_.erase(attempts_.begin()))
+    ++(attempts_.front().state == kBadChecksum ? errors_.bad_checksum : errors_.bad_frame);
   if (byte == kFlag) attempts_.emplace_back();
   return packet;
 }

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <csignal>
+
 #include "cli/serve/served.h"
 
 namespace flitlab::testing {
@@ -14,7 +16,7 @@ TEST_P(Preload, AnAfMctpProgramReachesTheServer) {
   EXPECT_EQ(finished.status, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Uses, Preload, ::testing::Values("packets", "tags", "threads", "fork"),
+INSTANTIATE_TEST_SUITE_P(Uses, Preload, ::testing::Values("packets", "tags", "threads", "fork", "bind"),
                          [](const auto& named) { return named.param; });
 
 TEST(PreloadWithoutAServer, TheSocketFailsAndSaysWhy) {

@@ -10,6 +10,8 @@
 #include "base/random.h"
 #include "cli/serve/served.h"
 #include "serve/clients.h"
+#include "wire/cci/fm_api.h"
+#include "wire/cci/vendor.h"
 
 namespace flitlab::testing {
 namespace {
@@ -178,6 +180,39 @@ TEST(Serve, OneClientTooManyIsTurnedAway) {
   clients.pop_back();
   EXPECT_EQ(clients.front().call(kIdentifyOpcode).code, Code::kSuccess);
   EXPECT_EQ(RawClient{served.connect()}.call(kIdentifyOpcode).code, Code::kSuccess);
+}
+
+TEST(Serve, ABackgroundCommandIsBusyForTheTimeThatIsSet) {
+  const Served served{{"--background-time", "3600s"}};
+  RawClient client{served.connect()};
+  const Bytes unbind{/*VCS*/ 0, /*vPPB*/ 0, /*surprise removal*/ 2};
+  EXPECT_EQ(client.call(cci::kUnbind.opcode, unbind).code, Code::kBackgroundStarted);
+  EXPECT_TRUE(
+      wire::unpack<cci::BackgroundStatus>(client.call(cci::kBackgroundStatus.opcode).payload)->running());
+  EXPECT_EQ(client.call(cci::kUnbind.opcode, unbind).code, Code::kBusy);
+}
+
+TEST(Serve, TheEndOfABackgroundCommandComesUnasked) {
+  const Served served{{"--background-time", "10ms"}};
+  RawClient client{served.connect()};
+  client.call(cci::kSetMctpPolicy.opcode, wire::pack(cci::kBackgroundCompleted));
+  EXPECT_EQ(client.call(cci::kUnbind.opcode, {0, 0, 2}).code, Code::kBackgroundStarted);
+  const cci::Message notification = client.receive_cci();
+  EXPECT_EQ(notification.opcode, cci::kEventNotification.opcode);
+  EXPECT_EQ(notification.payload, wire::pack(cci::kBackgroundCompleted));
+  EXPECT_EQ(client.receive_cci(), notification) << "it is repeated, since it was not acknowledged";
+}
+
+TEST(Serve, DamagedFramesAreCountedByEveryEndpoint) {
+  const Served served;
+  RawClient client{served.connect()};
+  Bytes damaged = RawClient::framed({.opcode = kIdentifyOpcode});
+  damaged.at(10) ^= 1U;
+  client.write(damaged);
+  for (const mctp::Eid eid : Bytes{8, 9})
+    EXPECT_EQ(
+        wire::unpack<cci::Health>(client.call(cci::kGetHealth.opcode, {}, eid).payload).value().bad_checksum,
+        1U);
 }
 
 TEST(Serve, AnIdleServerNeverWakes) {

@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <source_location>
 #include <span>
 #include <string>
@@ -28,7 +29,9 @@ using Bytes = std::vector<std::uint8_t>;
 constexpr std::uint8_t kCci = 8;
 constexpr std::uint8_t kNobody = 99;
 constexpr std::uint16_t kIdentify = 0x0001;
+constexpr std::uint16_t kSetMctpPolicy = 0x0105;
 constexpr std::uint16_t kGetFwInfo = 0x0200;
+constexpr std::uint16_t kUnbind = 0x5202;
 
 void require(bool holds, std::source_location where = std::source_location::current()) {
   if (holds) return;
@@ -136,16 +139,30 @@ void forks() {
   identify(on, 8, 3);
 }
 
+/// A request of the component's own reaches the socket that is bound to its type.
+void binds() {
+  const int listening = open_socket();
+  const sockaddr_mctp own{.smctp_family = AF_MCTP, .smctp_addr = {MCTP_ADDR_ANY}, .smctp_type = kCci};
+  require(bind(listening, reinterpret_cast<const sockaddr*>(&own), sizeof own) == 0);
+  const int on = open_socket();
+  Bytes policy = request(kSetMctpPolicy, 1, 2);
+  policy[13] = 0x80;  // Background commands.
+  Bytes unbind = request(kUnbind, 2, 3);
+  unbind[14] = 2;  // Surprise removal.
+  require(send_to(on, 8, policy) && send_to(on, 8, unbind));
+  const Received got = receive(listening);
+  require((got.from.smctp_tag & MCTP_TAG_OWNER) != 0 && got.bytes[3] == 0x06 && got.bytes[4] == 0x01);
+}
+
 }  // namespace
 // NOLINTEND(*-reinterpret-cast,*-vararg)
 
 int main(int argc, char** argv) {
   require(argc == 2);
-  const std::string use = std::span{argv, 2}[1];
-  if (use == "packets") packets();
-  if (use == "tags") tags();
-  if (use == "threads") threads();
-  if (use == "fork") forks();
-  require(use == "packets" || use == "tags" || use == "threads" || use == "fork");
+  const std::map<std::string, void (*)()> uses{
+      {"packets", packets}, {"tags", tags}, {"threads", threads}, {"fork", forks}, {"bind", binds}};
+  const auto use = uses.find(std::span{argv, 2}[1]);
+  require(use != uses.end());
+  use->second();
   std::puts("done");
 }
