@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include "base/time.h"
 #include "link/phy/config.h"
 #include "link/power/usage.h"
+#include "mgmt/client/answer.h"
 #include "sim/report.h"
 
 namespace flitlab::fabric {
@@ -62,6 +64,47 @@ struct Results {
     std::vector<sim::Report::Figure> figures;
   };
 
+  /// One of a manager's, with all its repetitions.
+  struct Step {
+    enum class Outcome : std::uint8_t { kNotRun, kOk, kLate, kRefused, kAccepted, kTimedOut, kFailed };
+    static constexpr std::array kOutcomeNames{"not_run",  "ok",        "late",  "refused",
+                                              "accepted", "timed_out", "failed"};
+
+    std::string operation;
+    Outcome outcome = Outcome::kNotRun;
+    std::uint64_t count = 0;  ///< Of the runs that were answered, whose latencies these are.
+    Duration min{};
+    Duration total{};
+    Duration max{};
+    std::uint64_t missed_deadlines = 0;
+    std::optional<Duration>
+        recovery;                   ///< The longest, from the answer to Reset until the host had enumerated.
+    mgmt::client::Answers answers;  ///< The last.
+    std::uint64_t rows_left_out = 0;
+
+    [[nodiscard]] Duration mean() const {
+      return count == 0 ? total : total / static_cast<std::int64_t>(count);
+    }
+  };
+  struct Refusal {
+    std::string component;
+    std::uint16_t opcode = 0;
+    wire::cci::Code code = wire::cci::Code::kSuccess;
+    std::string reason;
+
+    bool operator==(const Refusal&) const = default;
+  };
+  struct CountedRefusal {
+    Refusal refusal;
+    std::uint64_t count = 0;
+  };
+  struct Manager {
+    std::string name;
+    std::vector<Step> steps;
+    std::vector<CountedRefusal> refusals;
+    std::uint64_t refusals_left_out = 0;
+  };
+
   struct Violation {
     std::string rule;
     std::string where;
@@ -76,6 +119,7 @@ struct Results {
   std::vector<Device> devices;
   std::vector<Part> hosts;
   std::vector<Part> switches;
+  std::vector<Manager> managers;
   /// Sentences: the vendor options in use.
   std::vector<std::string> deviations;
   std::vector<Violation> violations;

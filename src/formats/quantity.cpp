@@ -103,6 +103,35 @@ std::optional<double> parse_lanes(std::string_view text) {
   return text.starts_with('x') || text.starts_with('X') ? parse_number(text.substr(1)) : std::nullopt;
 }
 
+std::optional<std::uint64_t> parse_whole(std::string_view text) {
+  std::string plain = lower_case(trim(text));
+  std::erase(plain, '_');
+  const bool hex = plain.starts_with("0x");
+  if (hex) plain.erase(0, 2);
+  std::uint64_t value = 0;
+  const char* const end = std::to_address(plain.cend());
+  const auto [rest, error] = std::from_chars(plain.data(), end, value, hex ? 16 : 10);
+  return error == std::errc{} && rest == end ? std::optional{value} : std::nullopt;
+}
+
+std::optional<std::uint64_t> parse_exact_bytes(std::string_view text) {
+  if (const auto whole = parse_whole(text)) return whole;
+  const double bytes = parse_bytes(text).value_or(-1);
+  if (bytes < 0 || bytes > 0x1p53 || std::trunc(bytes) != bytes) return std::nullopt;
+  return static_cast<std::uint64_t>(bytes);
+}
+
+std::optional<Bytes> parse_hex_bytes(std::string_view text) {
+  Bytes bytes;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(2))) {
+    if (text.size() < 2) return std::nullopt;
+    const char* const end = std::to_address(text.substr(0, 2).end());
+    if (std::from_chars(std::to_address(text.begin()), end, bytes.emplace_back(), 16).ptr != end)
+      return std::nullopt;
+  }
+  return bytes;
+}
+
 std::string format_bytes(std::uint64_t bytes) {
   for (const char* unit : {"B", "KiB", "MiB", "GiB", "TiB"}) {
     if (bytes == 0 || bytes % 1024 != 0) return fmt::format("{}{}", bytes, unit);

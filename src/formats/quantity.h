@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/bytes.h"
+
 namespace flitlab::formats {
 
 // Quantities as people type them: a number, perhaps a space, and a unit in either case. Each parser gives
@@ -24,6 +26,13 @@ std::optional<double> parse_watts(std::string_view text);
 std::optional<double> parse_gigatransfers(std::string_view text);
 /// "x16".
 std::optional<double> parse_lanes(std::string_view text);
+
+/// Decimal, or hex after "0x", with all its 64 bits.
+std::optional<std::uint64_t> parse_whole(std::string_view text);
+/// A whole number, or a size that comes to one. It is never rounded.
+std::optional<std::uint64_t> parse_exact_bytes(std::string_view text);
+/// Two digits a byte, with any spaces between the bytes.
+std::optional<Bytes> parse_hex_bytes(std::string_view text);
 
 /// In the largest binary unit that divides it: "16GiB", "1000B".
 std::string format_bytes(std::uint64_t bytes);

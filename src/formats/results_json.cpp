@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "formats/answers.h"
 #include "formats/results.h"
 
 namespace flitlab::formats {
@@ -106,6 +107,66 @@ Json json_of(const Results::Device& device) {
 }
 Json json_of(const Results::Part& part) { return with_figures(Json::object(), part.figures); }
 
+struct JsonOfValue {
+  Json operator()(std::monostate /*none*/) const { return {}; }
+  Json operator()(double real) const { return number(rounded(real)); }
+  Json operator()(mgmt::client::Hex value) const { return raw(value); }
+  Json operator()(mgmt::client::Size value) const { return raw(value); }
+  Json operator()(const auto& plain) const { return plain; }
+};
+
+Json with_cells(Json object, const mgmt::client::Row& cells) {
+  for (const auto& [name, value] : cells) object[name] = std::visit(JsonOfValue{}, value);
+  return object;
+}
+
+Json json_of(const mgmt::client::Answers& answers) {
+  Json list = Json::array();
+  for (const mgmt::client::Answer& answer : answers) {
+    Json object = with_cells({{"eid", answer.eid}}, answer.fields);
+    if (!answer.list.empty()) object[answer.list] = Json::array();
+    for (const mgmt::client::Row& row : answer.rows)
+      object[answer.list].push_back(with_cells(Json::object(), row));
+    list.push_back(std::move(object));
+  }
+  return list;
+}
+
+Json with_return_code(Json object, std::uint16_t opcode, wire::cci::Code code) {
+  object["opcode"] = opcode;
+  object["return_code"] = raw(code);
+  object["return_code_name"] = name(code);
+  return object;
+}
+
+Json json_of(const Results::Manager& manager) {
+  Json steps = Json::array();
+  for (const Results::Step& step : manager.steps) {
+    const Json latency{{"min", duration_json(step.min)},
+                       {"mean", duration_json(step.mean())},
+                       {"max", duration_json(step.max)}};
+    steps.push_back({{"operation", step.operation},
+                     {"outcome", Results::Step::kOutcomeNames[raw(step.outcome)]},
+                     {"count", step.count},
+                     {"latency_ns", step.count > 0 ? latency : Json{}},
+                     {"missed_deadlines", step.missed_deadlines},
+                     {"recovery_ns", step.recovery ? Json(duration_json(*step.recovery)) : Json{}},
+                     {"switches", json_of(step.answers)},
+                     {"rows_left_out", step.rows_left_out}});
+  }
+  Json refusals = Json::array();
+  for (const auto& [refusal, count] : manager.refusals) {
+    refusals.push_back(
+        with_return_code({{"component", refusal.component}, {"reason", refusal.reason}, {"count", count}},
+                         refusal.opcode, refusal.code));
+  }
+  return {{"steps", steps}, {"refusals", refusals}, {"refusals_left_out", manager.refusals_left_out}};
+}
+
+std::string dumped(const Json& document) {
+  return document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+}
+
 Json json_of(const fabric::Ladder::Step& step) {
   constexpr std::array kSides{"dsp", "usp", "between"};
   constexpr std::array kKinds{"state", "send", "receive", "fault", "violation", "repeat", "remark"};
@@ -167,6 +228,7 @@ std::string to_json(const Results& results, const Traces& traces) {
       {"devices", by_name(results.devices)},
       {"hosts", by_name(results.hosts)},
       {"switches", by_name(results.switches)},
+      {"managers", by_name(results.managers)},
       {"deviations", results.deviations},
       {"violations", violations},
       {"problems", results.problems},
@@ -176,7 +238,17 @@ std::string to_json(const Results& results, const Traces& traces) {
     document["links"][ladder.link]["ladder_left_out"] = ladder.left_out;
   }
   if (traces.symbols) document["symbols"] = list_of(traces.symbols->blocks);
-  return document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+  return dumped(document);
+}
+
+std::string to_json(const mgmt::client::Result<mgmt::client::Answers>& result) {
+  if (result) return dumped({{"format", 1}, {"ok", true}, {"switches", json_of(*result)}});
+  constexpr std::array kKinds{"refused", "timed_out", "failed"};
+  const mgmt::client::Failure& failure = result.error();
+  Json error{{"kind", kKinds[raw(failure.kind)]}, {"message", failure.message}};
+  if (failure.kind == mgmt::client::Failure::Kind::kRefused)
+    error = with_return_code(error, failure.opcode, failure.code);
+  return dumped({{"format", 1}, {"ok", false}, {"error", error}});
 }
 
 }  // namespace flitlab::formats

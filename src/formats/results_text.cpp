@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "formats/answers.h"
 #include "formats/results.h"
 #include "formats/table.h"
 #include "formats/text.h"
+#include "wire/cci/command.h"
 
 namespace flitlab::formats {
 namespace {
@@ -117,6 +119,46 @@ std::string figures(const Results& results) {
   return table.text() + paragraph(deviations);
 }
 
+std::string last_answers(const Results::Manager& manager) {
+  std::string text;
+  for (std::size_t i = 0; i < manager.steps.size(); ++i) {
+    const Results::Step& step = manager.steps[i];
+    if (step.answers.empty() || step.answers.front().fields.size() + step.answers.front().list.size() == 0)
+      continue;
+    text += printable(fmt::format("{}, step {} ({}), last answered by ", manager.name, i, step.operation));
+    text += to_text(step.answers);
+  }
+  return text;
+}
+
+std::string managers(const Results& results) {
+  Table table{{"Manager", "Step", "Operation", "Outcome", "Count", "Min ns", "Mean", "Max", "Late"}, 4};
+  std::vector<std::string> notes;
+  std::string answers;
+  for (const Results::Manager& manager : results.managers) {
+    for (std::size_t i = 0; i < manager.steps.size(); ++i) {
+      const Results::Step& step = manager.steps[i];
+      const auto ns = [&](Duration span) {
+        return step.count > 0 ? fmt::format("{:.1f}", nanoseconds(span)) : "-";
+      };
+      table.add({manager.name, fmt::to_string(i), step.operation,
+                 Results::Step::kOutcomeNames[raw(step.outcome)], grouped(step.count), ns(step.min),
+                 ns(step.mean()), ns(step.max), grouped(step.missed_deadlines)});
+      if (!step.recovery) continue;
+      notes.push_back(fmt::format("{}: the fabric was back {} after the reset of step {}", manager.name,
+                                  to_string(*step.recovery), i));
+    }
+    for (const auto& [refusal, count] : manager.refusals) {
+      notes.push_back(fmt::format(
+          "{}: {} x {} got {}{}", manager.name, grouped(count), wire::cci::describe(refusal.opcode),
+          name(refusal.code),
+          refusal.reason.empty() ? "" : fmt::format(" from {}: {}", refusal.component, refusal.reason)));
+    }
+    answers += last_answers(manager);
+  }
+  return table.text() + paragraph(notes) + answers;
+}
+
 /// The first of each rule at each place.
 void add_violations(const std::vector<Results::Violation>& violations, std::vector<std::string>& lines) {
   constexpr std::size_t kMostShown = 20;
@@ -162,7 +204,7 @@ std::string to_text(const Results& results, const Traces& traces) {
   for (const fabric::Ladder& ladder : traces.ladders) text += to_text(ladder);
   if (traces.symbols) text += to_text(*traces.symbols);
   return text + links(results) + error_correction(results) + power_usage(results) + traffic(results) +
-         devices(results) + figures(results) + failures(results) + verdict(results);
+         devices(results) + figures(results) + managers(results) + failures(results) + verdict(results);
 }
 
 }  // namespace flitlab::formats

@@ -11,6 +11,7 @@
 #include "formats/scenario/limits.h"
 #include "formats/scenario/management_keys.h"
 #include "formats/scenario/resolve.h"
+#include "formats/scenario/resolve_managers.h"
 
 namespace flitlab::formats {
 namespace {
@@ -37,7 +38,8 @@ Expected<> resolve_use(const Draft& draft, const Directory& directory, Descripti
   return resolve_regions(draft, directory, description, topology)
       .and_then([&](const auto& plans) { return resolve_traffic(draft, directory, plans, description); })
       .and_then([&] { return check_io(draft, description, topology); })
-      .and_then([&] { return check_cache(draft, description, topology); });
+      .and_then([&] { return check_cache(draft, description, topology); })
+      .and_then([&] { return resolve_managers(draft, directory, topology, description); });
 }
 
 Expected<> declare_parts(const Draft& draft, Directory& directory, Description& description) {

@@ -6,6 +6,7 @@
 
 #include "fabric/description.h"
 #include "formats/scenario/key.h"
+#include "formats/scenario/manager_draft.h"
 #include "formats/scenario/types.h"
 
 namespace flitlab::formats::scenario {
@@ -74,6 +75,7 @@ struct Draft {
   std::vector<Named<Region>> regions;
   std::vector<Named<Traffic>> traffic;
   std::vector<Named<Fault>> faults;
+  std::vector<Named<ManagerDraft>> managers;
 };
 
 /// Every key of a scenario.

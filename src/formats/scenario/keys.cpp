@@ -330,7 +330,9 @@ Keys<Draft> scenario_keys() {
       .add("traffic", &C::traffic, named_tables(traffic_keys()),
            "A source of reads and writes. Every read is checked against what was written.")
       .add("fault", &C::faults, named_tables(fault_keys()),
-           "Something that happens to a link, once: at a time, or on a trigger such as the third TS2.");
+           "Something that happens to a link, once: at a time, or on a trigger such as the third TS2.")
+      .add("manager", &C::managers, named_tables(manager_keys()),
+           "A [fabric manager](fm.md#in-a-scenario) on a host, which works in band while the traffic runs.");
 }
 
 }  // namespace flitlab::formats::scenario

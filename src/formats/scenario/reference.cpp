@@ -68,6 +68,7 @@ A scenario past one of these is refused before anything is built.
 | Values in the file | {} |
 | Name | {} bytes |
 | Hosts, switches, devices, links, regions, traffic sources and faults | {} of each |
+| Managers | The 247 EIDs, less those of switches and devices |
 )",
                      format_bytes(kMaxFileBytes), format_bytes(kMaxLineBytes), kMaxNesting, kMaxValues,
                      kMaxNameBytes, kMaxParts);
