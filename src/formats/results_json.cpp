@@ -197,11 +197,23 @@ Json json_of(const phy::SymbolTap::Block& block) {
           {"lanes", lanes}};
 }
 
+Json json_of(const Traces::Check::Excused& excused) {
+  return {{"rule", excused.rule}, {"cause", excused.cause}, {"count", excused.count}};
+}
+
 template <typename Item>
 Json list_of(const std::vector<Item>& items) {
   Json list = Json::array();
   for (const Item& item : items) list.push_back(json_of(item));
   return list;
+}
+
+Json json_of(const Traces::Check& check) {
+  Json object;
+  for (const auto& [name, count] : check.counts) object[name] = count;
+  object["injected"] = list_of(check.injected);
+  object["declared"] = list_of(check.declared);
+  return object;
 }
 
 template <typename Part>
@@ -237,6 +249,7 @@ std::string to_json(const Results& results, const Traces& traces) {
     document["links"][ladder.link]["ladder"] = list_of(ladder.steps);
     document["links"][ladder.link]["ladder_left_out"] = ladder.left_out;
   }
+  for (const Traces::Check& check : traces.checks) document["links"][check.link]["check"] = json_of(check);
   if (traces.symbols) document["symbols"] = list_of(traces.symbols->blocks);
   return dumped(document);
 }

@@ -204,7 +204,8 @@ std::string to_text(const Results& results, const Traces& traces) {
   for (const fabric::Ladder& ladder : traces.ladders) text += to_text(ladder);
   if (traces.symbols) text += to_text(*traces.symbols);
   return text + links(results) + error_correction(results) + power_usage(results) + traffic(results) +
-         devices(results) + figures(results) + managers(results) + failures(results) + verdict(results);
+         devices(results) + figures(results) + managers(results) + to_text(traces.checks) +
+         failures(results) + verdict(results);
 }
 
 }  // namespace flitlab::formats
