@@ -11,7 +11,6 @@ namespace flitlab::fabric {
 namespace {
 
 namespace client = mgmt::client;
-constexpr std::uint64_t TEMP_ENUM = 0;  // TEMPLINE
 
 constexpr std::size_t kMostRefusals = 64;
 constexpr std::size_t kMostRows = 1024;
@@ -69,7 +68,7 @@ Task<> Manager::run_step(std::size_t index) {
     stop(index, Outcome::kFailed, order.error().cause);
     co_return;
   }
-  const std::uint64_t enumerations = TEMP_ENUM;
+  const std::uint64_t enumerations = root_complex_.enumerations();
   const Instant began = now();
   recent_.clear();
   client::Result<client::Answers> result = co_await client::perform(&transport_.session(), *order);
@@ -86,7 +85,7 @@ Task<> Manager::await_recovery(std::size_t index, std::uint64_t enumerations) {
   // Each root port that has lost its link counts one.
   for (const client::Eid eid : config_.steps[index].order.switches)
     enumerations += config_.paths.at(eid).size() == 1 ? 1U : 0U;
-  while (TEMP_ENUM < enumerations || !root_complex_.done()) {
+  while (root_complex_.enumerations() < enumerations || !root_complex_.done()) {
     if (now() - began >= limit) {
       stop(index, Outcome::kTimedOut,
            fmt::format("its host did not enumerate again within {}", to_string(limit)));

@@ -5,7 +5,6 @@
 #include "formats/scenario/resolve_managers.h"
 
 namespace flitlab::formats::scenario {
-static std::optional<std::size_t> TEMP_vppb_for(const fabric::Topology& t, const fabric::Description& d, std::size_t host, fabric::Description::Target target) { if (t.host_of(target) != host) return std::nullopt; (void)d; auto [s, v] = t.vcs_above(target); const auto& l = t.virtual_switches(s)[v].vppbs; return std::ranges::find(l, t.path_to(target).back(), &sw::VcsSpec::Vppb::number) - l.begin(); }  // TEMPLINE
 
 Expected<std::size_t> FabricIds::index(const Reference& name, Kind kind) const {
   return directory_.find(name.name, *name.node, kind).map([this](const Directory::Group& group) {
@@ -58,7 +57,7 @@ Expected<std::uint8_t> FabricIds::vcs(std::size_t host, std::size_t sw, const No
 }
 
 Expected<std::uint8_t> FabricIds::vppb(std::size_t host, const Place& place, const Node& user) {
-  if (const auto own = TEMP_vppb_for(topology_, description_, host, place.target)) return static_cast<std::uint8_t>(*own);
+  if (const auto own = topology_.vppb_for(host, place.target)) return static_cast<std::uint8_t>(*own);
   std::vector<fabric::Description::Target>& guests = guests_[{host, place.sw}];
   const auto turn = static_cast<std::size_t>(std::ranges::find(guests, place.target) - guests.begin());
   if (turn == guests.size()) guests.push_back(place.target);
@@ -78,7 +77,7 @@ std::vector<std::size_t> FabricIds::spare_vppbs(std::size_t host, std::size_t sw
   for (const fabric::Description::Region& region : description_.regions) {
     if (region.host != host || !region.hot_add) continue;
     for (const fabric::Description::Target target : region.targets) {
-      if (port_above(target).part == sw) std::erase(spare, TEMP_vppb_for(topology_, description_, host, target));
+      if (port_above(target).part == sw) std::erase(spare, topology_.vppb_for(host, target));
     }
   }
   return spare;
@@ -128,7 +127,7 @@ Expected<std::pair<std::size_t, fabric::ManagerConfig::Mrd>> FabricIds::mrd(cons
   mrd.entry.target_base = draft.target_base.value_or(draft.offset);
   mrd.entry.exponent = static_cast<std::uint16_t>(std::countr_zero(size));
   mrd.entry.target = static_cast<std::uint16_t>(
-      topology_.virtual_switches(sw)[vcs].vppbs[TEMP_vppb_for(topology_, description_, found->host, target).value()].number);
+      topology_.virtual_switches(sw)[vcs].vppbs[topology_.vppb_for(found->host, target).value()].number);
   mrd.entry.attributes = mgmt::client::mrd_attributes(draft.writable, draft.secure, draft.cacheable);
   if (const std::uint64_t share = description_.devices[target.device].config.share();
       mrd.entry.target_base + size > share)

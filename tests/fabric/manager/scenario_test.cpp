@@ -236,7 +236,7 @@ TEST(Manager, AStepThatCannotBeMeantIsRefusedBeforeTheRun) {
     ASSERT_FALSE(description) << rest;
     EXPECT_THAT(description.error().cause, HasSubstr(cause));
   }
-  EXPECT_THAT(load("management/move", {"switch.sw.spare_vppbs=0"}).error().cause, HasSubstr("no vPPB left"));
+  EXPECT_THAT(load("management/move", {"manager.fm.steps.1.host=c"}).error().cause, HasSubstr("no vPPB left"));
 }
 
 }  // namespace
