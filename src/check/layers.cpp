@@ -1,5 +1,7 @@
 #include "check/layers.h"
 
+#include <algorithm>
+
 #include "base/rules/phy.h"
 #include "check/arbmux.h"
 #include "check/cachemem256.h"
@@ -41,6 +43,7 @@ class Layers68 final : public Layers {
   Layers68(Findings& findings, Mode mode, const Options& options)
       : findings_{findings},
         mode_{mode},
+        reaction_{options.reaction},
         upper_{findings, mode, options},
         io_{findings, upper_.tlps},
         cachemem_{findings, upper_.messages} {}
@@ -50,6 +53,8 @@ class Layers68 final : public Layers {
     const auto& [id, flit] = std::get<Framed68>(record.bytes);
     const Protocol protocol = last_[way] = mode_.cxl ? protocol_of(id) : Protocol::kIo;
     if (protocol == Protocol::kNull) return;
+    if (!findings_.require(record.at <= recovery_due_[way], rules::kRecoveryOwed, "it went on sending flits"))
+      recovery_due_[way] = kNever;
     if (protocol == Protocol::kAlmp) {
       upper_.arbmux.handle_almp(way, flit);
       return;
@@ -69,6 +74,8 @@ class Layers68 final : public Layers {
     const auto [action, protocol] = wire::judge(id, mode_.cachemem());
     const bool dropped = mode_.cxl && action > wire::ProtocolIdVerdict::Action::kAcceptCorrectable;
     if (mode_.cxl && !dropped && protocol != last_[way]) findings_.set_astray(true);
+    if (dropped || (mode_.cxl && protocol == Protocol::kAlmp && !wire::almp_word(flit)))
+      recovery_due_[opposite(way)] = std::min(recovery_due_[opposite(way)], record.at + reaction_);
     if (last_[way] == Protocol::kIo) io_.handle_damage(way, flit.payload);
     if (last_[way] != Protocol::kCacheMem) return;
     if (dropped || !crc_holds(flit)) {
@@ -81,6 +88,7 @@ class Layers68 final : public Layers {
   void handle_step(Direction way, Training::Step step) override {
     upper_.handle_step(way, step);
     if (step != Training::Step::kDataStream) return;
+    recovery_due_[way] = kNever;
     io_.handle_data_stream(way);
     cachemem_.handle_data_stream(way);
   }
@@ -95,6 +103,8 @@ class Layers68 final : public Layers {
 
   Findings& findings_;
   Mode mode_;
+  Duration reaction_;
+  Both<Instant> recovery_due_{{kNever, kNever}};
   Upper upper_;
   Io68 io_;
   CacheMem68 cachemem_;

@@ -53,7 +53,8 @@ check::Options checker_options(const Description& description, const System::Lin
   const Description::Link& described = description.links[index];
   // Long enough for two flits of 256 bytes on one lane at 8 GT/s.
   constexpr Duration kFlitTimes = std::chrono::nanoseconds{600};
-  return {.reaction = link.channel->medium().flight() + described.usp.config.delay() + kFlitTimes,
+  return {.reaction = link.channel->medium().flight() +
+                      std::max(described.dsp.config.delay(), described.usp.config.delay()) + kFlitTimes,
           .tagged_writeback = std::ranges::any_of(description.hosts, [](const Description::Host& host) {
             return host.config.cache.tagged_writeback;
           })};
@@ -63,6 +64,8 @@ check::Options checker_options(const Description& description, const System::Lin
 
 LinkTap::LinkTap(System& system, Sink sink)
     : system_{system}, sink_{std::move(sink)}, announced_(system.links.size()) {
+  // Every port starts in electrical idle.
+  for (auto& both : announced_) both = {{Record{.way = Direction::kDown}, Record{.way = Direction::kUp}}};
   events::PhyTopics& phy = system.events.phy;
   phy.signals.subscribe([this](const events::SignalSent& sent) {
     const std::size_t link = link_of(sent.port);

@@ -56,6 +56,9 @@ inline constexpr Rule kFlitOutOfPlace{"phy.flit-out-of-place", "CXL 3.1 §6.2, �
 inline constexpr Rule kProtocolId{
     "phy.protocol-id", "CXL 3.1 §6.2.2, Table 6-2",
     "A 68B flit has twice the same protocol ID, of a protocol that negotiation enabled."};
+inline constexpr Rule kRecoveryOwed{
+    "phy.recovery-owed", "CXL 3.1 §5.2, Table 6-3",
+    "A port that receives a corrupt 68B ALMP, or a protocol ID that it must drop, goes to Recovery."};
 inline constexpr Rule kFlitCodes{
     "phy.flit-codes", "CXL 3.1 §6.2.3.1, §6.2.3.2",
     "A 256B flit leaves with the right FEC, and a CRC that is right or exactly inverted."};
@@ -72,10 +75,10 @@ inline constexpr Rule kIoThrottle{
     "If the Upstream Port asks for it, no two CXL.io flits go to it back to back at 64 GT/s."};
 
 inline constexpr std::array kPhyRules{
-    &kEnableNotOffered,   &kEchoMismatch, &kRetimerMismatch, &kRetimerSetsBit, &kAckOutOfRange,
-    &kZeroSequenceNumber, &kFlitType,     &kTrainingSet,     &kPollingCount,   &kTs2Handshake,
-    &kTrainingTimeout,    &kRateChange,   &kModifiedTsGate,  &kIllegalEnables, &kEchoIgnored,
-    &kFlitOutOfPlace,     &kProtocolId,   &kFlitCodes,       &kFlitSequence,   &kFlitReplay,
-    &kFlitErrorIgnored,   &kIoThrottle};
+    &kEnableNotOffered,   &kEchoMismatch,     &kRetimerMismatch, &kRetimerSetsBit, &kAckOutOfRange,
+    &kZeroSequenceNumber, &kFlitType,         &kTrainingSet,     &kPollingCount,   &kTs2Handshake,
+    &kTrainingTimeout,    &kRateChange,       &kModifiedTsGate,  &kIllegalEnables, &kEchoIgnored,
+    &kFlitOutOfPlace,     &kProtocolId,       &kRecoveryOwed,    &kFlitCodes,      &kFlitSequence,
+    &kFlitReplay,         &kFlitErrorIgnored, &kIoThrottle};
 
 }  // namespace flitlab::rules
