@@ -166,7 +166,7 @@ TEST(SharedMlds, ViralSpreadsThroughOneVirtualSwitch) {
 
 TEST(SharedMlds, PoisonReachesOnlyTheHostWhoseLineItIs) {
   Simulation simulation{shared({"traffic.d.writes=0"})};
-  simulation.system().devices[0]->memory().store().write(Dpa{std::uint64_t{48} << 30U}, {.poison = true});
+  simulation.system().devices[0]->memory().store(3).write(Dpa{0}, {.poison = true});
   const Results results = simulation.run();
   for (std::size_t host = 0; host < 4; ++host) EXPECT_EQ(results.traffic[host].failed > 0, host == 3);
 }
