@@ -173,17 +173,18 @@ TEST(Stall, EndsByItselfAndSaysWhichQueueWaitsForWhat) {
               Contains("sw, on link down1: its M2S Req queue (128 messages) waits for credits"));
 }
 
-TEST(Reset, OfASwitchSpreadsDownAndClearsTheDecoders) {
+TEST(Reset, OfASwitchSpreadsDownAndTheHostEnumeratesAgain) {
   Description system = testing::switched(
       {.requests = 2, .reads = 1, .burst = 1, .burst_period = std::chrono::milliseconds{200}});
   system.links[0].channel.faults = {
       {.kind = fault::Kind::kHotReset,
        .trigger = {.at = std::chrono::microseconds{5}, .after_traffic_starts = true}}};
-  const Results results = run(std::move(system));
-  EXPECT_EQ(results.traffic.at(0).data_errors + results.traffic.at(0).failed, 1)
-      << "nothing claims the second read";
+  Simulation simulation{std::move(system)};
+  const Results results = simulation.run();
+  EXPECT_EQ(results.traffic.at(0).data_errors + results.traffic.at(0).failed, 0);
+  EXPECT_EQ(simulation.system().hosts[0]->root_complex().enumerations(), 2);
   EXPECT_THAT(results.problems, Contains(HasSubstr("link up went down")));
-  EXPECT_THAT(results.problems, Contains(HasSubstr("reset mem3")));
+  EXPECT_TRUE(simulation.system().devices[3]->port().went_down());
   for (const Results::Link& link : results.links) EXPECT_TRUE(link.outcome) << link.name;
 }
 

@@ -32,7 +32,7 @@ std::string refusal(const RegionRequest& request) {
 }
 
 TEST(RegionPlan, SetsFollowOneAnother) {
-  const RegionPlan plan = RegionPlanner{}.add(region(behind_one_switch(4), 2)).value();
+  const RegionPlan plan = RegionPlanner{}.add(request_for(behind_one_switch(4), 2)).value();
   ASSERT_EQ(plan.sets.size(), 2U);
   EXPECT_EQ(plan.sets[0].size, 2 * kGiB);
   EXPECT_EQ(raw(plan.sets[1].base), raw(plan.sets[0].base) + 2 * kGiB);
@@ -50,7 +50,7 @@ TEST(RegionPlan, EachLevelTakesTheNextAddressBitsAndDevicesAreToldTheWhole) {
 }
 
 TEST(RegionPlan, SmallestDeviceBoundsASetAndALaterRegionGetsWhatIsLeft) {
-  RegionRequest both = region(behind_one_switch(2), 2);
+  RegionRequest both = request_for(behind_one_switch(2), 2);
   both.targets[1].capacity = 4 * kGiB;
   RegionPlanner planner;
   EXPECT_EQ(planner.add(both).value().sets.at(0).size, 2 * kGiB);
@@ -60,18 +60,18 @@ TEST(RegionPlan, SmallestDeviceBoundsASetAndALaterRegionGetsWhatIsLeft) {
 
 TEST(RegionPlan, RefusedRegionTakesNothing) {
   RegionPlanner planner;
-  EXPECT_THAT(planner.add(region(behind_one_switch(33), 1)).error().cause, HasSubstr("has only 32"));
-  EXPECT_TRUE(planner.add(region(behind_one_switch(32), 1)));
+  EXPECT_THAT(planner.add(request_for(behind_one_switch(33), 1)).error().cause, HasSubstr("has only 32"));
+  EXPECT_TRUE(planner.add(request_for(behind_one_switch(32), 1)));
 }
 
 TEST(RegionPlan, WhatCannotBeInterleavedIsRefusedWithTheCause) {
   EXPECT_THAT(refusal(request_for({}, 1)), HasSubstr("no targets"));
-  EXPECT_THAT(refusal(region(behind_one_switch(1), 0)), HasSubstr("0 ways"));
-  EXPECT_THAT(refusal(region(behind_one_switch(5), 5)), HasSubstr("5 ways"));
-  EXPECT_THAT(refusal(region(behind_one_switch(2), 2, 128)), HasSubstr("granularity of 128"));
-  EXPECT_THAT(refusal(region(behind_one_switch(3), 2)), HasSubstr("not a multiple of 2"));
-  EXPECT_THAT(refusal(region(behind_one_switch(3), 3)), HasSubstr("a switch can do only 1, 2, 4 or 8"));
-  EXPECT_THAT(refusal(region(behind_one_switch(16), 16)), HasSubstr("16 ways"));
+  EXPECT_THAT(refusal(request_for(behind_one_switch(1), 0)), HasSubstr("0 ways"));
+  EXPECT_THAT(refusal(request_for(behind_one_switch(5), 5)), HasSubstr("5 ways"));
+  EXPECT_THAT(refusal(request_for(behind_one_switch(2), 2, 128)), HasSubstr("granularity of 128"));
+  EXPECT_THAT(refusal(request_for(behind_one_switch(3), 2)), HasSubstr("not a multiple of 2"));
+  EXPECT_THAT(refusal(request_for(behind_one_switch(3), 3)), HasSubstr("a switch can do only 1, 2, 4 or 8"));
+  EXPECT_THAT(refusal(request_for(behind_one_switch(16), 16)), HasSubstr("16 ways"));
   EXPECT_THAT(refusal(request_for({{0, 1}, {0, 1}}, 2)), HasSubstr("mem1 is among its targets twice"));
   EXPECT_THAT(refusal(request_for({{0, 1}, {0, 2}, {0, 3}, {1}}, 4)), HasSubstr("spread evenly"));
   EXPECT_THAT(refusal(request_for({{0, 1}, {0, 2}, {1, 1}, {1, 2}}, 4, 16384)), HasSubstr("32768"));
@@ -79,7 +79,7 @@ TEST(RegionPlan, WhatCannotBeInterleavedIsRefusedWithTheCause) {
 }
 
 TEST(RegionPlan, CapacityMustFitADecoderAndTheAddressSpace) {
-  RegionRequest request = region(behind_one_switch(2), 2);
+  RegionRequest request = request_for(behind_one_switch(2), 2);
   for (Target& target : request.targets) target.capacity = std::uint64_t{1} << 63U;
   EXPECT_THAT(refusal(request), HasSubstr("52 address bits"));
   request.targets[0].capacity = 4096;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace flitlab::sw {
@@ -10,9 +11,10 @@ namespace flitlab::sw {
 using wire::FcType;
 
 IoEgress::Hold IoEgress::keep(std::size_t ingress) {
+  const std::optional<io::Charge> charge = ports_[ingress].keep_tlp();
+  if (!charge) return nullptr;
   ++sides_[ingress].kept;
-  return std::make_shared<const Buffer>(
-      Buffer{ingress, ports_[ingress].keep_tlp().value(), sides_[ingress].link_ups});
+  return std::make_shared<const Buffer>(Buffer{ingress, *charge, sides_[ingress].link_ups});
 }
 
 void IoEgress::let_go(Hold hold) {

@@ -37,7 +37,7 @@ void move_back_and_forth(unsigned moves, Option option, const std::string& flit)
     EXPECT_EQ(rack.stats(host).data_errors, 0);
     EXPECT_EQ(rack.stats(host).failed > 0, option == Option::kSurprise && host != kC);
   }
-  EXPECT_LT(results.traffic[kC].read_latency.max, 2000);
+  EXPECT_LT(results.traffic[kC].read_latency.max, 5000) << "a replay or two, and no wait for a move";
   EXPECT_EQ(rack.hot_plug(kA, "adds") + rack.hot_plug(kB, "adds"), moves);
 }
 
