@@ -54,6 +54,10 @@ std::optional<std::string> Words::text(const std::string& name) const {
   return found == texts_.end() || found->second == kNotGiven ? std::nullopt : std::optional{found->second};
 }
 
+std::ptrdiff_t Words::given() const {
+  return std::ranges::count_if(texts_, [](const auto& entry) { return entry.second != kNotGiven; });
+}
+
 std::string Words::needed(const std::string& name) {
   if (!text(name)) refuse(name, "this is missing");
   return text(name).value_or("0");

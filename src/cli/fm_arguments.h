@@ -31,6 +31,8 @@ class Words {
 
   [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
   [[nodiscard]] const std::vector<std::string>& texts(const std::string& name) { return lists_[name]; }
+  /// How many have a text().
+  [[nodiscard]] std::ptrdiff_t given() const;
   [[nodiscard]] bool is_set(const std::string& name) { return flags_[name]; }
 
   template <typename T>

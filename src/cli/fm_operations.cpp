@@ -67,6 +67,12 @@ op::Qos read_qos(Words& words, const Eids& /*switches*/) {
   return qos;
 }
 
+op::Qos read_qos_change(Words& words, const Eids& switches) {
+  op::Qos qos = read_qos(words, switches);
+  if (words.given() == 1) words.refuse("qos set", "it has nothing to set; see --help");
+  return qos;
+}
+
 op::Raw read_raw(Words& words, const Eids& /*switches*/) {
   const std::optional<Bytes> payload = formats::parse_hex_bytes(words.text("--payload").value_or(""));
   if (!payload || payload->size() > mgmt::client::kMaxRawPayload)
@@ -160,7 +166,7 @@ Command qos_commands(const OperationRunner& runner) {
                               .takes("--sample-interval", "NS", "Backpressure Sample Interval")
                               .takes("--req-cmp-basis", "N", "ReqCmpBasis")
                               .takes("--collection-interval", "NS", "Completion Collection Interval")
-                              .runs(runner, read_qos)}};
+                              .runs(runner, read_qos_change)}};
 }
 
 Command mrd_commands(const OperationRunner& runner) {

@@ -262,6 +262,12 @@ Expected<> check_step_keys(const Node& step, ManagerDraft::Operation operation) 
     if (!step.find(key)) return step.refuse(R"(the operation "{}" needs the key '{}')", keys.name, key);
     rest.remove_prefix(key.size() + 1);
   }
+  const auto sets = [&](const Node& key) {
+    return keys.allowed.find(fmt::format(" {} ", key.name)) != std::string::npos;
+  };
+  if (operation == ManagerDraft::Operation::kSetQos && std::ranges::none_of(step.children, sets))
+    return step.refuse("it has nothing to set; expected any of:{}",
+                       keys.allowed.substr(0, keys.allowed.size() - 1));
   return {};
 }
 

@@ -153,6 +153,7 @@ TEST(Fm, WritesAndReadsRegistersInOneBatch) {
 
 TEST(Fm, PerstTakesAPortsLinkDownAndBack) {
   const Served served;
+  EXPECT_EQ(fm("unbind --vcs 0 --vppb 1").status, 0);
   EXPECT_EQ(fm("port assert-perst --port 3").status, 0);
   const Json held = ask("ports")["ports"][3];
   EXPECT_EQ(held["perst"], true);
@@ -212,6 +213,7 @@ TEST(Fm, BadUsageExitsWith2BeforeItConnects) {
       {"mrd set --file README.md", "README.md:"},
       {"bind --vcs 256 --vppb 0 --port 1", "from 0 to 255"},
       {"ld set --port 2 --sizes 100MiB", "a multiple of 256MiB"},
+      {"qos set --port 2", "nothing to set"},
       {"raw 1 --ld 1", "needs --port"},
       {"raw 1 --payload 1", "two hex digits"},
       {"--eid 8 --eid 8 health", "twice"},

@@ -47,11 +47,12 @@ void expect_clean_moves(unsigned rounds, const Settings& settings) {
   const Json results = run_example("move", settings);
   EXPECT_EQ(results["ok"], true) << results["problems"];
   for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(step(results, i)["count"], rounds);
+  EXPECT_EQ(results["hosts"]["b"]["hot_plug"]["managed_removals"], rounds);
   EXPECT_LT(results["traffic"]["c"]["read_latency_ns"]["max"], 1000);
 }
 
 TEST(Manager, MovesALogicalDeviceUnderTraffic) {
-  expect_clean_moves(10, {"manager.fm.repeat=10", "traffic.a.requests=400", "traffic.b.requests=400",
+  expect_clean_moves(10, {"manager.fm.repeat=10", "traffic.a.requests=1500", "traffic.b.requests=1500",
                           "traffic.c.requests=4000"});
 }
 
@@ -90,7 +91,7 @@ TEST(Manager, AFirmwareSpeedEngineMissesItsDeadlines) {
   const Json results = run_example("firmware-speed");
   EXPECT_THAT(problems(results),
               ElementsAre(HasSubstr("step 0 (health) missed its deadline of 10 us"),
-                          HasSubstr("step 1 (set_mrds) missed its deadline of 1 us in 50 of 50")));
+                          HasSubstr("step 1 (set_mrds) missed its deadline of 500 ns in 50 of 50")));
   EXPECT_EQ(step(results, 0)["outcome"], "late");
   EXPECT_LT(step(results, 0)["latency_ns"]["min"], 10'000);
   EXPECT_EQ(run_example("firmware-speed",
@@ -136,7 +137,7 @@ link.to_near.between = ["upper", "near"]
 link.to_far.between = ["lower", "far"]
 region.near = { host = "a", targets = ["near"], map = "mrd", size = "16KiB", mrd_size = "4KiB" }
 region.far = { host = "a", targets = ["far"], map = "mrd", size = "16KiB", mrd_size = "4KiB" }
-traffic.far = { region = "far", requests = 2000, offered = "2GB/s" }
+traffic.far = { region = "far", requests = 2000, writes = 1, offered = "2GB/s" }
 )";
 
 Expected<Description> cascade(const std::string& steps) {
@@ -198,6 +199,30 @@ TEST(Manager, EveryOtherOperationWorksInBand) {
   EXPECT_EQ(answer(results, 10)["mrds"].size(), 1);
 }
 
+TEST(Manager, HoldsAnUnboundPortInReset) {
+  const Json results = run_example(
+      "served",
+      managed_by_a(
+          R"({ operation = "reset_port", device = "mem", expect_refusal = "Invalid Input" },)"
+          R"({ operation = "unbind", device = "mem", host = "a" },)"
+          R"({ operation = "assert_perst", device = "mem" }, { operation = "ports", after = "1ms" },)"
+          R"({ operation = "deassert_perst", device = "mem" }, { operation = "ports", after = "100ms" })"));
+  EXPECT_EQ(results["ok"], true) << results["problems"];
+  EXPECT_EQ(answer(results, 3)["ports"][3]["perst"], true);
+  EXPECT_EQ(answer(results, 5)["ports"][3]["ltssm"], "l0");
+}
+
+TEST(Manager, TwoOnOneHostEachGetTheirOwnAnswersAndOutlastAFullQueue) {
+  Settings settings = managed_by_a(R"({ operation = "health", repeat = 20 })");
+  settings.insert(settings.end(),
+                  {"switch.sw.management_queue=1", "switch.sw.management_latency=2us", "manager.other.host=a",
+                   R"(manager.other.steps=[{ operation = "vcs", repeat = 20 }])"});
+  const Json results = run_example("served", settings);
+  EXPECT_EQ(results["ok"], true) << results["problems"];
+  EXPECT_EQ(step(results, 0)["count"], 20);
+  EXPECT_EQ(results["managers"]["other"]["steps"][0]["switches"][0]["vppbs"].size(), 7);
+}
+
 TEST(Manager, AnUnexpectedRefusalStopsItWithTheReason) {
   const Json results = run_example(
       "served",
@@ -220,6 +245,7 @@ TEST(Manager, AStepThatCannotBeMeantIsRefusedBeforeTheRun) {
       {R"("bind", device = "pool.2")", "needs the key 'host'"},
       {R"("bind", device = "pool", host = "a")", "one logical device at a time"},
       {R"("show_qos", device = "mem")", "is for an MLD"},
+      {R"("set_qos", device = "pool")", "nothing to set"},
       {R"("reset_port", device = "pool.1")", "a whole port"},
       {R"("ports", switch = "mem")", "is a device, not a switch"},
       {R"("raw", opcode = 1, payload = "abc")", "in hex"},
@@ -236,7 +262,8 @@ TEST(Manager, AStepThatCannotBeMeantIsRefusedBeforeTheRun) {
     ASSERT_FALSE(description) << rest;
     EXPECT_THAT(description.error().cause, HasSubstr(cause));
   }
-  EXPECT_THAT(load("management/move", {"manager.fm.steps.1.host=c"}).error().cause, HasSubstr("no vPPB left"));
+  EXPECT_THAT(load("management/move", {"manager.fm.steps.1.host=c"}).error().cause,
+              HasSubstr("no vPPB left"));
 }
 
 }  // namespace
