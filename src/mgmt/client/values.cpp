@@ -38,7 +38,7 @@ Row row_of(const wire::cci::PortState& port) {
           {"max_rate", rate(port.max_speed)},
           {"width", number(port.width)},
           {"max_width", number(port.max_width)},
-          {"lds", number(port.lds)},
+          {"additional_lds", number(port.lds)},
           {"present", (port.flags & State::kPresent) != 0},
           {"perst", (port.flags & State::kPerst) != 0},
           {"reversed", (port.flags & State::kLaneReversal) != 0}};
