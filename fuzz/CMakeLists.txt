@@ -1,4 +1,4 @@
-add_library(fuzz_checks STATIC checks.cpp)
+add_library(fuzz_checks STATIC "${CMAKE_CURRENT_SOURCE_DIR}/checks.cpp")
 target_include_directories(fuzz_checks PUBLIC "${PROJECT_SOURCE_DIR}")
 
 if(FLITLAB_FUZZ)
