@@ -34,13 +34,15 @@ void declare(CLI::App& app, const std::vector<Command>& commands) {
   }
 }
 
-Expected<Exit> run_named(const CLI::App& app, const std::vector<Command>& commands) {
+Expected<Exit> run_named(const CLI::App& app, const std::vector<Command>& commands,
+                         const std::string& above = "") {
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
     return command.subcommands.empty() ? command.run()
-                                       : run_named(*app.get_subcommand(command.name), command.subcommands);
+                                       : run_named(*app.get_subcommand(command.name), command.subcommands,
+                                                   above + (above.empty() ? "" : " ") + app.get_name());
   }
-  fmt::print(stderr, "{}", app.help(app.get_parent() ? "flitlab" : ""));
+  fmt::print(stderr, "{}", app.help(above));
   return Exit::kBadInput;
 }
 

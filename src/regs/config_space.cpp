@@ -29,6 +29,7 @@ constexpr auto kModels = std::to_array<Model>({
     {0x0002, 0x060400, pci::PortType::kUpstreamPort},
     {0x0003, 0x060400, pci::PortType::kDownstreamPort},
     {0x0004, 0x050210, pci::PortType::kEndpoint},
+    {0x0008, 0x0C0B00, pci::PortType::kEndpoint},
 });
 
 Model model_of(const Identity& identity) {
@@ -44,7 +45,7 @@ void declare_header(RegisterFile& space, const Identity& identity) {
       0x0546;  // Memory Space, Bus Master, Parity Error, SERR#, Interrupt Disable.
   constexpr std::uint32_t kBridgeControl = 0x0043'0000;  // Parity Error, SERR#, Secondary Bus Reset.
   const Model model = model_of(identity);
-  const bool bridge = identity.role != Role::kDevice;
+  const bool bridge = model.port_type != pci::PortType::kEndpoint;
   const std::uint32_t layout =
       pci::kHeaderLayout.of(bridge ? 1 : 0) | pci::kMultiFunction.of(identity.multi_function ? 1 : 0);
 
@@ -284,6 +285,11 @@ RegisterFile make_config_space(const Identity& identity, PortRegisters& port) {
 
   ExtendedList list{space};
   add_error_reporting(list, identity.role);
+  if (identity.role == Role::kSwitchMailbox) {
+    list.add(cxl::Dvsec::kRegisterLocator, 0, cxl::kFirstLocator + 8)
+        .add({cxl::kFirstLocator, cxl::kBlockId.of(cxl::kDeviceBlock)});
+    return space;
+  }
   add_physical_layer(list);
   if (identity.role == Role::kDevice) {
     add_serial_number(list, identity.serial);

@@ -10,7 +10,13 @@ namespace flitlab::regs {
 /// Ours by convention: the PCI ID database gives it to nobody.
 inline constexpr std::uint16_t kOurVendorId = 0xF1AB;
 
-enum class Role : std::uint8_t { kRootPort, kUpstreamPort, kDownstreamPort, kDevice };
+enum class Role : std::uint8_t {
+  kRootPort,
+  kUpstreamPort,
+  kDownstreamPort,
+  kDevice,
+  kSwitchMailbox,  ///< A second function of an upstream port (CXL 3.1 §8.1.13).
+};
 
 /// What tells one function's registers from another's.
 struct Identity {

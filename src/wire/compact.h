@@ -7,7 +7,7 @@
 #include "wire/tlp.h"
 
 // The vendor option `compact_management`: a Type 1 vendor-defined message, routed by ID, whose last header
-// DWORD holds source, destination, type and length. docs/vendor-commands.md has the layout.
+// DWORD holds source, destination, type and length. docs/switch-management.md has the layout.
 
 namespace flitlab::wire::compact {
 

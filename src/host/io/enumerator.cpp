@@ -285,6 +285,10 @@ Task<> Enumerator::scan_link(Path path, unsigned bus) {
   component.function = function;
   component.lease = std::make_shared<const bool>();
   component.problem = co_await inspect(&component, path);
+  for (unsigned number = 1; function->multi_function && number < kFunctionsPerDevice; ++number) {
+    const ConfigAddress other{.segment = partner.segment, .id = wire::make_bdf(bus, 0, number)};
+    co_await probe(other);
+  }
   if (function->is_bridge) co_await scan_switch(*function, path);
 }
 

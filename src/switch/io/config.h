@@ -22,6 +22,7 @@ struct IoConfig {
   unsigned cut_through_bytes = 16;            ///< Of a TLP, before it is routed.
   unsigned route_table = 1024;                ///< Entries: four for each of 256 bridges.
   std::vector<wire::Bdf> allowed_requesters;  ///< Of requests from below. Empty: any.
+  bool mailbox = false;                       ///< Each upstream port has a function 1 for it.
   bool rewrite_completer_id = false;
   std::vector<TcMapping> tc_map;
   bool rewrite_requester_id = false;  ///< A fault.

@@ -13,12 +13,18 @@ using regs::aer::Cause;
 using wire::Tlp;
 
 IoRouter::IoRouter(std::span<regs::PortRegisters* const> ports, const IoConfig& config)
-    : table_{config.route_table}, allowed_{config.allowed_requesters} {
+    : mailbox_link_{ports.empty() ? nullptr : ports[kUpstream], /*shared=*/true},
+      table_{config.route_table},
+      allowed_{config.allowed_requesters} {
   ensure(!ports.empty() && ports.size() - 1 <= kMaxDownstreamPorts,
          "a switch has an upstream port and at most 255 downstream ports");
   const auto downstream = ports.subspan(1);
   bridges_.reserve(ports.size());
-  bridges_.emplace_back(regs::Identity{.role = regs::Role::kUpstreamPort}, *ports[kUpstream]);
+  bridges_.emplace_back(regs::Identity{.role = regs::Role::kUpstreamPort, .multi_function = config.mailbox},
+                        *ports[kUpstream]);
+  if (config.mailbox)
+    mailbox_.emplace(regs::Identity{.role = regs::Role::kSwitchMailbox, .multi_function = true, .cxl = false},
+                     mailbox_link_);
   const regs::Identity identity{.role = regs::Role::kDownstreamPort,
                                 .multi_function = functions_per_device(downstream.size()) > 1};
   for (regs::PortRegisters* port : downstream) bridges_.emplace_back(identity, *port);
@@ -26,6 +32,7 @@ IoRouter::IoRouter(std::span<regs::PortRegisters* const> ports, const IoConfig& 
 
 void IoRouter::reset() {
   bridges_[kUpstream].reset();
+  if (mailbox_) mailbox_->reset();
   mem_routes_.clear();
   reset_internal_bus();
 }
@@ -45,6 +52,8 @@ std::optional<IoRouter::Routed> IoRouter::route(std::size_t ingress, const Tlp& 
       if (port == kUpstream || port == kEveryVppb) return Routed{port, tlp};
       return Routed{port, bridges_[port].pass_down(tlp).value()};
     case Action::kServe: return answer(ingress, port, serve(port, tlp));
+    case Action::kMailbox:
+      return answer(ingress, kUpstream, mailbox_->admit(tlp) ? mailbox_->handle(tlp) : std::nullopt);
     case Action::kRefuse:
       if (cause == Cause::kAcsViolation) ++blocked_;
       return answer(ingress, port, alert(port).refuse(tlp, cause));

@@ -14,6 +14,7 @@
 #include "regs/hdm_decoders.h"
 #include "regs/interleave.h"
 #include "regs/port_registers.h"
+#include "regs/port_view.h"
 #include "switch/io/config.h"
 #include "switch/io/route_table.h"
 #include "wire/tlp.h"
@@ -72,6 +73,8 @@ class IoRouter {
   }
   [[nodiscard]] regs::Function& bridge(std::size_t port) { return bridges_[port]; }
   [[nodiscard]] const regs::Function& bridge(std::size_t port) const { return bridges_[port]; }
+  /// Function 1 of the upstream port. Null if there is none.
+  [[nodiscard]] regs::Function* mailbox() { return mailbox_ ? &*mailbox_ : nullptr; }
   [[nodiscard]] const RouteTable& table() const { return table_; }
   /// Requests that the allow-list has stopped.
   [[nodiscard]] std::uint64_t blocked() const { return blocked_; }
@@ -85,7 +88,16 @@ class IoRouter {
     std::array<std::uint8_t, regs::kMaxSwitchWays> egress{};
   };
 
-  enum class Action : std::uint8_t { kDrop, kForward, kServe, kRefuse, kAbsent, kUnexpected, kGather };
+  enum class Action : std::uint8_t {
+    kDrop,
+    kForward,
+    kServe,
+    kMailbox,
+    kRefuse,
+    kAbsent,
+    kUnexpected,
+    kGather
+  };
   struct Decision {
     Action action = Action::kDrop;
     std::size_t port = 0;  // The egress, or the bridge that acts.
@@ -115,6 +127,8 @@ class IoRouter {
 
   std::vector<MemRoute> mem_routes_;
   std::vector<regs::Function> bridges_;
+  regs::PortView mailbox_link_;
+  std::optional<regs::Function> mailbox_;
   RouteTable table_;
   std::vector<wire::Bdf> allowed_;
   std::set<std::size_t> gathered_;

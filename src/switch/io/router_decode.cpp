@@ -18,6 +18,7 @@ IoRouter::Decision IoRouter::decide(std::size_t ingress, const Tlp& tlp) const {
   if (tlp.kind() == TlpKind::kIoRd || tlp.kind() == TlpKind::kIoWr) return {Action::kRefuse, ingress};
   if (ingress != kUpstream && !allowed_.empty() && std::ranges::count(allowed_, tlp.requester()) == 0)
     return {Action::kRefuse, ingress, Cause::kAcsViolation};
+  if (mailbox_ && ingress == kUpstream && mailbox_->in_bar(tlp.address())) return {Action::kMailbox};
   return decide_by_address(ingress, tlp.address());
 }
 
@@ -29,6 +30,7 @@ IoRouter::Decision IoRouter::decide_config(std::size_t ingress, const Tlp& reque
 
   if (request.kind() == TlpKind::kCfgRd0 || request.kind() == TlpKind::kCfgWr0) {
     if (function_of(target) == 0) return {Action::kServe, kUpstream};
+    if (function_of(target) == 1 && mailbox_) return {Action::kMailbox};
   } else if (!upstream.leads_to_bus(bus_of(target))) {
     return {Action::kRefuse, kUpstream};
   } else if (bus_of(target) == upstream.secondary_bus()) {

@@ -33,7 +33,23 @@ ManagementEngine::ManagementEngine(const mgmt::Context& context, const Config& c
       resets_{plant_, gate, bindings_, mrds_, config_.storage, [this] { on_reset(); }},
       in_band_{plant_, config_} {
   serve_diagnostics(plant_);
+  for (VirtualSwitch& vcs : vcss) attach_mailbox(vcs);
   mrds_.add_listener([this](std::size_t vcs, const Mrd& mrd) { in_band_.backlog().handle_change(vcs, mrd); });
+}
+
+void ManagementEngine::attach_mailbox(VirtualSwitch& vcs) {
+  regs::Function* function = vcs.io().router().mailbox();
+  if (function == nullptr) return;
+  const Origin origin{.interface = cci::over::kMailbox,
+                      .room = regs::Mailbox::kPayloadBytes,
+                      .port = vcs.ports().upstream().number()};
+  const auto execute = [this, origin](cci::Message request, regs::Mailbox::Reply reply) {
+    component_.cci().submit(std::move(request), origin, std::move(reply));
+  };
+  function->attach(mailboxes_.emplace_back(
+      0, regs::Mailbox::Type::kFmApi,
+      regs::DeviceRegisters::Owner{.commands = {execute, [this] { return component_.cci().background(); }},
+                                   .event_status = [this] { return component_.event_status(); }}));
 }
 
 /// Only a host can manage the switch: from below come answers alone.
@@ -46,6 +62,7 @@ bool ManagementEngine::handle_tlp(std::size_t port, const wire::Tlp& tlp) {
 void ManagementEngine::handle_link_down(std::size_t port) {
   downlinks_.handle_link_down(port);
   ports_.handle_link_change(port);
+  if (const auto vcs = plant_.vcs_above(port); vcs && !mailboxes_.empty()) mailboxes_[*vcs].reset();
 }
 
 void ManagementEngine::on_reset() {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "mgmt/endpoint.h"
+#include "regs/device_registers.h"
 #include "sim/report.h"
 #include "switch/config.h"
 #include "switch/mgmt/binding_commands.h"
@@ -48,6 +49,7 @@ class ManagementEngine {
   void report(sim::Report& report) const;
 
  private:
+  void attach_mailbox(VirtualSwitch& vcs);
   void on_reset();
 
   MgmtConfig config_;
@@ -62,6 +64,7 @@ class ManagementEngine {
   MrdCommands mrds_;
   ResetCommands resets_;
   InBand in_band_;
+  std::deque<regs::DeviceRegisters> mailboxes_;  // By VCS, if there are any.
 };
 
 }  // namespace flitlab::sw

@@ -13,7 +13,7 @@
 
 namespace flitlab::sw {
 
-/// What Prepare for Reset keeps in non-volatile storage. docs/vendor-commands.md has the format.
+/// What Prepare for Reset keeps in non-volatile storage. docs/switch-management.md has the format.
 struct SavedState {
   static constexpr std::uint32_t kVersion = 1;
 

@@ -7,7 +7,7 @@
 #include "wire/cci/command.h"
 #include "wire/layout.h"
 
-// Our switch's own commands. docs/vendor-commands.md tells what each does.
+// Our switch's own commands. docs/switch-management.md tells what each does.
 
 namespace flitlab::wire::cci {
 

@@ -195,6 +195,29 @@ TEST(FmApi, AHostSetsItsSecretOnceAndTheManagerReadsIt) {
   EXPECT_EQ(fabric.ask<wire::Uuid>(cci::kGetSecret, std::uint8_t{1}), secret);
 }
 
+TEST(FmApi, AHostCanSendItThroughTheSwitchsMailbox) {
+  Managed fabric{Settings{"switch.sw.mailbox=true"}};
+  const regs::Function& function = *fabric.sw().vcs(1).io().router().mailbox();
+  EXPECT_EQ(function.config().read(8) >> 8U, 0x0C0B00);
+  ASSERT_FALSE(function.registers().empty());
+  unsigned mailbox = 0;
+  for (unsigned header = 0x10; mailbox == 0 && header <= 0x30; header += 0x10) {
+    if ((function.read_bar(header) & 0xFFFFU) == 2) mailbox = function.read_bar(header + 4);
+  }
+  const auto write = [&](unsigned offset, std::uint32_t value) {
+    fabric.system().hosts[1]->ports()[0].send(
+        wire::memory_write({}, function.registers().first + mailbox + offset, std::array{value}));
+  };
+  write(0x08, 0x0006'5201);
+  write(0x20, 0x0002'0101);
+  write(0x24, 2);
+  write(0x04, 1);
+  fabric.settle();
+  EXPECT_EQ(function.read_bar(mailbox + 0x14), raw(Code::kBackgroundStarted));
+  EXPECT_EQ(function.read_bar(mailbox + 0x18), 0x0064'5201);
+  EXPECT_EQ(fabric.bindings(1), "0302010003020200");
+}
+
 TEST(FmApi, NoInputStopsTheSwitch) {
   Managed fabric{traffic(2000)};
   Random random{7};

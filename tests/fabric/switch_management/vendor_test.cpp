@@ -95,6 +95,18 @@ std::uint64_t torn_translations(unsigned remaps, bool atomic) {
 TEST(MrdGroup, AThousandRemapsUnderTrafficTearNoTranslation) { EXPECT_EQ(torn_translations(1000, true), 0); }
 TEST(MrdGroup, TheSameRemapsOneByOneDo) { EXPECT_GT(torn_translations(20, false), 0); }
 
+TEST(ManagementPriority, WithoutItARemapWaitsAndTranslationsGoStale) {
+  const auto run = [](const Settings& settings) {
+    return fabric::Simulation{
+        formats::load_scenario(FLITLAB_SOURCE_DIR "/examples/management/stale-translation.toml", settings)
+            .value()}
+        .run();
+  };
+  EXPECT_THAT(run({}).problems, ElementsAre(HasSubstr("stale translation")));
+  EXPECT_TRUE(run({"switch.sw.management_priority=true", "manager.fm.deadline=500ns"}).ok);
+  EXPECT_TRUE(run({"traffic.load.outstanding=4"}).ok);
+}
+
 TEST(AccessRegisters, ABatchActsInOrderOrNotAtAll) {
   using Space = cci::RegisterAccess::Space;
   Managed fabric;
