@@ -31,13 +31,13 @@ TEST(DumpConfig, LspciDecodesTheTreeAndEachKindOfPort) {
   const std::string dump = ::testing::TempDir() + "flitlab-every-port.txt";
   std::ofstream{dump} << run.out;
   if (std::system("command -v lspci >/dev/null") != 0) GTEST_SKIP() << "lspci is not installed";
-  EXPECT_EQ(lspci(dump, "-t"), R"(-+-[0000:00]---00.0-[01-0a]----00.0-[02-0a]--+-00.0-[03]----00.0
+  EXPECT_EQ(lspci(dump, "-t"), R"(-+-[0000:00]---00.0-[01-1a]----00.0-[02-1a]--+-00.0-[03]----00.0
  |                                           +-01.0-[04]----00.0
  |                                           +-02.0-[05-09]----00.0-[06-09]--+-00.0-[07]----00.0
  |                                           |                               +-01.0-[08]----00.0
  |                                           |                               \-02.0-[09]----00.0
  |                                           +-03.0-[0a]----00.0
- |                                           \-04.0--
+ |                                           \-04.0-[0b-1a]--
  \-[0001:00]---00.0-[01]----00.0
 )");
 

@@ -173,6 +173,21 @@ TEST(Unbind, ASwitchInCascadeLeavesAndComesBackAtAnotherVppb) {
   EXPECT_THAT(rack.simulation.run(), IsOk());
 }
 
+TEST(Unbind, ARunWhoseCacheHasGoneEndsAndFails) {
+  for (const std::string coherency : {"host", "switch"}) {
+    const Settings settings{"switch.sw.coherency=" + coherency};
+    Simulation simulation{
+        formats::load_scenario(FLITLAB_SOURCE_DIR "/examples/switch/sharing.toml", settings).value()};
+    while (simulation.progress().completed == 0) ASSERT_TRUE(simulation.advance());
+    bool unbound = false;
+    simulation.system().switches[0]->binder().unbind(
+        0, 1, Option::kSurprise, [&unbound](const Expected<>& told) { unbound = told.has_value(); });
+    const Results results = simulation.run();
+    EXPECT_TRUE(unbound);
+    EXPECT_THAT(results.problems, Contains(HasSubstr("can make no progress"))) << coherency;
+  }
+}
+
 // Resets.
 
 /// Every source has its region.

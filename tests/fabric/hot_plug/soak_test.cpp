@@ -48,6 +48,43 @@ TEST(MovingLd, LeaksNothingAndHarmsNoThirdHost) {
 
 TEST(MovingLd, BySurpriseFailsOnlyItsOwnersRequests) { move_back_and_forth(10, Option::kSurprise, "68b"); }
 
+/// Orders follow one another within microseconds, and so strike the hosts in the middle of their handlers.
+void give_hasty_orders(std::uint64_t seed, unsigned orders) {
+  SCOPED_TRACE(seed);
+  Rack rack{{"traffic.a.requests=10000000", "traffic.b.requests=10000000", "traffic.a.offered=100MB/s",
+             "traffic.b.offered=100MB/s", "switch.sw.spare_vppbs=2"}};
+  Random random{seed};
+  std::size_t owner = kA;
+  std::size_t vppb = 1;
+  for (unsigned order = 0; order < orders; ++order) {
+    sim::Scheduler& scheduler = rack.system().scheduler;
+    scheduler.run_until(scheduler.now() + std::chrono::nanoseconds{random.below(40'000)});
+    if (random.below(16) == 0) rack.binder().reset_port(kLd0.port);
+    ASSERT_EQ(rack.unbind(owner, vppb, random.below(2) == 0 ? Option::kManaged : Option::kSurprise), "done")
+        << order;
+    owner = random.below(2);
+    vppb = 1 + random.below(2);
+    rack.clear_and_bind(owner, vppb, kLd0);
+  }
+  const std::uint64_t reads = rack.stats(owner).reads.count();
+  const Instant end = rack.system().scheduler.now() + std::chrono::milliseconds{20};
+  rack.run_until(
+      [&] { return rack.stats(owner).reads.count() > reads + 500 || rack.system().scheduler.now() > end; });
+  EXPECT_GT(rack.stats(owner).reads.count(), reads + 500);
+  for (const std::size_t host : {kA, kB, kC}) EXPECT_EQ(rack.stats(host).data_errors, 0);
+  EXPECT_EQ(rack.stats(kC).failed, 0);
+  const Results results = rack.simulation.results();
+  EXPECT_EQ(results.violations.size(), 0);
+  // A register write that finds the slot empty is an Unsupported Request.
+  EXPECT_THAT(results.problems, ::testing::Each(::testing::HasSubstr("AER")));
+}
+
+TEST(MovingLd, HastyOrdersLeaveItUsable) { give_hasty_orders(1, 40); }
+
+TEST(MovingLd, DISABLED_HastyOrdersLongSoak) {
+  for (std::uint64_t seed = 2; seed < 42; ++seed) give_hasty_orders(seed, 60);
+}
+
 TEST(MovingLd, DISABLED_AThousandTimesLongSoak) {
   move_back_and_forth(1000, Option::kManaged, "68b");
   move_back_and_forth(1000, Option::kSurprise, "256b");
