@@ -42,6 +42,19 @@ mctp::Packet control_request(mctp::Eid to, Bytes command) {
   return {.destination = to, .source = 20, .body = std::move(command)};
 }
 
+/// Any command of the table, perhaps in tunnels, with mostly the small numbers that name real things.
+cci::Message random_request(Random& random) {
+  constexpr auto kLikely = std::to_array<std::uint8_t>({0, 0, 0, 0, 0, 0, 1, 1, 2, 3, 0xFF});
+  cci::Message request{.opcode = cci::commands()[random.below(cci::commands().size())].opcode,
+                       .payload = Bytes(random.below(200))};
+  for (std::uint8_t& byte : request.payload) byte = kLikely[random.below(kLikely.size())];
+  if (request.opcode == cci::kEventNotification.opcode)
+    request.opcode = kIdentifyOpcode;  // It has no response.
+  for (int depth = 0; depth < 2 && random.below(3) == 0; ++depth)
+    request = {.opcode = cci::kTunnel.opcode, .payload = wire::pack(cci::Tunnel{.request = encode(request)})};
+  return request;
+}
+
 TEST(Serve, ItRunsTheTrafficExplainsRefusalsAndStopsCleanly) {
   for (const int signal : {SIGINT, SIGTERM}) {
     Served served{{"--json"}};
@@ -148,6 +161,21 @@ TEST(Serve, TheNextGoodRequestIsServedAfterAnyInput) {
   for (std::uint8_t& byte : noise) byte = static_cast<std::uint8_t>(random.next());
   client.write(noise);
   EXPECT_EQ(client.call(kIdentifyOpcode).code, Code::kSuccess);
+}
+
+TEST(Serve, EveryRandomCommandIsAnswered) {
+  const Served served;
+  RawClient client{served.connect()};
+  Random random{1};
+  unsigned successes = 0;
+  for (int i = 0; i < 600; ++i) {
+    const cci::Message request = random_request(random);
+    cci::Message response = client.call(request.opcode, request.payload);
+    while (response.category == cci::Category::kRequest) response = client.receive_cci();  // A notification.
+    ASSERT_EQ(response.opcode, request.opcode);
+    successes += response.code == Code::kSuccess ? 1 : 0;
+  }
+  EXPECT_GT(successes, 60U);
 }
 
 /// Nobody reads the log of these refusals either.
