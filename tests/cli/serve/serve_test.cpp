@@ -11,6 +11,7 @@
 #include "cli/serve/served.h"
 #include "serve/clients.h"
 #include "wire/cci/fm_api.h"
+#include "wire/cci/memory_device.h"
 #include "wire/cci/vendor.h"
 
 namespace flitlab::testing {
@@ -229,6 +230,31 @@ TEST(Serve, TheEndOfABackgroundCommandComesUnasked) {
   EXPECT_EQ(notification.opcode, cci::kEventNotification.opcode);
   EXPECT_EQ(notification.payload, wire::pack(cci::kBackgroundCompleted));
   EXPECT_EQ(client.receive_cci(), notification) << "it is repeated, since it was not acknowledged";
+}
+
+TEST(Serve, ASourceThatWaitsForAHotAddRunsOnceItsTargetIsBound) {
+  Served served{{"--set", "region.a.hot_add=true", "--json"}};
+  RawClient client{served.connect()};
+  const Bytes bind{/*VCS*/ 0, /*vPPB*/ 0, /*port*/ 0, 0, /*LD*/ 1, 0};
+  EXPECT_EQ(client.call(cci::kBind.opcode, bind).code, Code::kBackgroundStarted);
+  await_sleep(served.pid());
+  const Finished finished = served.stop(SIGINT);
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(finished.err, HasSubstr(" 0 of the scenario's 100 requests"));
+  const nlohmann::json traffic = finished.json()["traffic"]["a"];
+  EXPECT_EQ(traffic["reads"].get<int>() + traffic["writes"].get<int>(), 100);
+}
+
+TEST(Serve, ItStopsWhenSimulatedTimeRunsOut) {
+  Served served{{"--set", "device.mld.eid=10", "--set", "device.mld.sanitize_time=60s"}};
+  RawClient client{served.connect()};
+  const cci::Tunnel sanitize{.request = encode(cci::Message{.opcode = cci::kSanitize.opcode})};
+  for (int minute = 0; minute < 60; ++minute)
+    ASSERT_EQ(client.call(cci::kTunnel.opcode, wire::pack(sanitize), 10).code, Code::kSuccess) << minute;
+  EXPECT_FALSE(client.receive());
+  const Finished finished = served.stop(SIGINT);
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.err, HasSubstr("Simulated time has run out"));
 }
 
 TEST(Serve, DamagedFramesAreCountedByEveryEndpoint) {
