@@ -11,6 +11,7 @@
 #include "cli/serve/served.h"
 #include "serve/clients.h"
 #include "wire/cci/fm_api.h"
+#include "wire/cci/memory_device.h"
 #include "wire/cci/vendor.h"
 
 namespace flitlab::testing {
@@ -40,6 +41,19 @@ void await_sleep(pid_t pid) {
 mctp::Packet control_request(mctp::Eid to, Bytes command) {
   command.insert(command.begin(), {0x00, 0x80});
   return {.destination = to, .source = 20, .body = std::move(command)};
+}
+
+/// Any command of the table, perhaps in tunnels, with mostly the small numbers that name real things.
+cci::Message random_request(Random& random) {
+  constexpr auto kLikely = std::to_array<std::uint8_t>({0, 0, 0, 0, 0, 0, 1, 1, 2, 3, 0xFF});
+  cci::Message request{.opcode = cci::commands()[random.below(cci::commands().size())].opcode,
+                       .payload = Bytes(random.below(200))};
+  for (std::uint8_t& byte : request.payload) byte = kLikely[random.below(kLikely.size())];
+  if (request.opcode == cci::kEventNotification.opcode)
+    request.opcode = kIdentifyOpcode;  // It has no response.
+  for (int depth = 0; depth < 2 && random.below(3) == 0; ++depth)
+    request = {.opcode = cci::kTunnel.opcode, .payload = wire::pack(cci::Tunnel{.request = encode(request)})};
+  return request;
 }
 
 TEST(Serve, ItRunsTheTrafficExplainsRefusalsAndStopsCleanly) {
@@ -150,6 +164,21 @@ TEST(Serve, TheNextGoodRequestIsServedAfterAnyInput) {
   EXPECT_EQ(client.call(kIdentifyOpcode).code, Code::kSuccess);
 }
 
+TEST(Serve, EveryRandomCommandIsAnswered) {
+  const Served served;
+  RawClient client{served.connect()};
+  Random random{1};
+  unsigned successes = 0;
+  for (int i = 0; i < 600; ++i) {
+    const cci::Message request = random_request(random);
+    cci::Message response = client.call(request.opcode, request.payload);
+    while (response.category == cci::Category::kRequest) response = client.receive_cci();  // A notification.
+    ASSERT_EQ(response.opcode, request.opcode);
+    successes += response.code == Code::kSuccess ? 1 : 0;
+  }
+  EXPECT_GT(successes, 60U);
+}
+
 /// Nobody reads the log of these refusals either.
 TEST(Serve, AClientThatNeverReadsIsHeldUpAlone) {
   const Served served;
@@ -201,6 +230,31 @@ TEST(Serve, TheEndOfABackgroundCommandComesUnasked) {
   EXPECT_EQ(notification.opcode, cci::kEventNotification.opcode);
   EXPECT_EQ(notification.payload, wire::pack(cci::kBackgroundCompleted));
   EXPECT_EQ(client.receive_cci(), notification) << "it is repeated, since it was not acknowledged";
+}
+
+TEST(Serve, ASourceThatWaitsForAHotAddRunsOnceItsTargetIsBound) {
+  Served served{{"--set", "region.a.hot_add=true", "--json"}};
+  RawClient client{served.connect()};
+  const Bytes bind{/*VCS*/ 0, /*vPPB*/ 0, /*port*/ 0, 0, /*LD*/ 1, 0};
+  EXPECT_EQ(client.call(cci::kBind.opcode, bind).code, Code::kBackgroundStarted);
+  await_sleep(served.pid());
+  const Finished finished = served.stop(SIGINT);
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(finished.err, HasSubstr(" 0 of the scenario's 100 requests"));
+  const nlohmann::json traffic = finished.json()["traffic"]["a"];
+  EXPECT_EQ(traffic["reads"].get<int>() + traffic["writes"].get<int>(), 100);
+}
+
+TEST(Serve, ItStopsWhenSimulatedTimeRunsOut) {
+  Served served{{"--set", "device.mld.eid=10", "--set", "device.mld.sanitize_time=60s"}};
+  RawClient client{served.connect()};
+  const cci::Tunnel sanitize{.request = encode(cci::Message{.opcode = cci::kSanitize.opcode})};
+  for (int minute = 0; minute < 60; ++minute)
+    ASSERT_EQ(client.call(cci::kTunnel.opcode, wire::pack(sanitize), 10).code, Code::kSuccess) << minute;
+  EXPECT_FALSE(client.receive());
+  const Finished finished = served.stop(SIGINT);
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.err, HasSubstr("Simulated time has run out"));
 }
 
 TEST(Serve, DamagedFramesAreCountedByEveryEndpoint) {
