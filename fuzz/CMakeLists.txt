@@ -12,7 +12,7 @@ if(FLITLAB_FUZZ)
   target_compile_options(fuzz_checks PRIVATE -fsanitize=fuzzer-no-link)
   target_link_libraries(fuzz_checks PRIVATE fmt::fmt tl::expected ZLIB::ZLIB)
 else()
-  target_link_libraries(fuzz_checks PRIVATE mgmt)
+  target_link_libraries(fuzz_checks PUBLIC mgmt)
 endif()
 
 foreach(parser IN ITEMS mctp cci)

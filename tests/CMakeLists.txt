@@ -12,7 +12,8 @@ target_link_libraries(test_support PUBLIC base GTest::gmock_main nlohmann_json::
 target_compile_definitions(test_support PUBLIC FLITLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 flitlab_unite(test_support)
 
-# One program for each folder of tests/, linked with the library that it mirrors.
+# One program for each folder of tests/, linked with the library that it mirrors. Name none that another of them
+# uses: ld may take an object with both kinds of code twice from an archive that is named twice.
 function(flitlab_tests folder library)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "/cli/program.cpp$")
@@ -27,8 +28,7 @@ function(flitlab_tests folder library)
                        PROPERTIES TIMEOUT 600)
 endfunction()
 
-foreach(folder IN ITEMS base wire sim fault traffic coherence regs check link mgmt host switch device fabric formats
-                     serve verify)
+foreach(folder IN ITEMS base wire sim fault traffic coherence regs check link switch device formats serve verify)
   flitlab_tests(${folder} ${folder})
 endforeach()
 foreach(layer IN ITEMS phy arbmux io cachemem)
@@ -36,13 +36,13 @@ foreach(layer IN ITEMS phy arbmux io cachemem)
 endforeach()
 
 # Enumeration is tested on a tree of real switches and devices.
-target_link_libraries(test_host PRIVATE switch device)
+flitlab_tests(host "host;switch;device")
 
 # What the fuzzers check is also checked on seeded input.
-target_link_libraries(test_mgmt PRIVATE fuzz_checks)
+flitlab_tests(mgmt fuzz_checks)
 
 # A fabric is most easily described by a scenario.
-target_link_libraries(test_fabric PRIVATE formats)
+flitlab_tests(fabric formats)
 
 foreach(part IN ITEMS hot_plug switch_management device_management manager checker)
   flitlab_tests(fabric/${part} formats)
@@ -62,16 +62,16 @@ add_library(test_program STATIC cli/program.cpp)
 target_link_libraries(test_program PUBLIC test_support)
 target_compile_definitions(test_program PUBLIC FLITLAB_PROGRAM="$<TARGET_FILE:flitlab>")
 add_dependencies(test_program flitlab)
-foreach(folder IN ITEMS cli cli/serve cli/fm)
+foreach(folder IN ITEMS cli cli/fm)
   flitlab_tests(${folder} "test_program;wire")
 endforeach()
+flitlab_tests(cli/serve "test_program;serve")
 
 # A program that knows only Linux's AF_MCTP sockets. Like the preload library, it has no sanitizer.
 add_executable(af_mctp_client cli/serve/af_mctp/client.cpp)
 target_compile_options(af_mctp_client PRIVATE -fno-sanitize=all)
 target_link_options(af_mctp_client PRIVATE -fno-sanitize=all)
 target_link_libraries(af_mctp_client PRIVATE Threads::Threads)
-target_link_libraries(test_cli_serve PRIVATE serve)
 target_compile_definitions(test_cli_serve PRIVATE FLITLAB_PRELOAD="$<TARGET_FILE:flitlab-mctp>"
                                                   FLITLAB_AF_MCTP_CLIENT="$<TARGET_FILE:af_mctp_client>")
 add_dependencies(test_cli_serve flitlab-mctp af_mctp_client)

@@ -20,7 +20,9 @@ struct NamedBit {
 constexpr auto kCciComponents = std::to_array<NamedBit>(
     {{wire::cci::by::kSwitch, "switch"}, {wire::cci::by::kMemory, "memory"}, {wire::cci::by::kMld, "mld"}});
 constexpr auto kCciInterfaces =
-    std::to_array<NamedBit>({{wire::cci::over::kMessage, "message"}, {wire::cci::over::kMailbox, "mailbox"}});
+    std::to_array<NamedBit>({{wire::cci::over::kMessage, "message"},
+                             {wire::cci::over::kMailbox, "mailbox"},
+                             {wire::cci::over::kManagersMailbox, "manager_mailbox"}});
 constexpr auto kCciEffects =
     std::to_array<NamedBit>({{wire::cci::effect::kConfigAfterColdReset, "config-after-cold-reset"},
                              {wire::cci::effect::kConfigAfterReset, "config-after-reset"},

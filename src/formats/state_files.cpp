@@ -39,6 +39,15 @@ Expected<> replace_file(const fs::path& path, const Bytes& bytes) {
   return fail(path.string(), "cannot be written: {}", cause);
 }
 
+/// What saves that were killed have left.
+void remove_unfinished(const fs::path& path) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator{path.parent_path(), ignored}) {
+    const fs::path& other = entry.path();
+    if (other.extension() == ".new" && other.stem().stem() == path.filename()) fs::remove(other, ignored);
+  }
+}
+
 Expected<Bytes> read_state(const fs::path& path) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
@@ -76,6 +85,7 @@ Expected<> attach_state_files(const std::string& directory, fabric::Description&
     const fs::path path = fs::path{directory} / (description.switches[index].name + ".state");
     sw::Storage& storage = description.switches[index].config.mgmt.storage;
     storage.save = [path](const Bytes& bytes) { return replace_file(path, bytes); };
+    remove_unfinished(path);
     if (fs::symlink_status(path, error).type() == fs::file_type::not_found) continue;
     const Expected<Bytes> bytes = read_state(path);
     const Expected<> fits = bytes.and_then(sw::decode_saved_state).and_then([&](const sw::SavedState& state) {

@@ -74,7 +74,7 @@ Verdict Cci::check(const Waiting& waiting) const {
     return refuse(Code::kUnsupported, "this component has no such command");
   if (!offers(*cci::find_command(request.opcode), waiting.origin.interface))
     return refuse(Code::kUnsupportedMailboxOrCci, "it cannot come {}",
-                  is_message ? "in a message" : "through a mailbox");
+                  is_message ? "in a message" : "through this mailbox");
   return {};
 }
 

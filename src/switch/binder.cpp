@@ -14,7 +14,8 @@ Binder::Binder(sim::Scheduler& scheduler, std::deque<VirtualSwitch>& virtual_swi
       virtual_switches_{virtual_switches},
       shared_{shared},
       members_(shared.ports.size()),
-      perst_(shared.ports.size()) {
+      perst_(shared.ports.size()),
+      disabled_(shared.ports.size()) {
   for (std::size_t id = 0; id < virtual_switches.size(); ++id) {
     VirtualSwitch& vcs = virtual_switches[id];
     vcs.io().on_host_action(
@@ -51,7 +52,7 @@ void Binder::detach(Member member) {
 /// There are no sideband signals, so PERST# too is Link Disable. No host can disable an MLD's link.
 void Binder::follow_link_disable(std::size_t port) {
   const Member member = members_[port][0];
-  bool held = perst_[port];
+  bool held = perst_[port] || disabled_[port];
   if (member.vcs != nullptr && member.vcs->ports()[member.port].mld == nullptr) {
     const Unbinding* unbinding = unbinding_of(member);
     held |= member.vcs->ports().link_disabled(member.port) ||
@@ -65,6 +66,11 @@ void Binder::set_perst(std::size_t port, bool asserted) {
   follow_link_disable(port);
 }
 
+void Binder::set_link_disable(std::size_t port, bool disabled) {
+  disabled_[port] = disabled;
+  follow_link_disable(port);
+}
+
 bool Binder::perst(std::size_t port) const { return perst_[port]; }
 
 void Binder::reset_port(std::size_t port) { shared_.ports[port].reset_link(); }
@@ -72,6 +78,7 @@ void Binder::reset_port(std::size_t port) { shared_.ports[port].reset_link(); }
 void Binder::reset(const std::vector<std::vector<std::optional<Target>>>& targets) {
   unbindings_.clear();
   perst_.assign(perst_.size(), false);
+  disabled_.assign(disabled_.size(), false);
   for (VirtualSwitch& vcs : virtual_switches_) {
     vcs.io().reset();  // Or the changes below would interrupt the host.
     for (std::size_t vppb = 1; vppb < vcs.ports().size(); ++vppb) detach({&vcs, vppb});

@@ -56,6 +56,8 @@ class Binder {
   /// Of a downstream port. While it is asserted, the link is down and the part below is in reset.
   void set_perst(std::size_t port, bool asserted);
   [[nodiscard]] bool perst(std::size_t port) const;
+  /// The bit in the PPB that the fabric manager owns.
+  void set_link_disable(std::size_t port, bool disabled);
   /// A Hot Reset of what is below a downstream port.
   void reset_port(std::size_t port);
 
@@ -109,6 +111,7 @@ class Binder {
   Shared shared_;
   std::vector<Members> members_;  // By port.
   std::vector<bool> perst_;       // The same.
+  std::vector<bool> disabled_;    // The same.
   std::vector<Unbinding> unbindings_;
   std::function<void(wire::cci::VcsEvent)> listener_;
   std::optional<sim::Timer> timer_;  // From the first unbind on.

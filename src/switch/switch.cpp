@@ -88,7 +88,7 @@ void Switch::on_tlp(std::size_t port, const wire::Tlp& received) {
 void Switch::admit(std::size_t port, wire::Tlp tlp) {
   const std::optional<unsigned> ld = ports_[port].is_mld() ? take_ld_id(tlp) : 0;
   const Lane lane = predecode(tlp, compact_vendor_);
-  if ((lane == Lane::kManagement || tlp.is_completion()) && engine_.handle_tlp(port, tlp)) {
+  if ((lane == Lane::kManagement || tlp.is_completion()) && engine_.handle_tlp(port, ld, tlp)) {
     ++sorted_[raw(Lane::kManagement)];
   } else if (ld == wire::kFmLd) {
     is_error_message(tlp) ? engine_.handle_error_message(port, tlp) : mlds_[port].handle_tlp(tlp);

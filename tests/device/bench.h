@@ -130,6 +130,19 @@ class Bench final : private link::PortOwner {
   Out ask(std::uint16_t opcode, In input = {}) {
     return wire::unpack<Out>(output(opcode, std::move(input))).value();
   }
+  /// As the mailbox hands it over.
+  template <typename In>
+  cci::Code by_mailbox(std::uint16_t opcode, In input) {
+    std::optional<cci::Code> code;
+    device.interfaces()
+        .at(port.is_mld() ? ld + 1 : 0)
+        ->submit({.opcode = opcode, .payload = wire::pack(std::move(input))},
+                 {.interface = cci::over::kMailbox},
+                 [&](const cci::Message& response) { code = response.code; });
+    while (!code && scheduler.step()) {
+    }
+    return code.value();
+  }
   cci::Message tunnel(std::uint8_t target, std::uint16_t opcode, Bytes payload = {}) {
     const cci::Message request{.opcode = opcode, .payload = std::move(payload)};
     const cci::Tunnel outer{.id = target, .request = encode(request)};

@@ -104,7 +104,9 @@ TEST(Health, AThresholdThatIsAlreadyMetLogsAWarning) {
 
 TEST(Health, AResetWhileDirtyIsCounted) {
   Bench bench;
-  bench.output(0x4204, Bytes{1});
+  EXPECT_EQ(bench.code(0x4204, Bytes{1}), Code::kUnsupportedMailboxOrCci);
+  EXPECT_EQ(bench.code(0x4301, Bytes(8)), Code::kUnsupportedMailboxOrCci);
+  ASSERT_EQ(bench.by_mailbox(0x4204, Bytes{1}), Code::kSuccess);
   EXPECT_THAT(bench.output(0x4203), ElementsAre(1));
   bench.drop_link();
   bench.drop_link();
@@ -115,7 +117,7 @@ TEST(Health, AResetWhileDirtyIsCounted) {
 TEST(Poison, InjectedReachesAReadUntilItIsCleared) {
   Bench bench;
   bench.enable();
-  bench.output(0x4301, std::uint64_t{0x1040});
+  ASSERT_EQ(bench.by_mailbox(0x4301, std::uint64_t{0x1040}), Code::kSuccess);
   EXPECT_EQ(bench.read(0x1040), std::nullopt);
   EXPECT_EQ(bench.read(0x1000), Line{});
   const Bytes list = bench.output(0x4300, kAllMedia);
@@ -136,8 +138,8 @@ TEST(Poison, AHostsIsListedAndOutlastsAResetWhileInjectedDoesNot) {
   Bench bench;
   bench.enable();
   bench.write(0x80, kSecret, /*poison=*/true);
-  bench.output(0x4301, std::uint64_t{0x80});
-  bench.output(0x4301, std::uint64_t{0xC0});
+  ASSERT_EQ(bench.by_mailbox(0x4301, std::uint64_t{0x80}), Code::kSuccess);
+  ASSERT_EQ(bench.by_mailbox(0x4301, std::uint64_t{0xC0}), Code::kSuccess);
   EXPECT_THAT(poison_list(bench), ElementsAre(0x81, 0xC3));
   EXPECT_EQ(bench.log(cci::Severity::kWarning).size(), 1);
   bench.drop_link();
@@ -150,9 +152,10 @@ TEST(Poison, AHostsIsListedAndOutlastsAResetWhileInjectedDoesNot) {
 
 TEST(Poison, InjectionHasALimitAndStaysInsideTheCapacity) {
   Bench bench;
-  for (std::uint64_t line = 0; line < 128; ++line) bench.output(0x4301, 64 * line);
-  EXPECT_EQ(bench.code(0x4301, std::uint64_t{64} * 128), Code::kInjectPoisonLimitReached);
-  EXPECT_EQ(bench.code(0x4301, 64 * kAllMedia.lines), Code::kInvalidPhysicalAddress);
+  for (std::uint64_t line = 0; line < 128; ++line)
+    ASSERT_EQ(bench.by_mailbox(0x4301, 64 * line), Code::kSuccess);
+  EXPECT_EQ(bench.by_mailbox(0x4301, std::uint64_t{64} * 128), Code::kInjectPoisonLimitReached);
+  EXPECT_EQ(bench.by_mailbox(0x4301, 64 * kAllMedia.lines), Code::kInvalidPhysicalAddress);
   EXPECT_EQ(bench.code(0x4300, cci::MediaRange{64, ~std::uint64_t{0}}), Code::kInvalidPhysicalAddress);
 }
 

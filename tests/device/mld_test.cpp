@@ -90,7 +90,7 @@ TEST_F(Mld, CapacityThatChangesHandsIsClearedAndOtherLdsGoOn) {
   EXPECT_EQ(allocations.list[1].range1, 0);
 
   EXPECT_EQ(as(2).config_read(Bench::kDvsec + 0x18), 0);
-  EXPECT_EQ(bench.code(0x4301, std::uint64_t{0}), Code::kInvalidPhysicalAddress);
+  EXPECT_EQ(bench.by_mailbox(0x4301, std::uint64_t{0}), Code::kInvalidPhysicalAddress);
   EXPECT_EQ(as(1).config_read(Bench::kDvsec + 0x18), 2) << "8 GiB";
   EXPECT_EQ(bench.ask<cci::PartitionInfo>(0x4100).active_volatile, 32);
   bench.enable();

@@ -49,8 +49,8 @@ TEST_F(Dispatch, ARefusalIsToldInWords) {
   EXPECT_EQ(call(cci::kIdentify, {}, mailbox()).code, Code::kUnsupportedMailboxOrCci);
   EXPECT_EQ(call(cci::kGetInterruptPolicy).code, Code::kUnsupportedMailboxOrCci);
   EXPECT_THAT(reasons,
-              ::testing::ElementsAre("this component has no such command", "it cannot come through a mailbox",
-                                     "it cannot come in a message"));
+              ::testing::ElementsAre("this component has no such command",
+                                     "it cannot come through this mailbox", "it cannot come in a message"));
 }
 
 TEST_F(Dispatch, TheTimestampRunsOnFromWhereItWasSet) {

@@ -20,6 +20,8 @@ FmLd::FmLd(const Nameplate& nameplate, const Config& config, IoAgent& io, Memory
   commands.serve_later<cci::Tunnel>(
       cci::kTunnel,
       [this](const auto& input, const Origin& origin, const auto& answer) { tunnel(input, origin, answer); });
+  commands.serve(cci::kGetHealthInfo,
+                 [this](auto, const Origin&) { return wire::pack(logical_device_(0).health().info()); });
   commands.serve(cci::kGetLdInfo, [this](auto, const Origin&) {
     return wire::pack(cci::LdInfo{capacity_, static_cast<std::uint16_t>(lds_), cci::kEgressPortCongestion});
   });

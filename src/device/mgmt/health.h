@@ -13,9 +13,9 @@ class Health {
   explicit Health(const Subject& subject);
 
   void reset();
+  [[nodiscard]] cci::HealthInfo info() const;
 
  private:
-  [[nodiscard]] cci::HealthInfo info() const;
   [[nodiscard]] cci::HealthInfo::Level temperature_level() const;
   [[nodiscard]] Verdict check(const cci::SetAlertConfig& input) const;
   void apply(const cci::SetAlertConfig& input);

@@ -30,6 +30,7 @@ class LogicalDevice {
 
   [[nodiscard]] mgmt::Component& component() { return component_; }
   [[nodiscard]] mgmt::Endpoint& endpoint() { return endpoint_; }
+  [[nodiscard]] const Health& health() const { return health_; }
   [[nodiscard]] Poison& poison() { return poison_; }
 
   /// A conventional reset.

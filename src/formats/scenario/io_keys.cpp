@@ -138,7 +138,7 @@ Keys<sw::IoConfig> switch_io_keys() {
            list(requester_id(), 0, 256, R"(Requester IDs, as in ["03:00.0"])"),
            "Memory requests from below pass only with one of these IDs. Without any, all pass.")
       .add("mailbox", &C::mailbox, boolean(),
-           "Each upstream port gets a second function, through whose mailbox its host can manage the switch.")
+           "Each upstream port gets a second function, with a mailbox for its host.")
       .add("rewrite_completer_id", &C::rewrite_completer_id, boolean(),
            "Vendor option: completions going upstream bear the switch's ID.")
       .add("tc_map", &C::tc_map, list(table(tc_keys()), 0, 2048, "tables, as in [{ port = 1, to = 3 }]"),

@@ -1,5 +1,6 @@
 #include "formats/scenario/management_keys.h"
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -27,6 +28,19 @@ Expected<> check_compact(const Node& table, const sw::MgmtConfig& config) {
   return idle ? idle->refuse("it has no effect without compact_management = true") : Expected<>{};
 }
 
+Expected<> check_manager_port(const Node& table, const fabric::Description& description, std::size_t index) {
+  const sw::Config& config = description.switches[index].config;
+  if (!config.mgmt.manager_port) return {};
+  if (!config.io.mailbox) return table.at("manager_port").refuse("it has no effect without mailbox = true");
+  const bool is_upstream = std::ranges::any_of(description.links, [&](const fabric::Description::Link& link) {
+    return link.usp.kind == fabric::Description::Kind::kSwitch && link.usp.part == index &&
+           link.usp.port == config.mgmt.manager_port;
+  });
+  return is_upstream ? Expected<>{}
+                     : table.at("manager_port")
+                           .refuse("the switch has no upstream port {}", *config.mgmt.manager_port);
+}
+
 }  // namespace
 
 Keys<mgmt::Config> cci_keys() {
@@ -44,6 +58,9 @@ Keys<sw::MgmtConfig> switch_management_keys() {
       .include(cci_keys(), &C::cci)
       .add("management_priority", &C::priority, boolean(),
            "False: a message in band waits behind its host's CXL.mem requests.")
+      .add("manager_port", &C::manager_port, optional(integer(0, 255), "none"),
+           "The upstream port whose `mailbox` takes all of the FM API. The others take only a host's "
+           "commands.")
       .add("compact_management", &C::compact, boolean(),
            "A vendor option: it also takes the compact management message.")
       .add("compact_vendor_id", &C::compact_vendor, integer<std::uint16_t>(0, 0xFFFE), "Of that message.")
@@ -71,6 +88,7 @@ Expected<> check_management(const Draft& draft, fabric::Description& description
   // Past the last EID, a switch has none until a manager gives it one.
   unsigned next = wire::mctp::kFirstEid;
   for (std::size_t i = 0; i < draft.switches.size(); ++i) {
+    if (auto sound = check_manager_port(*draft.switches[i].node, description, i); !sound) return sound;
     if (draft.switches[i].node->find("eid") != nullptr) continue;
     while (eids.contains(next)) ++next;
     description.switches[i].config.eid =

@@ -87,6 +87,8 @@ Found<BindingCommands::Change> BindingCommands::check_bind(const cci::Bind& requ
 
   const bool whole = request.ld == cci::Bind::kWholePort;
   const link::Port& link = plant_.ports[*port];
+  if (link.held_down())
+    return refuse(Code::kInvalidInput, "PERST# or Link Disable holds port {} down", request.port);
   if (whole && link.is_mld())
     return refuse(Code::kInvalidInput, "port {} has an MLD, so an LD-ID must be given", request.port);
   if (!whole && !link.is_mld()) {
@@ -109,16 +111,15 @@ bool BindingCommands::holds_foreign_data(Binder::Target target, std::size_t vcs)
 void BindingCommands::bind(const Finish& finish) {
   const Change change = *change_;
   const Finish attach = [this, change, finish](const Verdict& verdict) {
-    if (!change_) return;
     if (verdict) {
       note_owner(change.target, change.vcs);
       plant_.binder.bind(change.vcs, change.vppb, change.target);
     }
     end_change(verdict, finish);
   };
-  const Finish prepare = [this, change, attach](const Verdict& verdict) {
+  const Finish prepare = unless_reset([this, change, attach](const Verdict& verdict) {
     verdict&& holds_foreign_data(change.target, change.vcs) ? clear(change.target, attach) : attach(verdict);
-  };
+  });
   if (change.target.ld) {
     downlinks_.check_ld(change.target.port, *change.target.ld, prepare);
   } else {
@@ -126,25 +127,31 @@ void BindingCommands::bind(const Finish& finish) {
   }
 }
 
-/// What has no memory, or is no longer there, has nothing to clear.
+/// What is not there may come back with its data, so only a link without CXL.mem has nothing to clear.
 void BindingCommands::clear(Binder::Target target, const Finish& done) {
-  const phy::Phy& phy = plant_.ports[target.port].phy();
-  if (phy.outcome() ? !phy.outcome()->mem : !phy.sensed().present) {
+  const std::optional<phy::Outcome> link = plant_.ports[target.port].phy().outcome();
+  if (link && !link->mem) {
     done({});
     return;
   }
-  downlinks_.command(target, cci::kSanitize, [this, target, done](const Outcome& outcome) {
-    if (outcome) {
-      await_clearing(target, kFirstPoll, done);
-    } else {
-      done(refuse(outcome.error().code, "{} holds another host's data, and cannot be cleared: {}",
-                  plant_.describe(target), outcome.error().reason));
-    }
-  });
+  const std::size_t owner = owners_.at({target.port, target.ld.value_or(0)});
+  note_owner(target, kNobody);
+  downlinks_.command(
+      target, cci::kSanitize,
+      unless_reset([this, target, owner, sent = link.has_value(), done](const Outcome& outcome) {
+        if (outcome) {
+          await_clearing(target, kFirstPoll, done);
+          return;
+        }
+        const auto& [code, reason] = outcome.error();
+        if (!sent || code == Code::kUnsupported || code == Code::kBusy) note_owner(target, owner);
+        done(refuse(code, "{} holds another host's data, and cannot be cleared: {}", plant_.describe(target),
+                    reason));
+      }));
 }
 
 void BindingCommands::await_clearing(Binder::Target target, Duration pause, const Finish& done) {
-  const Answer on_status = [this, target, pause, done](const Outcome& outcome) {
+  const Answer on_status = unless_reset([this, target, pause, done](const Outcome& outcome) {
     const auto status = outcome ? wire::unpack<cci::BackgroundStatus>(*outcome) : std::nullopt;
     const bool working = status && status->running() && status->percent() < 100;
     if (working && pause < kLastPoll) {
@@ -157,9 +164,10 @@ void BindingCommands::await_clearing(Binder::Target target, Duration pause, cons
     } else {
       done({});
     }
-  };
-  plant_.agenda.after(
-      pause, [this, target, on_status] { downlinks_.command(target, cci::kBackgroundStatus, on_status); });
+  });
+  plant_.agenda.after(pause, unless_reset([this, target, on_status] {
+                        downlinks_.command(target, cci::kBackgroundStatus, on_status);
+                      }));
 }
 
 Verdict BindingCommands::unbind(const cci::Unbind& request, const Finish& finish) {

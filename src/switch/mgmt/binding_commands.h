@@ -29,13 +29,28 @@ class BindingCommands {
   [[nodiscard]] bool holds_foreign_data(Binder::Target target, std::size_t vcs) const;
   /// Logs a vPPB's binding as it is now.
   void log_binding(std::size_t vcs, std::size_t vppb, cci::Severity severity) const;
-  void reset() { change_.reset(); }
+  /// What is under way is forgotten.
+  void reset() {
+    change_.reset();
+    ++resets_;
+  }
 
   [[nodiscard]] std::uint64_t binds() const { return binds_; }
   [[nodiscard]] std::uint64_t unbinds() const { return unbinds_; }
 
  private:
   using Finish = mgmt::Cci::Finish;
+
+  /// The owner of what is being cleared.
+  static constexpr std::size_t kNobody = ~std::size_t{0};
+
+  /// `step` of the change that is under way, which does nothing if a reset comes first.
+  template <typename Step>
+  [[nodiscard]] auto unless_reset(Step step) const {
+    return [this, resets = resets_, step](const auto&... result) {
+      if (resets == resets_) step(result...);
+    };
+  }
 
   [[nodiscard]] cci::VppbInfo info_of(std::size_t vcs, std::size_t vppb) const;
   [[nodiscard]] Outcome vcs_info(const cci::GetVcsInfo& request) const;
@@ -54,6 +69,7 @@ class BindingCommands {
   Downlinks& downlinks_;
   std::optional<Change> change_;
   std::map<std::pair<std::size_t, unsigned>, std::size_t> owners_;  // The last VCS of each port and LD.
+  std::uint64_t resets_ = 0;
   std::uint64_t binds_ = 0;
   std::uint64_t unbinds_ = 0;
 };

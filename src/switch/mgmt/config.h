@@ -20,6 +20,7 @@ struct Storage {
 struct MgmtConfig {
   mgmt::Config cci;
   bool priority = true;
+  std::optional<unsigned> manager_port;  ///< The upstream port whose mailbox is the fabric manager's.
   bool compact = false;
   std::uint16_t compact_vendor = 0x1D93;
   bool drop_probes = false;  ///< A fault.

@@ -122,12 +122,12 @@ void Downlinks::finish(std::size_t port, Outcome outcome) {
   done(std::move(outcome));
 }
 
-bool Downlinks::handle_tlp(std::size_t port, const wire::Tlp& tlp) {
+bool Downlinks::handle_tlp(std::size_t port, std::optional<unsigned> ld, const wire::Tlp& tlp) {
   const bool is_message =
       wire::mctp::is_vdm(tlp) && routing_of(tlp) == wire::Routing::kById && tlp.target() == kId;
   if (!is_message && !(tlp.is_completion() && tlp.requester() == kId)) return false;
   Line& line = lines_[port];
-  if (line.jobs.empty()) return true;
+  if (line.jobs.empty() || (plant_.ports[port].is_mld() && ld != line.jobs.front().ld)) return true;
   if (is_message) {
     const auto vdm = wire::mctp::decode_vdm(tlp);
     const auto message = vdm ? line.reassembler.add(vdm->packet) : std::nullopt;

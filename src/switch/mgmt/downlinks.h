@@ -32,7 +32,7 @@ class Downlinks {
   void check_ld(std::size_t port, unsigned ld, std::function<void(Verdict)> done);
 
   /// From a downstream port, without its prefix. True if it is addressed to the engine.
-  bool handle_tlp(std::size_t port, const wire::Tlp& tlp);
+  bool handle_tlp(std::size_t port, std::optional<unsigned> ld, const wire::Tlp& tlp);
   void handle_link_down(std::size_t port);
 
  private:

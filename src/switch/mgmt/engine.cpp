@@ -40,9 +40,11 @@ ManagementEngine::ManagementEngine(const mgmt::Context& context, const Config& c
 void ManagementEngine::attach_mailbox(VirtualSwitch& vcs) {
   regs::Function* function = vcs.io().router().mailbox();
   if (function == nullptr) return;
-  const Origin origin{.interface = cci::over::kMailbox,
-                      .room = regs::Mailbox::kPayloadBytes,
-                      .port = vcs.ports().upstream().number()};
+  const unsigned port = vcs.ports().upstream().number();
+  const Origin origin{
+      .interface = cci::over::kMailbox | (port == config_.manager_port ? cci::over::kManagersMailbox : 0),
+      .room = regs::Mailbox::kPayloadBytes,
+      .port = port};
   const auto execute = [this, origin](cci::Message request, regs::Mailbox::Reply reply) {
     component_.cci().submit(std::move(request), origin, std::move(reply));
   };
@@ -53,9 +55,9 @@ void ManagementEngine::attach_mailbox(VirtualSwitch& vcs) {
 }
 
 /// Only a host can manage the switch: from below come answers alone.
-bool ManagementEngine::handle_tlp(std::size_t port, const wire::Tlp& tlp) {
+bool ManagementEngine::handle_tlp(std::size_t port, std::optional<unsigned> ld, const wire::Tlp& tlp) {
   const std::optional<std::size_t> vcs = plant_.vcs_above(port);
-  if (!vcs) return downlinks_.handle_tlp(port, tlp);
+  if (!vcs) return downlinks_.handle_tlp(port, ld, tlp);
   return !tlp.is_completion() && in_band_.handle_tlp(*vcs, tlp);
 }
 

@@ -32,7 +32,7 @@ class ManagementEngine {
   void on_remap(MrdCommands::Listener listener) { mrds_.add_listener(std::move(listener)); }
 
   /// Sees each TLP that is a completion or management, without its prefix. True if it has taken it.
-  bool handle_tlp(std::size_t port, const wire::Tlp& tlp);
+  bool handle_tlp(std::size_t port, std::optional<unsigned> ld, const wire::Tlp& tlp);
   /// From the logical device that the fabric manager owns.
   void handle_error_message(std::size_t port, const wire::Tlp& message) {
     mlds_.handle_error_message(port, message);

@@ -42,7 +42,10 @@ bool Gate::hold(std::size_t port, const wire::Message& message) {
 bool Gate::hold(std::size_t port, const wire::Tlp& tlp) {
   if (!stops_tlps(port)) return false;
   std::vector<HeldTlp>& tlps = held_[port].tlps;
-  if (tlp.kind() == wire::TlpKind::kMRd || (tlp.kind() == wire::TlpKind::kMWr && port != managers_port_)) {
+  const bool is_request =
+      tlp.kind() == wire::TlpKind::kMRd || (tlp.kind() == wire::TlpKind::kMWr && port != managers_port_);
+  // Registers lie below 4 GiB. Software that handles hot-plug or an error must go on reaching them.
+  if (is_request && tlp.address() >> 32U != 0) {
     tlps.push_back({tlp, ports_[port].keep_tlp()});
     return true;
   }

@@ -48,6 +48,8 @@ void MldCommands::tunnel(const cci::Tunnel& request, const Answer& answer) {
     answer(tl::unexpected{port.error()});
   } else if (!inner || inner->category != cci::Category::kRequest) {
     answer(refuse(Code::kInvalidInput, "what it carries is no CCI request"));
+  } else if (inner->opcode == cci::kEventNotification.opcode) {
+    answer(refuse(Code::kInvalidInput, "a device would discard an Event Notification, and never answer"));
   } else {
     downlinks_.call(*port, *inner, [answer](const Found<cci::Message>& response) {
       answer(response.map(

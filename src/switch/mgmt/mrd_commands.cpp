@@ -104,6 +104,7 @@ void MrdCommands::set(const cci::MrdBatch& batch, const Answer& answer) {
 Outcome MrdCommands::stage(const cci::MrdBatch& batch) {
   if (batch.group == cci::Group::kAny) return refuse(Code::kInvalidInput, "a group's ID is not 0");
   if (const Verdict free = check_group(batch.group); !free) return tl::unexpected{free.error()};
+  if (changing()) return refuse(Code::kRetryRequired, "an earlier change has not taken effect yet");
   const Found<Changes> changes = changes_of(batch.entries);
   Group group = std::exchange(group_, std::nullopt).value_or(Group{batch.group});
   if (!changes) return tl::unexpected{changes.error()};
@@ -132,8 +133,11 @@ void MrdCommands::take_effect(Found<Changes> changes, const Answer& answer) {
     answer(tl::unexpected{changes.error()});
     return;
   }
-  plant_.agenda.after(invalidation_,
-                      [this, changes = std::move(*changes), answer] { answer(apply(changes)); });
+  ++changing_;
+  plant_.agenda.after(invalidation_, [this, changes = std::move(*changes), answer] {
+    --changing_;
+    answer(apply(changes));
+  });
 }
 
 /// In one instant, so each request is translated wholly before it or wholly after.

@@ -26,6 +26,8 @@ class MrdCommands {
   MrdCommands(const Plant& plant, Duration invalidation);
 
   void add_listener(Listener listener) { listeners_.push_back(std::move(listener)); }
+  /// A change has been taken, and is not in effect yet.
+  [[nodiscard]] bool changing() const { return changing_ > 0; }
   /// Of every virtual switch.
   [[nodiscard]] std::vector<cci::MrdEntry> entries() const;
   /// In place of all that there are, and of an open group. They are sound.
@@ -53,6 +55,7 @@ class MrdCommands {
   const Plant& plant_;
   Duration invalidation_;
   std::optional<Group> group_;
+  unsigned changing_ = 0;
   std::vector<Listener> listeners_;
   MrdTable none_;
 };

@@ -104,6 +104,7 @@ Outcome PortCommands::control(const cci::PortControl& request) {
     return refuse(Code::kInvalidInput, "Port Opcode {} is reserved", raw(request.action));
   if (request.action == kResetPpb) {
     ppbs_.erase(*port);
+    plant_.binder.set_link_disable(*port, false);
     plant_.binder.reset_port(*port);
   } else {
     plant_.binder.set_perst(*port, request.action == kAssertPerst);
@@ -113,8 +114,15 @@ Outcome PortCommands::control(const cci::PortControl& request) {
 
 Outcome PortCommands::configure(const cci::PpbConfig& request) {
   const Found<std::size_t> port = find_own_port(config_port(request.request));
-  const Found<wire::Tlp> tlp = config_tlp(request.request, request.data);
+  Found<wire::Tlp> tlp = config_tlp(request.request, request.data);
   if (!port || !tlp) return tl::unexpected{port ? tlp.error() : port.error()};
+  // The binder works Link Disable, so that the link is not taken for lost.
+  const std::uint32_t disable = regs::pci::kLinkDisable.mask();
+  if (tlp->has_data() && tlp->config_offset() == regs::place::kExpress + regs::pci::kLinkControlStatus &&
+      (tlp->enabled_bits(0) & disable) != 0) {
+    plant_.binder.set_link_disable(*port, (request.data & disable) != 0);
+    store(tlp->data, (request.data & ~disable) | (plant_.ports[*port].held_down() ? disable : 0));
+  }
   regs::Function& bridge = ppb(*port);
   const bool was_resetting = bridge.resets_secondary_bus();
   const wire::Tlp completion = bridge.handle(*tlp).value();
@@ -135,13 +143,12 @@ void PortCommands::serve_domain_validation() {
     return Bytes{static_cast<std::uint8_t>(secrets_.count(vcs))};
   };
   served.serve(cci::kGetSecretState,
-               [this, state](auto, const Origin& origin) { return vcs_of_host(origin).map(state); });
-  served.serve<wire::Uuid>(cci::kSetSecret, [this](const wire::Uuid& secret, const Origin& origin) {
-    return vcs_of_host(origin).and_then([&](std::size_t vcs) -> Outcome {
-      if (secrets_.try_emplace(vcs, secret).second) return {};
-      return refuse(Code::kInvalidInput, "VCS {} has its secret value already", vcs);
-    });
-  });
+               [this, state](auto, const Origin& origin) { return state(vcs_of_host(origin)); });
+  served.serve<wire::Uuid>(
+      cci::kSetSecret, [this](const wire::Uuid& secret, const Origin& origin) -> Outcome {
+        if (secrets_.try_emplace(vcs_of_host(origin), secret).second) return {};
+        return refuse(Code::kInvalidInput, "VCS {} has its secret value already", vcs_of_host(origin));
+      });
   served.serve<std::uint8_t>(cci::kGetVcsSecretState, [this, state](std::uint8_t vcs, const Origin&) {
     return plant_.find_vcs(vcs).map([&](VirtualSwitch* /*found*/) { return state(vcs); });
   });
@@ -152,10 +159,9 @@ void PortCommands::serve_domain_validation() {
   });
 }
 
-Found<std::size_t> PortCommands::vcs_of_host(const Origin& origin) const {
-  if (!origin.port)
-    return refuse(Code::kUnsupportedMailboxOrCci, "it is for a host to send, through its own upstream port");
-  return plant_.vcs_above(plant_.ports.index_of(*origin.port)).value();
+/// Its commands come by a mailbox alone.
+std::size_t PortCommands::vcs_of_host(const Origin& origin) const {
+  return plant_.vcs_above(plant_.ports.index_of(origin.port.value())).value();
 }
 
 }  // namespace flitlab::sw

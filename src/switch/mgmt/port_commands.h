@@ -28,7 +28,7 @@ class PortCommands {
   Outcome configure(const cci::PpbConfig& request);
   regs::Function& ppb(std::size_t port);
   void serve_domain_validation();
-  [[nodiscard]] Found<std::size_t> vcs_of_host(const Origin& origin) const;
+  [[nodiscard]] std::size_t vcs_of_host(const Origin& origin) const;
 
   const Plant& plant_;
   const BindingCommands& bindings_;

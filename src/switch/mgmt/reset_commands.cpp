@@ -46,6 +46,10 @@ Verdict ResetCommands::may_change() {
 void ResetCommands::resume() {
   phase_ = Phase::kRunning;
   gate_.open();
+  if (const std::optional<Preparing> preparing = std::exchange(preparing_, std::nullopt)) {
+    plant_.agenda.cancel(preparing->next_look);
+    preparing->answer(refuse(Code::kAborted, "Resume came before the switch had drained"));
+  }
 }
 
 // Prepare for Reset.
@@ -53,39 +57,42 @@ void ResetCommands::resume() {
 void ResetCommands::prepare(const Origin& origin, const Answer& answer) {
   if (phase_ == Phase::kReady) {
     answer(save());
-  } else if (phase_ != Phase::kRunning || bindings_.change()) {
+  } else if (phase_ != Phase::kRunning || plant_.cci().background().running()) {
     answer(refuse(Code::kBusy, "{} is under way",
                   phase_ == Phase::kRunning ? "a change of binding" : "a reset"));
   } else {
     phase_ = Phase::kDrainingCaches;
     gate_.stop(Gate::Stops::kCacheRequests);
-    drain(plant_.agenda.now() + kDrainLimit,
-          origin.port ? std::optional{plant_.ports.index_of(*origin.port)} : std::nullopt, answer);
+    preparing_ = {plant_.agenda.now() + kDrainLimit,
+                  origin.port ? std::optional{plant_.ports.index_of(*origin.port)} : std::nullopt, answer};
+    drain();
   }
 }
 
-void ResetCommands::drain(Instant deadline, std::optional<std::size_t> managers_port, const Answer& answer) {
+void ResetCommands::drain() {
   const auto any_cache = [this](auto holds) {
     return std::ranges::any_of(plant_.vcss,
                                [&](VirtualSwitch& vcs) { return std::invoke(holds, vcs.cache()); });
   };
   if (phase_ == Phase::kDrainingCaches && !any_cache(&CachePipeline::serves_caches)) {
     phase_ = Phase::kDraining;
-    gate_.stop(Gate::Stops::kRequests, managers_port);
+    gate_.stop(Gate::Stops::kRequests, preparing_->managers_port);
   }
-  if (phase_ != Phase::kDrainingCaches && phase_ != Phase::kDraining) {
-    answer(refuse(Code::kAborted, "Resume came before the switch had drained"));
-  } else if (phase_ == Phase::kDraining && !any_cache(&CachePipeline::busy) && plant_.binder.drained()) {
+  const bool drained = phase_ == Phase::kDraining && !any_cache(&CachePipeline::busy) && !mrds_.changing() &&
+                       plant_.binder.drained();
+  if (!drained && plant_.agenda.now() < preparing_->deadline) {
+    preparing_->next_look = plant_.agenda.after(kDrainPoll, [this] { drain(); });
+    return;
+  }
+  const Answer answer = std::exchange(preparing_, std::nullopt)->answer;
+  if (drained) {
     answer(save());
-  } else if (plant_.agenda.now() >= deadline) {
-    resume();
-    answer(refuse(Code::kInternalError,
-                  "requests were still in flight after {}, so the switch goes on as before",
-                  to_string(kDrainLimit)));
-  } else {
-    plant_.agenda.after(kDrainPoll,
-                        [this, deadline, managers_port, answer] { drain(deadline, managers_port, answer); });
+    return;
   }
+  resume();
+  answer(refuse(Code::kInternalError,
+                "requests were still in flight after {}, so the switch goes on as before",
+                to_string(kDrainLimit)));
 }
 
 SavedState ResetCommands::configuration() const {

@@ -28,8 +28,15 @@ class ResetCommands {
  private:
   enum class Phase : std::uint8_t { kRunning, kDrainingCaches, kDraining, kReady, kResetting };
 
+  struct Preparing {
+    Instant deadline;
+    std::optional<std::size_t> managers_port;
+    Answer answer;
+    Agenda::Ticket next_look;
+  };
+
   void prepare(const Origin& origin, const Answer& answer);
-  void drain(Instant deadline, std::optional<std::size_t> managers_port, const Answer& answer);
+  void drain();
   Outcome save();
   [[nodiscard]] SavedState configuration() const;
   Outcome reset(cci::Reset::Scope scope);
@@ -44,6 +51,7 @@ class ResetCommands {
   std::function<Expected<>(const Bytes&)> write_;
   std::function<void()> on_reset_;
   std::optional<Bytes> stored_;  // None: nothing has changed since the switch was first set up.
+  std::optional<Preparing> preparing_;
   Phase phase_ = Phase::kRunning;
   std::uint64_t resets_ = 0;
 };

@@ -25,6 +25,9 @@ namespace over {
 inline constexpr unsigned kMessage = 1;
 inline constexpr unsigned kMailbox = 2;
 inline constexpr unsigned kAny = kMessage | kMailbox;
+/// A switch's mailbox has this beside kMailbox if its host is the fabric manager (Table 8-215).
+inline constexpr unsigned kManagersMailbox = 4;
+inline constexpr unsigned kManager = kMessage | kManagersMailbox;
 }  // namespace over
 
 /// As in the Command Effects Log (CXL 3.1 §8.2.9.5.2.1).

@@ -13,21 +13,29 @@ namespace flitlab::wire::cci {
 
 inline constexpr Command kIdentifySwitch{0x5100, "Identify Switch Device", by::kSwitch};
 inline constexpr Command kGetPortState{0x5101, "Get Physical Port State", by::kSwitch};
-inline constexpr Command kPortControl{0x5102, "Physical Port Control", by::kSwitch, effect::kConfig};
+inline constexpr Command kPortControl{0x5102, "Physical Port Control", by::kSwitch, effect::kConfig,
+                                      over::kManager};
 inline constexpr Command kPpbConfig{0x5103, "Send PPB CXL.io Configuration Request", by::kSwitch,
-                                    effect::kConfig};
-inline constexpr Command kGetSecretState{0x5104, "Get Domain Validation SV State", by::kSwitch};
-inline constexpr Command kSetSecret{0x5105, "Set Domain Validation SV", by::kSwitch, effect::kConfig};
-inline constexpr Command kGetVcsSecretState{0x5106, "Get VCS Domain Validation SV State", by::kSwitch};
-inline constexpr Command kGetSecret{0x5107, "Get Domain Validation SV", by::kSwitch};
-inline constexpr Command kGetVcsInfo{0x5200, "Get Virtual CXL Switch Info", by::kSwitch};
-inline constexpr Command kBind{0x5201, "Bind vPPB", by::kSwitch, effect::kConfig | effect::kBackground};
-inline constexpr Command kUnbind{0x5202, "Unbind vPPB", by::kSwitch, effect::kConfig | effect::kBackground};
-inline constexpr Command kGenerateAer{0x5203, "Generate AER Event", by::kSwitch};
-inline constexpr Command kTunnel{0x5300, "Tunnel Management Command", by::kSwitch | by::kMld};
+                                    effect::kConfig, over::kManager};
+inline constexpr Command kGetSecretState{0x5104, "Get Domain Validation SV State", by::kSwitch, 0,
+                                         over::kMailbox};
+inline constexpr Command kSetSecret{0x5105, "Set Domain Validation SV", by::kSwitch, effect::kConfig,
+                                    over::kMailbox};
+inline constexpr Command kGetVcsSecretState{0x5106, "Get VCS Domain Validation SV State", by::kSwitch, 0,
+                                            over::kManager};
+inline constexpr Command kGetSecret{0x5107, "Get Domain Validation SV", by::kSwitch, 0, over::kManager};
+inline constexpr Command kGetVcsInfo{0x5200, "Get Virtual CXL Switch Info", by::kSwitch, 0, over::kManager};
+inline constexpr Command kBind{0x5201, "Bind vPPB", by::kSwitch, effect::kConfig | effect::kBackground,
+                               over::kManager};
+inline constexpr Command kUnbind{0x5202, "Unbind vPPB", by::kSwitch, effect::kConfig | effect::kBackground,
+                                 over::kManager};
+inline constexpr Command kGenerateAer{0x5203, "Generate AER Event", by::kSwitch, 0, over::kManager};
+inline constexpr Command kTunnel{0x5300, "Tunnel Management Command", by::kSwitch | by::kMld, 0,
+                                 over::kManager};
 inline constexpr Command kLdConfig{0x5301, "Send LD CXL.io Configuration Request", by::kSwitch,
-                                   effect::kConfig};
-inline constexpr Command kLdMemory{0x5302, "Send LD CXL.io Memory Request", by::kSwitch, effect::kConfig};
+                                   effect::kConfig, over::kManager};
+inline constexpr Command kLdMemory{0x5302, "Send LD CXL.io Memory Request", by::kSwitch, effect::kConfig,
+                                   over::kManager};
 
 inline constexpr std::array kFmApiCommands{
     kIdentifySwitch, kGetPortState,      kPortControl, kPpbConfig,  kGetSecretState,

@@ -20,13 +20,14 @@ inline constexpr Command kSetPartitionInfo{
     effect::kConfigAfterColdReset | effect::kConfigAfterReset | effect::kConfig | effect::kData};
 inline constexpr Command kGetLsa{0x4102, "Get LSA", by::kMemory};
 inline constexpr Command kSetLsa{0x4103, "Set LSA", by::kMemory, effect::kConfig | effect::kData};
-inline constexpr Command kGetHealthInfo{0x4200, "Get Health Info", by::kMemory};
+inline constexpr Command kGetHealthInfo{0x4200, "Get Health Info", by::kMemory | by::kMld};
 inline constexpr Command kGetAlertConfig{0x4201, "Get Alert Configuration", by::kMemory};
 inline constexpr Command kSetAlertConfig{0x4202, "Set Alert Configuration", by::kMemory, effect::kPolicy};
 inline constexpr Command kGetShutdownState{0x4203, "Get Shutdown State", by::kMemory};
-inline constexpr Command kSetShutdownState{0x4204, "Set Shutdown State", by::kMemory, effect::kPolicy};
+inline constexpr Command kSetShutdownState{0x4204, "Set Shutdown State", by::kMemory, effect::kPolicy,
+                                           over::kMailbox};
 inline constexpr Command kGetPoisonList{0x4300, "Get Poison List", by::kMemory};
-inline constexpr Command kInjectPoison{0x4301, "Inject Poison", by::kMemory, effect::kData};
+inline constexpr Command kInjectPoison{0x4301, "Inject Poison", by::kMemory, effect::kData, over::kMailbox};
 inline constexpr Command kClearPoison{0x4302, "Clear Poison", by::kMemory, effect::kData};
 inline constexpr Command kGetScanCapabilities{0x4303, "Get Scan Media Capabilities", by::kMemory};
 inline constexpr Command kScanMedia{0x4304, "Scan Media", by::kMemory,

@@ -13,8 +13,9 @@ namespace flitlab::wire::cci {
 
 inline constexpr Command kGetLdInfo{0x5400, "Get LD Info", by::kMld};
 inline constexpr Command kGetLdAllocations{0x5401, "Get LD Allocations", by::kMld};
-inline constexpr Command kSetLdAllocations{0x5402, "Set LD Allocations", by::kMld,
-                                           effect::kConfigAfterColdReset | effect::kConfig | effect::kData};
+inline constexpr Command kSetLdAllocations{
+    0x5402, "Set LD Allocations", by::kMld,
+    effect::kConfigAfterColdReset | effect::kConfigAfterReset | effect::kConfig | effect::kData};
 inline constexpr Command kGetQosControl{0x5403, "Get QoS Control", by::kMld};
 inline constexpr Command kSetQosControl{0x5404, "Set QoS Control", by::kMld, effect::kPolicy};
 inline constexpr Command kGetQosStatus{0x5405, "Get QoS Status", by::kMld};

@@ -11,16 +11,18 @@
 
 namespace flitlab::wire::cci {
 
-inline constexpr Command kSetMrd{0xC100, "Set MRD", by::kSwitch, effect::kConfig};
-inline constexpr Command kGetMrd{0xC101, "Get MRD", by::kSwitch};
-inline constexpr Command kStageMrd{0xC102, "Stage MRD", by::kSwitch};
-inline constexpr Command kCommitGroup{0xC103, "Commit Group", by::kSwitch, effect::kConfig};
-inline constexpr Command kAbortGroup{0xC104, "Abort Group", by::kSwitch};
-inline constexpr Command kAccessRegisters{0xC105, "Access Registers", by::kSwitch, effect::kConfig};
-inline constexpr Command kGetHealth{0xC106, "Get Health Report", by::kSwitch};
-inline constexpr Command kPrepareForReset{0xC107, "Prepare for Reset", by::kSwitch, effect::kConfig};
-inline constexpr Command kReset{0xC108, "Reset", by::kSwitch, effect::kConfig};
-inline constexpr Command kResume{0xC109, "Resume", by::kSwitch, effect::kConfig};
+inline constexpr Command kSetMrd{0xC100, "Set MRD", by::kSwitch, effect::kConfig, over::kManager};
+inline constexpr Command kGetMrd{0xC101, "Get MRD", by::kSwitch, 0, over::kManager};
+inline constexpr Command kStageMrd{0xC102, "Stage MRD", by::kSwitch, 0, over::kManager};
+inline constexpr Command kCommitGroup{0xC103, "Commit Group", by::kSwitch, effect::kConfig, over::kManager};
+inline constexpr Command kAbortGroup{0xC104, "Abort Group", by::kSwitch, 0, over::kManager};
+inline constexpr Command kAccessRegisters{0xC105, "Access Registers", by::kSwitch, effect::kConfig,
+                                          over::kManager};
+inline constexpr Command kGetHealth{0xC106, "Get Health Report", by::kSwitch, 0, over::kManager};
+inline constexpr Command kPrepareForReset{0xC107, "Prepare for Reset", by::kSwitch, effect::kConfig,
+                                          over::kManager};
+inline constexpr Command kReset{0xC108, "Reset", by::kSwitch, effect::kConfig, over::kManager};
+inline constexpr Command kResume{0xC109, "Resume", by::kSwitch, effect::kConfig, over::kManager};
 
 inline constexpr std::array kVendorCommands{kSetMrd,     kGetMrd,          kStageMrd,  kCommitGroup,
                                             kAbortGroup, kAccessRegisters, kGetHealth, kPrepareForReset,

@@ -25,8 +25,8 @@ std::vector<SuiteRun> suite_runs() {
       "get_supported_logs get_log get_log_cel get_log_capabilities get_supported_features";
   const std::string memory =
       "identify get_partition_info get_lsa get_health_info get_alert_config set_alert_config "
-      "get_shutdown_state inject_poison clear_poison get_scan_media_caps set_partition_info set_lsa "
-      "set_shutdown_state scan_media sanitize secure_erase";
+      "get_shutdown_state get_scan_media_caps set_partition_info set_lsa "
+      "scan_media sanitize secure_erase";
   return {
       {"GenericOnTheSwitch", "generic mctp:1,8", generic},
       {"GenericOnTheFmOwnedLd", "generic -p 0 mctp:1,8", generic},
@@ -38,7 +38,8 @@ std::vector<SuiteRun> suite_runs() {
        "get_vcs_domain_validation_sv_state get_domain_validation_sv"},
       {"FmApiOnTheFmOwnedLd", "fmapi -p 0 mctp:1,8",
        "get_ld_info get_ld_allocations set_ld_allocations get_qos_control set_qos_control get_qos_status "
-       "get_qos_allocated_bw set_qos_allocated_bw get_qos_bw_limit set_qos_bw_limit tunnel_switch_identify"},
+       "get_qos_allocated_bw set_qos_allocated_bw get_qos_bw_limit set_qos_bw_limit tunnel_switch_identify "
+       "tunnel_switch_get_health_info"},
       {"FmApiThroughTwoTunnels", "fmapi -p 0 -l 0 mctp:1,8", "tunnel_switch_mld_identify"},
       {"FmApiThroughTheMldAlone", "fmapi -l 0 mctp:1,10", "tunnel_mld_identify"},
   };

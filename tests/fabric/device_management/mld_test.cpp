@@ -123,11 +123,13 @@ TEST(MldAllocations, AreTheSizesThatHostsFind) {
     EXPECT_EQ(pool.simulation.system().plan_of(host)->sets.at(0).size, gib[host] << 30U);
 }
 
-TEST(MldPoison, InjectedThroughTheTunnelFailsOneHostsReads) {
+TEST(MldPoison, InjectedInOneLdFailsOneHostsReads) {
   Pool pool{{"traffic.h0.requests=100", "traffic.h1.requests=100", "traffic.h2.requests=100",
              "traffic.h0.pattern=sequential", "traffic.h1.pattern=sequential"}};
   const cci::Message inject{.opcode = cci::kInjectPoison.opcode, .payload = wire::pack(std::uint64_t{128})};
-  pool.order(cci::kTunnel, cci::Tunnel{.id = 1, .request = encode(inject)});
+  pool.simulation.system().devices[0]->interfaces().at(2)->submit(
+      inject, {.interface = cci::over::kMailbox},
+      [](const cci::Message& response) { EXPECT_EQ(response.code, cci::Code::kSuccess); });
   const Results results = pool.simulation.run();
   for (std::size_t host = 0; host < kHosts; ++host)
     EXPECT_EQ(results.traffic[host].failed, host == 1 ? 1 : 0);

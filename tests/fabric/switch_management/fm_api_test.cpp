@@ -99,6 +99,28 @@ TEST(FmApi, OnlyAnotherHostFindsADeviceCleared) {
   }
 }
 
+TEST(FmApi, ADeviceThatIsAwayCannotChangeHostsUntilItIsBack) {
+  Managed fabric{Settings{R"(fault.out={ link = "sld", kind = "remove", at = "100ms", lasts = "200ms" })"}};
+  ASSERT_EQ(fabric.order(cci::kUnbind, cci::Unbind{0, 1}), Code::kSuccess);
+  fabric.pass(std::chrono::milliseconds{200});
+  EXPECT_THAT(fabric.refusal(cci::kBind, cci::Bind{1, 1, 3}, Code::kRetryRequired),
+              HasSubstr("holds another host's data"));
+  fabric.settle();
+  EXPECT_EQ(fabric.order(cci::kBind, cci::Bind{1, 1, 3}), Code::kSuccess) << fabric.reason;
+}
+
+TEST(FmApi, LinkDisableInAnMldsPpbKeepsItsBindings) {
+  Managed fabric;
+  const std::string before = fabric.bindings(1);
+  for (const std::uint32_t control : {0x10U, 0U}) {
+    ASSERT_EQ(fabric.order(cci::kPpbConfig, cci::PpbConfig{config(2, 0x50, true), control}), Code::kSuccess);
+    fabric.settle();
+    EXPECT_EQ(fabric.sw().ports()[2].is_down(), control != 0);
+    EXPECT_EQ(fabric.ask<std::uint32_t>(cci::kPpbConfig, cci::PpbConfig{config(2, 0x50)}) & 0x10U, control);
+  }
+  EXPECT_EQ(fabric.bindings(1), before);
+}
+
 TEST(FmApi, PerstHoldsAnUnboundPortDown) {
   using Action = cci::PortControl::Action;
   Managed fabric;
@@ -112,6 +134,7 @@ TEST(FmApi, PerstHoldsAnUnboundPortDown) {
   fabric.settle();
   EXPECT_EQ(state().flags, cci::PortState::kPerst | cci::PortState::kPresent);
   EXPECT_EQ(state().width, 0);
+  EXPECT_THAT(fabric.refusal(cci::kBind, cci::Bind{0, 2, 5}), HasSubstr("holds port 5 down"));
   EXPECT_EQ(fabric.ask<cci::Health>(cci::kGetHealth).links.back().state, cci::Health::Link::State::kDown);
   ASSERT_EQ(fabric.order(cci::kPortControl, cci::PortControl{5, Action::kDeassertPerst}), Code::kSuccess);
   fabric.settle();
@@ -157,6 +180,9 @@ TEST(FmApi, ATunnelLeadsToAnMldAlone) {
               HasSubstr("has no MLD"));
   EXPECT_THAT(fabric.refusal(cci::kTunnel, cci::Tunnel{2, cci::Tunnel::Target::kLdPool, request}),
               HasSubstr("LD Pool"));
+  EXPECT_THAT(
+      fabric.refusal(cci::kTunnel, cci::Tunnel{.id = 2, .request = encode(cci::Message{.opcode = 0x0106})}),
+      HasSubstr("never answer"));
   EXPECT_THAT(fabric.refusal(cci::kTunnel, cci::Tunnel{.id = 2, .request = Bytes(3)}),
               HasSubstr("no CCI request"));
 }
@@ -185,7 +211,8 @@ TEST(FmApi, AHostSetsItsSecretOnceAndTheManagerReadsIt) {
   std::vector<Code> codes;
   for (int time = 0; time < 2; ++time) {
     fabric.sw().endpoint().component().cci().submit(
-        {.opcode = cci::kSetSecret.opcode, .payload = wire::pack(secret)}, {.port = 1},
+        {.opcode = cci::kSetSecret.opcode, .payload = wire::pack(secret)},
+        {.interface = cci::over::kMailbox, .port = 1},
         [&](const cci::Message& response) { codes.push_back(response.code); });
   }
   EXPECT_EQ(fabric.order(cci::kSetSecret, secret), Code::kUnsupportedMailboxOrCci);
@@ -195,8 +222,8 @@ TEST(FmApi, AHostSetsItsSecretOnceAndTheManagerReadsIt) {
   EXPECT_EQ(fabric.ask<wire::Uuid>(cci::kGetSecret, std::uint8_t{1}), secret);
 }
 
-TEST(FmApi, AHostCanSendItThroughTheSwitchsMailbox) {
-  Managed fabric{Settings{"switch.sw.mailbox=true"}};
+TEST(FmApi, TheManagersMailboxTakesItAndAHostsDoesNot) {
+  Managed fabric{Settings{"switch.sw.mailbox=true", "switch.sw.manager_port=1"}};
   const regs::Function& function = *fabric.sw().vcs(1).io().router().mailbox();
   EXPECT_EQ(function.config().read(8) >> 8U, 0x0C0B00);
   ASSERT_FALSE(function.registers().empty());
@@ -204,18 +231,67 @@ TEST(FmApi, AHostCanSendItThroughTheSwitchsMailbox) {
   for (unsigned header = 0x10; mailbox == 0 && header <= 0x30; header += 0x10) {
     if ((function.read_bar(header) & 0xFFFFU) == 2) mailbox = function.read_bar(header + 4);
   }
-  const auto write = [&](unsigned offset, std::uint32_t value) {
-    fabric.system().hosts[1]->ports()[0].send(
-        wire::memory_write({}, function.registers().first + mailbox + offset, std::array{value}));
-  };
-  write(0x08, 0x0006'5201);
-  write(0x20, 0x0002'0101);
-  write(0x24, 2);
-  write(0x04, 1);
-  fabric.settle();
+  for (const std::size_t host : {0U, 1U}) {
+    const std::uint64_t base = fabric.sw().vcs(host).io().router().mailbox()->registers().first + mailbox;
+    for (const auto& [offset, value] :
+         {std::pair{0x08U, 0x0006'5201U}, {0x20, 0x0002'0101}, {0x24, 2}, {0x04, 1}})
+      fabric.system().hosts[host]->ports()[0].send(wire::memory_write({}, base + offset, std::array{value}));
+    fabric.settle();
+  }
+  EXPECT_EQ(fabric.sw().vcs(0).io().router().mailbox()->read_bar(mailbox + 0x14),
+            raw(Code::kUnsupportedMailboxOrCci));
   EXPECT_EQ(function.read_bar(mailbox + 0x14), raw(Code::kBackgroundStarted));
   EXPECT_EQ(function.read_bar(mailbox + 0x18), 0x0064'5201);
   EXPECT_EQ(fabric.bindings(1), "0302010003020200");
+}
+
+/// One that is likely to be taken, and to race with others.
+cci::Message hasty_order(Random& random) {
+  const auto below = [&](std::uint64_t bound) { return static_cast<std::uint8_t>(random.below(bound)); };
+  const auto order = [](const cci::Command& command, auto input) {
+    return cci::Message{.opcode = command.opcode, .payload = wire::pack(input)};
+  };
+  const cci::MrdBatch batch{
+      1,
+      {{.base = 0x1000ULL * below(4), .exponent = static_cast<std::uint16_t>(12 + below(2)), .target = 3}}};
+  switch (below(14)) {
+    case 0: return order(cci::kBind, cci::Bind{below(2), below(3), 3});
+    case 1:
+    case 2: return order(cci::kBind, cci::Bind{below(2), below(3), 2, below(3)});
+    case 3:
+    case 4:
+      return order(cci::kUnbind,
+                   cci::Unbind{below(2), below(3), Option{static_cast<std::uint8_t>(1 + below(2))}});
+    case 5: return order(cci::kPrepareForReset, wire::NoPayload{});
+    case 6:
+    case 7: return order(cci::kResume, wire::NoPayload{});
+    case 8: return order(cci::kReset, cci::Reset{cci::Reset::Scope{below(2)}});
+    case 9: return order(cci::kSetMrd, batch);
+    case 10: return order(cci::kStageMrd, batch);
+    case 11: return order(cci::kCommitGroup, cci::Group{1});
+    case 12: return order(cci::kPortControl, cci::PortControl{2, cci::PortControl::Action{below(3)}});
+    default: return order(cci::kLdConfig, cci::LdConfig{config(2, 0), 2});
+  }
+}
+
+TEST(FmApi, OrdersThatOverlapAreEachAnsweredOnceAndLeakNoData) {
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    Random random{seed};
+    Managed fabric{traffic(1000, {fmt::format("switch.sw.management_latency={}ns", random.below(2000)),
+                                  fmt::format("switch.sw.tlb_invalidation={}ns", random.below(3000)),
+                                  fmt::format("device.mld.sanitize_time={}us", 1 + random.below(1000))})};
+    mgmt::Cci& served = fabric.sw().endpoint().component().cci();
+    std::vector<int> answers(120);
+    for (int& count : answers) {
+      served.submit(hasty_order(random), {}, [&count](const cci::Message& /*response*/) { ++count; });
+      fabric.pass(
+          std::chrono::nanoseconds{random.below(8) == 0 ? random.below(100'000'000) : random.below(5000)});
+    }
+    fabric.settle();
+    EXPECT_THAT(answers, ::testing::Each(1)) << seed;
+    EXPECT_TRUE(served.idle()) << seed;
+    EXPECT_EQ(fabric.system().stats[1].data_errors, 0) << seed;
+  }
 }
 
 TEST(FmApi, NoInputStopsTheSwitch) {

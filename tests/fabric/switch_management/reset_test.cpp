@@ -79,6 +79,37 @@ TEST(Reset, WithoutPreparingItLosesChangesAndGivesNoHostAnothersData) {
   EXPECT_EQ(fabric.bindings(1), "0000ff000000ff00");
 }
 
+TEST(Reset, WhatItCutsShortInItsSanitizeIsClearedByTheNextBind) {
+  Managed fabric{Settings{"device.mld.sanitize_time=1ms"}};
+  ASSERT_EQ(fabric.order(cci::kUnbind, cci::Unbind{1, 0}), Code::kSuccess);
+  ASSERT_EQ(fabric.call(cci::kBind, cci::Bind{0, 2, 2, 1}).code, Code::kBackgroundStarted);
+  fabric.pass(100us);
+  ASSERT_EQ(fabric.order(cci::kReset, cci::Reset{}), Code::kSuccess);
+  fabric.pass(11us);
+  ASSERT_EQ(fabric.order(cci::kUnbind, cci::Unbind{0, 1, cci::Unbind::Option::kSurprise}), Code::kSuccess)
+      << fabric.reason;
+  fabric.settle();
+  EXPECT_EQ(fabric.bindings(1), "0000ff000000ff00");
+  ASSERT_EQ(fabric.order(cci::kBind, cci::Bind{1, 0, 2, 1}), Code::kSuccess) << fabric.reason;
+  EXPECT_FALSE(fabric.system().devices[0]->memory().store(1).disabled());
+}
+
+TEST(PrepareForReset, ItSavesAChangeThatWasTakenBeforeIt) {
+  Managed fabric{Settings{"switch.sw.tlb_invalidation=1us"}};
+  fabric.sw().endpoint().component().cci().submit(
+      {.opcode = cci::kSetMrd.opcode, .payload = wire::pack(extra_mrd())}, {},
+      [](const cci::Message& response) { EXPECT_EQ(response.code, Code::kSuccess); });
+  EXPECT_EQ(fabric.ask<cci::Ready>(cci::kPrepareForReset).mrds, 5);
+}
+
+TEST(PrepareForReset, AHostThatEnumeratesMeanwhileReachesItsRegisters) {
+  Managed fabric;
+  ASSERT_EQ(fabric.order(cci::kPrepareForReset), Code::kSuccess);
+  fabric.system().hosts[1]->ports()[0].reset_link();
+  fabric.settle();
+  EXPECT_THAT(fabric.system().hosts[1]->report().problems, IsEmpty());
+}
+
 fabric::Description sharing(const std::string& coherency) {
   Settings settings{"switch.sw.coherency=" + coherency, "traffic.cpu.requests=400"};
   for (int cache = 0; cache < 4; ++cache)
@@ -232,6 +263,8 @@ TEST_F(StateFile, AKillDuringASaveLeavesTheOldStateOrTheNew) {
     const Bytes left = contents();
     ASSERT_TRUE(left == states[0] || left == states[1]) << left.size() << " bytes";
   }
+  EXPECT_FALSE(attach());
+  EXPECT_EQ(std::distance(fs::directory_iterator{directory}, {}), 1);
 }
 
 }  // namespace
