@@ -25,14 +25,32 @@ class StreamTransport final : private client::Transport {
       : connection_{connection}, session_{*this, options} {}
 
   client::Result<client::Answers> perform(const client::Order& order) {
-    Task<client::Result<client::Answers>> task = client::perform(&session_, order);
-    task.start();
-    while (!task.done() && !lost_) wait();
-    if (task.done()) return task.await_resume();
-    return tl::unexpected{client::Failure{.message = fmt::format("{}: {}", lost_->where, lost_->cause)}};
+    std::optional<client::Result<client::Answers>> result = finish(client::perform(&session_, order));
+    if (!result)
+      return tl::unexpected{client::Failure{.message = fmt::format("{}: {}", lost_->where, lost_->cause)}};
+    if (!result->has_value() && result->error().kind == client::Failure::Kind::kRefused)
+      explain(result->error());
+    return std::move(*result);
   }
 
  private:
+  /// None if the connection is lost first.
+  template <typename T>
+  std::optional<T> finish(Task<T> task) {
+    task.start();
+    while (!task.done() && !lost_) wait();
+    if (!task.done()) return std::nullopt;
+    return std::optional<T>{std::in_place, task.await_resume()};
+  }
+
+  void explain(client::Failure& refusal) {
+    const std::optional<std::string> reason =
+        finish(client::find_reason(&session_, refusal)).value_or(std::nullopt);
+    if (!reason) return;
+    refusal.reason = formats::printable(*reason);
+    refusal.message += fmt::format(". {} logged: {}", to_string(refusal.by), *refusal.reason);
+  }
+
   void wait() {
     const Duration left = alarm_ - now();
     if (now() > kEndOfTime) {
@@ -97,7 +115,7 @@ Expected<Exit> manage(Words& common, Words& own, const OperationMaker& make) {
     if (words->error()) return tl::unexpected{*words->error()};
   }
   Expected<serve::Connection> connection =
-      serve::parse_address(common.needed("--mctp")).and_then(serve::Connection::open);
+      serve::parse_client_address(common.needed("--mctp")).and_then(serve::Connection::open);
   if (!connection) return tl::unexpected{connection.error()};
   return report_answers(StreamTransport{*connection, options}.perform(order), common.is_set("--json"));
 }
@@ -106,18 +124,18 @@ Expected<Exit> manage(Words& common, Words& own, const OperationMaker& make) {
 
 Command fm_command() {
   const auto common = std::make_shared<Words>();
-  return {
-      .name = "fm",
-      .help = "Manage a fabric that is being served",
-      .arguments = {common->required("--mctp", "ADDRESS", "unix:PATH, tcp:PORT, tcp:HOST:PORT or a terminal"),
-                    common->repeated("--eid", "N",
-                                     "A switch; in a cascade, the upper ones first (default: the first)"),
-                    common->option("--timeout", "TIME", "For the answer to a command (default 2s)"),
-                    common->option("--background-timeout", "TIME",
-                                   "For a background command to end (default 60s)"),
-                    common->flag("--json", "Print one JSON document")},
-      .subcommands = fm_operations(
-          [common](Words& own, const OperationMaker& make) { return manage(*common, own, make); })};
+  return {.name = "fm",
+          .help = "Manage a fabric that is being served",
+          .arguments = {common->required("--mctp", "ADDRESS",
+                                         "unix:PATH, tcp:PORT, tcp:HOST:PORT, pty:LINK or a terminal"),
+                        common->repeated("--eid", "N",
+                                         "A switch; in a cascade, the upper ones first (default: the first)"),
+                        common->option("--timeout", "TIME", "For the answer to a command (default 2s)"),
+                        common->option("--background-timeout", "TIME",
+                                       "For a background command to end (default 60s)"),
+                        common->flag("--json", "Print one JSON document")},
+          .subcommands = fm_operations(
+              [common](Words& own, const OperationMaker& make) { return manage(*common, own, make); })};
 }
 
 }  // namespace flitlab::cli

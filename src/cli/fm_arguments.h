@@ -52,6 +52,7 @@ class Words {
   /// Gives "0" if it is missing, which is an error.
   std::string needed(const std::string& name);
 
+  [[nodiscard]] const std::string& where() const { return where_; }
   void refuse(const std::string& name, const std::string& cause);
   void refuse(const Error& error);
   [[nodiscard]] const std::optional<Error>& error() const { return error_; }

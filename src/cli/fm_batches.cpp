@@ -3,7 +3,7 @@
 #include <bit>
 #include <cerrno>
 #include <fstream>
-#include <sstream>
+#include <map>
 #include <system_error>
 
 #include "cli/fm_arguments.h"
@@ -30,6 +30,15 @@ Expected<std::string> read_batch_file(const std::string& path) {
   return text;
 }
 
+/// Takes the first line off `text`. It ends with LF, CR LF or CR.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return line;
+}
+
 /// Hands `take` each use of `option`, and each line of --file that is not blank or a comment.
 void for_each_item(Words& words, const std::string& option, const std::vector<std::string>& keys,
                    const std::function<void(Words&)>& take) {
@@ -44,11 +53,11 @@ void for_each_item(Words& words, const std::string& option, const std::vector<st
   if (const std::optional<std::string> path = words.text("--file")) {
     const Expected<std::string> text = read_batch_file(*path);
     if (!text) words.refuse(text.error());
-    std::istringstream lines{text.value_or("")};
-    std::size_t number = 1;
-    for (std::string line; !words.error() && std::getline(lines, line); ++number) {
-      line.erase(std::min(line.find('#'), line.size()));
-      if (line.find_first_not_of(" \t\r") != std::string::npos)
+    std::string_view rest = text ? *text : std::string_view{};
+    for (std::size_t number = 1; !words.error() && !rest.empty(); ++number) {
+      std::string_view line = take_line(rest);
+      line = line.substr(0, line.find('#'));
+      if (line.find_first_not_of(" \t") != std::string_view::npos)
         add(fmt::format("{}:{}", *path, number), line);
     }
   }
@@ -64,33 +73,57 @@ std::uint16_t size_exponent(Words& item) {
   return static_cast<std::uint16_t>(std::countr_zero(size));
 }
 
+/// A removal goes by the base, but takes the other keys too, so that one list serves to set and to remove.
 wire::cci::MrdEntry read_mrd(Words& item, bool remove) {
   wire::cci::MrdEntry mrd{.base = item.bytes("base", item.needed("base"), kLeastMrd),
                           .vcs = item.number<std::uint8_t>("vcs").value_or(0)};
-  if (remove) {
-    mrd.action = wire::cci::MrdEntry::Action::kRemove;
-    return mrd;
-  }
-  mrd.exponent = size_exponent(item);
-  mrd.target = static_cast<std::uint16_t>(item.whole("target", item.needed("target"), 0xFFFF));
+  if (!remove || item.text("size").has_value()) mrd.exponent = size_exponent(item);
+  if (!remove || item.text("target").has_value())
+    mrd.target = static_cast<std::uint16_t>(item.whole("target", item.needed("target"), 0xFFFF));
   mrd.target_base = item.bytes("target_base", item.text("target_base").value_or("0"), kLeastMrd);
   const bool writable = item.boolean("writable").value_or(true);
   const bool secure = item.boolean("secure").value_or(false);
   mrd.attributes = mgmt::client::mrd_attributes(writable, secure, item.boolean("cacheable").value_or(true));
-  return mrd;
+  if (!remove) return mrd;
+  wire::cci::MrdEntry removal{.base = mrd.base, .vcs = mrd.vcs};
+  removal.action = wire::cci::MrdEntry::Action::kRemove;
+  return removal;
 }
+
+/// Of two MRDs with one base, a switch would keep the second without a word.
+class Bases {
+ public:
+  /// `only` is the item's one switch, if it is not for all.
+  void claim(Words& item, const wire::cci::MrdEntry& mrd, std::optional<mgmt::client::Eid> only) {
+    std::vector<Claim>& claims = claims_[{mrd.vcs, mrd.base}];
+    for (const Claim& earlier : claims) {
+      if (!only || !earlier.only || only == earlier.only)
+        item.refuse("base", fmt::format("{:#x} is given already, by {}", mrd.base, earlier.where));
+    }
+    claims.push_back({only, item.where()});
+  }
+
+ private:
+  struct Claim {
+    std::optional<mgmt::client::Eid> only;
+    std::string where;
+  };
+  std::map<std::pair<std::uint8_t, std::uint64_t>, std::vector<Claim>> claims_;  // By VCS and base.
+};
 
 }  // namespace
 
 mgmt::client::op::ChangeMrds read_mrds(Words& words, const std::vector<mgmt::client::Eid>& switches,
                                        bool remove) {
-  std::vector<std::string> keys{"eid", "vcs", "base"};
-  if (!remove) keys.insert(keys.end(), {"size", "target", "target_base", "writable", "secure", "cacheable"});
+  const std::vector<std::string> keys{"eid",         "vcs",      "base",   "size",     "target",
+                                      "target_base", "writable", "secure", "cacheable"};
+  Bases bases;
   mgmt::client::op::ChangeMrds change;
   for_each_item(words, "--mrd", keys, [&](Words& item) {
     const wire::cci::MrdEntry mrd = read_mrd(item, remove);
     const auto only = item.number<mgmt::client::Eid>("eid");
     if (only && std::ranges::count(switches, *only) == 0) item.refuse("eid", "no --eid names this switch");
+    bases.claim(item, mrd, only);
     for (const mgmt::client::Eid eid : switches) {
       if (only.value_or(eid) == eid) change.entries[eid].push_back(mrd);
     }

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/fm_arguments.h"
+#include "formats/opcode.h"
 #include "formats/quantity.h"
 #include "wire/cci/fm_api.h"
 #include "wire/ld_id.h"
@@ -74,13 +75,15 @@ op::Qos read_qos_change(Words& words, const Eids& switches) {
 }
 
 op::Raw read_raw(Words& words, const Eids& /*switches*/) {
+  const Expected<std::uint16_t> opcode = formats::parse_opcode(words.needed("OPCODE"));
+  if (!opcode) words.refuse("OPCODE", opcode.error().cause);
   const std::optional<Bytes> payload = formats::parse_hex_bytes(words.text("--payload").value_or(""));
   if (!payload || payload->size() > mgmt::client::kMaxRawPayload)
     words.refuse("--payload", fmt::format("expected up to {} bytes, each as two hex digits",
                                           mgmt::client::kMaxRawPayload));
   if (words.text("--ld") && !words.text("--port")) words.refuse("--ld", "this needs --port");
-  return {words.number<std::uint16_t>("OPCODE").value_or(0), payload.value_or(Bytes{}),
-          words.number<std::uint8_t>("--port"), words.number<std::uint8_t>("--ld")};
+  return {opcode.value_or(0), payload.value_or(Bytes{}), words.number<std::uint8_t>("--port"),
+          words.number<std::uint8_t>("--ld")};
 }
 
 OperationMaker always(const mgmt::client::Operation& operation) {
@@ -183,7 +186,7 @@ Command mrd_commands(const OperationRunner& runner) {
                      "base, size and target; perhaps target_base, vcs, eid, writable, secure, cacheable")
               .runs(runner, [](Words& words, const Eids& eids) { return read_mrds(words, eids, false); }),
           Sub{"remove", "Remove some: all, on every switch, or none"}
-              .batch("--mrd", "base; perhaps vcs and eid")
+              .batch("--mrd", "base; perhaps vcs and eid. The other keys of `mrd set` are passed over")
               .runs(runner, [](Words& words, const Eids& eids) { return read_mrds(words, eids, true); }),
           Sub{"abort", "Drop the update group that a manager has left open"}.runs(
               runner, always(op::Plain{cci::kAbortGroup.opcode, wire::pack(cci::Group{})}))}};
@@ -224,7 +227,7 @@ std::vector<Command> fm_operations(const OperationRunner& runner) {
       Sub{"resume", "Let a switch go on that was prepared for a reset"}.runs(
           runner, always(op::Plain{cci::kResume.opcode})),
       Sub{"raw", "Send any command, and print its output in hex"}
-          .needs("OPCODE", "", "As in 0x5100")
+          .needs("OPCODE", "", "As in 5100h or 0x5100")
           .takes("--payload", "HEX", "Its input")
           .takes("--port", "ID", "Tunnel it to this port")
           .takes("--ld", "ID", "And on to this logical device")

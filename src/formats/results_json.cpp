@@ -259,8 +259,10 @@ std::string to_json(const mgmt::client::Result<mgmt::client::Answers>& result) {
   constexpr std::array kKinds{"refused", "timed_out", "failed"};
   const mgmt::client::Failure& failure = result.error();
   Json error{{"kind", kKinds[raw(failure.kind)]}, {"message", failure.message}};
-  if (failure.kind == mgmt::client::Failure::Kind::kRefused)
+  if (failure.kind == mgmt::client::Failure::Kind::kRefused) {
     error = with_return_code(error, failure.opcode, failure.code);
+    error["reason"] = failure.reason ? Json(*failure.reason) : Json{};
+  }
   return dumped({{"format", 1}, {"ok", false}, {"error", error}});
 }
 

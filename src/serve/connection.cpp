@@ -10,6 +10,12 @@
 
 namespace flitlab::serve {
 
+Expected<Address> parse_client_address(std::string_view text) {
+  Expected<Address> address = parse_address(text);
+  if (address || text.empty() || text.find(':') != std::string_view::npos) return address;
+  return Address{Address::Kind::kSerial, std::string{text}};
+}
+
 Expected<Connection> Connection::open(const Address& address) {
   if (address.name.empty()) return fail(to_text(address), "a client needs the path of the server's terminal");
   const auto join = [](int socket, const sockaddr* to, socklen_t length) {

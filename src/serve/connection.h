@@ -3,6 +3,7 @@
 #include <chrono>
 #include <deque>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "serve/address.h"
@@ -10,6 +11,10 @@
 #include "wire/mctp_serial.h"
 
 namespace flitlab::serve {
+
+/// As parse_address(), but a name without a colon is a terminal in the working directory, such as the link
+/// that "pty:LINK" has made.
+Expected<Address> parse_client_address(std::string_view text);
 
 /// A client's end of a stream of MCTP frames. One thread may send while another receives.
 class Connection {

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "base/ids.h"
+#include "formats/opcode.h"
 #include "formats/quantity.h"
 #include "formats/scenario/limits.h"
 #include "formats/scenario/manager_draft.h"
@@ -94,6 +95,20 @@ Type<std::vector<Reference>> one_or_more_switches() {
     return node.as<std::string>() ? name_of("a switch").read(node, names.emplace_back()) : read(node, names);
   };
   return shown_as(type, "all below the manager's host");
+}
+
+Type<std::uint16_t> opcode_type() {
+  auto type = integer<std::uint16_t>(0, 0xFFFF);
+  type.values += R"(, or text as in "5100h")";
+  type.read = [read = type.read](const Node& node, std::uint16_t& opcode) -> Expected<> {
+    const auto* text = node.as<std::string>();
+    if (text == nullptr) return read(node, opcode);
+    const Expected<std::uint16_t> parsed = parse_opcode(*text);
+    if (!parsed) return node.refuse("{}", parsed.error().cause);
+    opcode = *parsed;
+    return {};
+  };
+  return shown_as(type, "none");
 }
 
 Type<Bytes> payload_type() {
@@ -214,7 +229,7 @@ Keys<ManagerDraft::Step> step_keys() {
            "`registers`: reads and writes, in order.")
       .add("clear", &C::clear, boolean(), "`events`: clears what it reads.")
       .add("keep_links", &C::keep_links, boolean(), "`reset`: the links stay up.")
-      .add("opcode", &C::opcode, shown_as(integer<std::uint16_t>(0, 0xFFFF), "none"), "`raw`: the command.")
+      .add("opcode", &C::opcode, opcode_type(), "`raw`: the command.")
       .add("payload", &C::payload, payload_type(), "`raw`: its input.");
 }
 

@@ -1,6 +1,7 @@
 #include "formats/scenario/resolve_managers.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace flitlab::formats::scenario {
@@ -69,17 +70,17 @@ class StepResolver {
     }
     std::ranges::stable_sort(step_.order.switches, {},
                              [this](auto eid) { return manager_.paths[eid].size(); });
-    return draft_.operation == Name::kReset ? check_reset() : Expected<>{};
+    return draft_.operation == Name::kReset && !draft_.keep_links ? check_reset() : Expected<>{};
   }
 
-  /// Traffic that an upper switch let through would be lost.
+  /// Traffic that an upper switch let through would be lost with the links.
   [[nodiscard]] Expected<> check_reset() const {
     std::set<host::Path> paths;
     for (const auto eid : step_.order.switches) {
       const host::Path& path = *paths.insert(manager_.paths.at(eid)).first;
       if (path.size() > 1 && !paths.contains(host::Path(path.begin(), std::prev(path.end()))))
         return node_.at("switch").refuse(
-            "a switch is reset together with those between it and the manager's host");
+            "without `keep_links`, a switch is reset together with those between it and the manager's host");
     }
     return {};
   }
@@ -155,6 +156,7 @@ class StepResolver {
 
   Expected<Operation> mrds() {
     const bool remove = draft_.operation == Name::kRemoveMrds;
+    std::map<std::pair<std::size_t, std::uint64_t>, const Node*> bases;  // By region and offset.
     for (std::size_t i = 0; i < draft_.mrds.size(); ++i) {
       const Node& node = node_.at("mrds").children[i];
       for (const Node& key : node.children) {
@@ -165,6 +167,9 @@ class StepResolver {
       if (!region) return node.refuse("the key 'region' is missing, here or in the step");
       const auto found = ids_.mrd(draft_.mrds[i], *region, remove, node);
       if (!found) return tl::unexpected{found.error()};
+      const auto [first, fresh] = bases.try_emplace({found->second.region, found->second.entry.base}, &node);
+      if (!fresh)
+        return node.refuse("it has the same base as {} ({})", first->second->path, first->second->where);
       switches_.insert(found->first);
       step_.mrds.push_back(found->second);
     }

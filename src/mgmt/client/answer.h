@@ -37,6 +37,13 @@ struct Answer {
 };
 using Answers = std::vector<Answer>;
 
+/// A switch, the component at one of its ports, or a logical device of that.
+struct Address {
+  wire::mctp::Eid eid = wire::mctp::kNullEid;
+  std::optional<std::uint8_t> port;
+  std::optional<std::uint8_t> ld;
+};
+
 struct Failure {
   enum class Kind : std::uint8_t { kRefused, kTimedOut, kBroken };
 
@@ -45,6 +52,8 @@ struct Failure {
   // Of a refusal.
   std::uint16_t opcode = 0;
   wire::cci::Code code = wire::cci::Code::kSuccess;
+  Address by;
+  std::optional<std::string> reason;  ///< In words, once it has been read from a log.
 };
 
 template <typename T = void>

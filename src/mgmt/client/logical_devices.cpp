@@ -42,7 +42,7 @@ Task<Result<>> set_allocations(Session* session, Address mld, op::Allocate wante
     asked.list.push_back({.range1 = size / unit});
     if (size % unit == 0) continue;
     failure.message = fmt::format("{} allocates in units of {} MiB, and {} bytes are no multiple of that",
-                                  to_string(mld), unit >> 20U, size);
+                                  to_string(session->identified(mld)), unit >> 20U, size);
     co_return tl::unexpected{failure};
   }
   const auto granted = co_await session->ask<cci::SetLdAllocations>(mld, cci::kSetLdAllocations, asked);
@@ -50,8 +50,9 @@ Task<Result<>> set_allocations(Session* session, Address mld, op::Allocate wante
   for (std::size_t i = 0; i < asked.list.size(); ++i) {
     const std::uint64_t units = i < granted->list.size() ? granted->list[i].range1 : 0;
     if (units == asked.list[i].range1) continue;
-    failure.message = fmt::format("{} granted LD {} {} MiB of the {} MiB asked for", to_string(mld),
-                                  wanted.first + i, units * unit >> 20U, wanted.sizes[i] >> 20U);
+    failure.message =
+        fmt::format("{} granted LD {} {} MiB of the {} MiB asked for", to_string(session->identified(mld)),
+                    wanted.first + i, units * unit >> 20U, wanted.sizes[i] >> 20U);
     co_return tl::unexpected{failure};
   }
   co_return Result<>{};

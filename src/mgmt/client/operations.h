@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "mgmt/client/session.h"
@@ -9,7 +11,11 @@ namespace flitlab::mgmt::client {
 /// Carries out an order, and stops at the first failure. The session must outlive the task.
 Task<Result<Answers>> perform(Session* session, Order order);
 
-// Its parts. These are for one switch,
+/// Why a command was refused: the latest such refusal in the Vendor Debug Log of whoever refused. None if the
+/// log cannot be read, or does not name it. The text is as it came, and may be any bytes.
+Task<std::optional<std::string>> find_reason(Session* session, Failure refusal);
+
+// The parts of perform(). These are for one switch,
 Task<Result<Answer>> run(Session* session, Address to, op::Identify operation);
 Task<Result<Answer>> run(Session* session, Address to, op::ListPorts operation);
 Task<Result<Answer>> run(Session* session, Address to, op::ListVcss operation);

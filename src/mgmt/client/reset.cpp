@@ -15,13 +15,17 @@ Answer ready_answer(Eid eid, const cci::Ready& saved) {
 
 /// Gives the failure that made it necessary, with any of its own.
 Task<Failure> resume(Session* session, std::vector<Eid> ready, Failure cause) {
-  for (; !ready.empty(); ready.pop_back()) {
+  // Unless it refused, the switch that failed is the last, and nobody knows whether it ever stopped.
+  for (bool in_doubt = cause.kind != Failure::Kind::kRefused; !ready.empty(); in_doubt = false) {
     const Address to{.eid = ready.back()};
+    ready.pop_back();
     const auto done = co_await session->ask<wire::NoPayload>(to, cci::kResume);
-    if (done) {
-      cause.message += "; " + to_string(to) + " has resumed";
-    } else {
+    if (!done) {
       cause.message += "; " + done.error().message;
+    } else if (in_doubt) {
+      cause.message += "; it did answer the Resume that followed, so it is not left waiting for a reset";
+    } else {
+      cause.message += "; " + to_string(session->identified(to)) + " has resumed";
     }
   }
   co_return cause;

@@ -20,20 +20,6 @@ std::optional<wire::compact::Type> compact_type(std::uint16_t opcode) {
   return std::nullopt;
 }
 
-tl::unexpected<Failure> refused(const Address& by, std::uint16_t opcode, cci::Code code) {
-  return tl::unexpected{Failure{Failure::Kind::kRefused,
-                                fmt::format("{} refused {}: {} ({:04X}h)", to_string(by),
-                                            cci::describe(opcode), cci::name(code), raw(code)),
-                                opcode, code}};
-}
-
-tl::unexpected<Failure> timed_out(const Address& who, std::string_view did_not, std::string_view what,
-                                  Duration limit) {
-  return tl::unexpected{Failure{
-      Failure::Kind::kTimedOut,
-      fmt::format("{} did not {} {} within {}", to_string(who), did_not, what, flitlab::to_string(limit))}};
-}
-
 /// CXL 3.1 §7.6.7.3.1.
 cci::Message tunnelled(std::uint8_t id, const cci::Message& inner) {
   return {.tag = inner.tag,
@@ -50,9 +36,28 @@ std::string to_string(const Address& address) {
   return text;
 }
 
-tl::unexpected<Failure> Session::garbled(const Address& from, std::uint16_t opcode) {
+Address Session::identified(Address address) const {
+  if (address.eid == wire::mctp::kNullEid) address.eid = responder_;
+  return address;
+}
+
+tl::unexpected<Failure> Session::refused(const Address& by, std::uint16_t opcode, cci::Code code) const {
+  return tl::unexpected{Failure{Failure::Kind::kRefused,
+                                fmt::format("{} refused {}: {} ({:04X}h)", to_string(identified(by)),
+                                            cci::describe(opcode), cci::name(code), raw(code)),
+                                opcode, code, identified(by)}};
+}
+
+tl::unexpected<Failure> Session::timed_out(const Address& who, std::string_view did_not,
+                                           std::string_view what, Duration limit) const {
+  return tl::unexpected{
+      Failure{Failure::Kind::kTimedOut, fmt::format("{} did not {} {} within {}", to_string(identified(who)),
+                                                    did_not, what, flitlab::to_string(limit))}};
+}
+
+tl::unexpected<Failure> Session::garbled(const Address& from, std::uint16_t opcode) const {
   return tl::unexpected{Failure{.message = fmt::format("{} gave an answer to {} that cannot be read",
-                                                       to_string(from), cci::describe(opcode))}};
+                                                       to_string(identified(from)), cci::describe(opcode))}};
 }
 
 std::size_t Session::room(const cci::Command& command) const {
@@ -81,7 +86,7 @@ Task<Result<Bytes>> Session::await_background(Address to, std::uint16_t opcode) 
     if (status->opcode != opcode) {
       const Failure lost{.message = fmt::format("{} no longer tells how {} ended: it was reset, or has begun "
                                                 "another manager's command",
-                                                to_string(to), cci::describe(opcode))};
+                                                to_string(identified(to)), cci::describe(opcode))};
       co_return tl::unexpected{lost};
     }
     if (status->running()) continue;

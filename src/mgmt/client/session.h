@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "base/task.h"
@@ -15,12 +16,6 @@
 
 namespace flitlab::mgmt::client {
 
-/// A switch, the component at one of its ports, or a logical device of that.
-struct Address {
-  Eid eid = wire::mctp::kNullEid;
-  std::optional<std::uint8_t> port;
-  std::optional<std::uint8_t> ld;
-};
 /// "EID 8, port 2".
 std::string to_string(const Address& address);
 
@@ -78,6 +73,8 @@ class Session {
   [[nodiscard]] std::size_t room(const cci::Command& command) const;
   /// Who sent the last response: with the null EID, the only way to know.
   [[nodiscard]] Eid responder() const { return responder_; }
+  /// For messages: with the EID for which the null EID has turned out to stand.
+  [[nodiscard]] Address identified(Address address) const;
   [[nodiscard]] std::uint64_t responses() const { return responses_; }
 
  private:
@@ -100,7 +97,11 @@ class Session {
       return std::move(*output);
     });
   }
-  static tl::unexpected<Failure> garbled(const Address& from, std::uint16_t opcode);
+  [[nodiscard]] tl::unexpected<Failure> garbled(const Address& from, std::uint16_t opcode) const;
+  [[nodiscard]] tl::unexpected<Failure> refused(const Address& by, std::uint16_t opcode,
+                                                cci::Code code) const;
+  [[nodiscard]] tl::unexpected<Failure> timed_out(const Address& who, std::string_view did_not,
+                                                  std::string_view what, Duration limit) const;
 
   Task<Result<Bytes>> await_background(Address to, std::uint16_t opcode);
   Task<Result<cci::Message>> insist(Address to, std::uint16_t opcode, Bytes input);

@@ -173,7 +173,7 @@ TEST(Fm, AResetKeepsWhatWasBound) {
 
 TEST(Fm, ResumesASwitchThatWasLeftReady) {
   const Served served;
-  EXPECT_EQ(fm("raw 0xc107").status, 0);
+  EXPECT_EQ(fm("raw C107h").status, 0);
   EXPECT_THAT(fm("unbind --vcs 1 --vppb 0").err, HasSubstr("Busy"));
   EXPECT_EQ(fm("resume").status, 0);
   EXPECT_EQ(fm("unbind --vcs 1 --vppb 0").status, 0);
@@ -182,7 +182,7 @@ TEST(Fm, ResumesASwitchThatWasLeftReady) {
 TEST(Fm, SendsARawCommandThroughTunnels) {
   const Served served;
   // Get LD Info: 4 GiB, in four logical devices.
-  EXPECT_THAT(ask("raw 0x5400 --port 2")["payload"].get<std::string>(),
+  EXPECT_THAT(ask("raw 5400h --port 2")["payload"].get<std::string>(),
               ::testing::StartsWith("00000000010000000400"));
   EXPECT_EQ(ask("raw 0x4000 --port 2 --ld 1")["payload"].get<std::string>().size(), 2 * 0x45);
 }
@@ -192,12 +192,58 @@ TEST(Fm, ARefusalOrATimeoutExitsWith1) {
   const Finished refused = fm("raw 0x7777 --json");
   EXPECT_EQ(refused.status, 1);
   EXPECT_EQ(refused.json()["error"]["return_code"], 3);
-  EXPECT_EQ(refused.err, "flitlab fm: EID 8 refused opcode 7777h: Unsupported (0003h)\n");
+  EXPECT_EQ(refused.json()["error"]["reason"], "this component has no such command");
+  EXPECT_EQ(refused.err,
+            "flitlab fm: EID 8 refused opcode 7777h: Unsupported (0003h). EID 8 logged: this component has "
+            "no such command\n");
   const Finished unanswered = fm("--eid 77 --timeout 20ms health");
   EXPECT_EQ(unanswered.status, 1);
   EXPECT_THAT(unanswered.err, HasSubstr("EID 77 did not answer Get Health Report (C106h) within 20 ms"));
   EXPECT_THAT(fm("--background-timeout 20ms unbind --vcs 1 --vppb 0").err,
-              HasSubstr("did not finish Unbind"));
+              HasSubstr("EID 8 did not finish Unbind"));
+}
+
+TEST(Fm, TheReasonIsTheLatestInTheLogOfWhoeverRefused) {
+  const Served served;
+  const auto reason = [](const std::string& line) {
+    return fm(line + " --json").json()["error"]["reason"].dump();
+  };
+  // Enough to fill the log, which then takes several reads at the lowest response limit.
+  EXPECT_EQ(fm("raw 0004h --payload 08").status, 0);
+  for (unsigned target = 20; target < 32; ++target) {
+    EXPECT_THAT(reason(fmt::format("mrd set --mrd base=0,size=4K,target={}", target)),
+                HasSubstr(fmt::format("has Port Number {}", target)));
+  }
+  EXPECT_THAT(fm("raw 7777h --port 2 --ld 1").err,
+              HasSubstr("EID 8, port 2, LD 1 logged: this component has no"));
+  EXPECT_THAT(fm("raw 4000h --port 2 --ld 9").err, HasSubstr("EID 8, port 2 logged: "));
+}
+
+TEST(Fm, OneFileWithAnyLineEndsSetsAndRemoves) {
+  const Served served;
+  std::ofstream{scratch("batch")}
+      << "vcs=1 base=0 size=4K target=2 # CR\rvcs=1 base=4K size=4K target=2 # both\r\n"
+         "vcs=1 base=8K size=4K target=2 secure=true # LF\nbase=0 size=4K target=3";
+  EXPECT_EQ(ask("mrd set --file " + scratch("batch"))["changed"], 4);
+  EXPECT_EQ(ask("mrd list")["mrds"].size(), 6);
+  EXPECT_EQ(ask("mrd remove --file " + scratch("batch"))["changed"], 4);
+  EXPECT_EQ(ask("mrd list")["mrds"].size(), 2);
+
+  std::ofstream{scratch("batch")} << "#\r\nbase=0 size=4K target=3\r\rbase=0 size=8K target=3\n";
+  const Finished twice = fm("mrd set --file " + scratch("batch"));
+  EXPECT_EQ(twice.status, 2);
+  EXPECT_THAT(twice.err,
+              HasSubstr(fmt::format("{0}:4: base: 0x0 is given already, by {0}:2", scratch("batch"))));
+}
+
+TEST(Fm, ReachesATerminalByItsLink) {
+  const Served served{"--mctp pty:" + scratch("tty")};
+  EXPECT_EQ(fm("health").status, 0);  // By now the link is there.
+  for (const std::string& address : {scratch("tty"), "pty:" + scratch("tty")})
+    EXPECT_EQ(run_program({"fm", "--mctp", address, "health"}).status, 0) << address;
+  // The program runs in the project's root, so this shows that a bare name is opened as a path.
+  EXPECT_THAT(run_program({"fm", "--mctp", "no-such-tty", "health"}).err,
+              HasSubstr("no-such-tty: cannot be opened"));
 }
 
 TEST(Fm, BadUsageExitsWith2BeforeItConnects) {
@@ -214,8 +260,15 @@ TEST(Fm, BadUsageExitsWith2BeforeItConnects) {
       {"bind --vcs 256 --vppb 0 --port 1", "from 0 to 255"},
       {"ld set --port 2 --sizes 100MiB", "a multiple of 256MiB"},
       {"qos set --port 2", "nothing to set"},
-      {"raw 1 --ld 1", "needs --port"},
-      {"raw 1 --payload 1", "two hex digits"},
+      {"raw 1h --ld 1", "needs --port"},
+      {"raw 1h --payload 1", "two hex digits"},
+      {"raw 5100", "write 5100h or 0x5100"},
+      {"raw 10000h", "up to FFFFh"},
+      {"raw 0x5100h", "expected an opcode"},
+      {"raw h", "expected an opcode"},
+      {"mrd remove --mrd base=0,size=6000", "a power of two"},
+      {"mrd remove --mrd base=4K --mrd base=0x1000", "given already, by --mrd base=4K"},
+      {"--eid 8 --eid 9 mrd remove --mrd base=0 --mrd base=0,eid=9", "given already"},
       {"--eid 8 --eid 8 health", "twice"},
       {"--timeout 5 health", "expected a time"},
       {"health", scratch("socket")},

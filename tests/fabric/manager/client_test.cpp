@@ -28,7 +28,14 @@ class ScriptedSwitches final : private Transport {
   explicit ScriptedSwitches(Script script) : script_{std::move(script)} {}
 
   Result<Answers> perform(const std::vector<Eid>& switches, const Operation& operation) {
-    Task<Result<Answers>> task = client::perform(&session_, {switches, operation});
+    return finish(client::perform(&session_, {switches, operation}));
+  }
+  std::optional<std::string> reason(const Failure& refusal) {
+    return finish(find_reason(&session_, refusal));
+  }
+
+  template <typename T>
+  T finish(Task<T> task) {
     task.start();
     while (!task.done()) {
       if (coming_.empty()) {
@@ -64,8 +71,8 @@ class ScriptedSwitches final : private Transport {
     response->opcode = request.opcode;
     Bytes body = encode(*response);
     body.insert(body.begin(), message->body.front());
-    for (const auto& part :
-         wire::mctp::packetise({packet.source, packet.destination, false, packet.tag, body}))
+    const Eid from = packet.destination == wire::mctp::kNullEid ? Eid{8} : packet.destination;
+    for (const auto& part : wire::mctp::packetise({packet.source, from, false, packet.tag, body}))
       coming_.push_back(part);
   }
 
@@ -140,6 +147,34 @@ TEST(ManagerClient, ABackgroundCommandEndsWithTheCodeInItsStatus) {
             "EID 8 did not finish Bind vPPB (5201h) within 5 s");
 }
 
+TEST(ManagerClient, ASwitchAtTheNullEidIsNamedOnceItHasAnswered) {
+  ScriptedSwitches fabric{[](Eid, const cci::Message& request) {
+    if (request.opcode == cci::kBind.opcode) return with_code(Code::kBackgroundStarted);
+    return with_output(cci::BackgroundStatus{0, 0x5201, Code::kAborted});
+  }};
+  EXPECT_THAT(fabric.perform({0}, a_bind()).error().message, HasSubstr("EID 8 refused"));
+  EXPECT_THAT(fabric.perform({0}, op::GetHealth{}).error().message, HasSubstr("EID 8 gave an answer"));
+}
+
+TEST(ManagerClient, OnlyALineThatNamesTheRefusalGivesItsReason) {
+  const std::string log = std::string(5000, '.') +
+                          "\nBind vPPB (5201h): Busy: old\nBind vPPB (5201h): Busy: new\n"
+                          "Bind vPPB (5201h): Aborted: cut sho";
+  ScriptedSwitches fabric{[&](Eid to, const cci::Message& request) {
+    if (to == 9) return with_code(Code::kUnsupported);
+    if (request.opcode == cci::kGetSupportedLogs.opcode)
+      return with_output(
+          cci::SupportedLogs{{{cci::kVendorDebugLog, static_cast<std::uint32_t>(log.size())}}});
+    const auto asked = wire::unpack<cci::GetLog>(request.payload).value();
+    return with_output(log.substr(asked.offset, asked.length));
+  }};
+  EXPECT_EQ(fabric.reason({.opcode = 0x5201, .code = Code::kBusy, .by = {8}}), "new");
+  EXPECT_EQ(fabric.log().size(), 7);
+  EXPECT_FALSE(fabric.reason({.opcode = 0x5202, .code = Code::kBusy, .by = {8}}));
+  EXPECT_FALSE(fabric.reason({.opcode = 0x5201, .code = Code::kAborted, .by = {8}}));
+  EXPECT_FALSE(fabric.reason({.opcode = 0x5201, .code = Code::kBusy, .by = {9}}));
+}
+
 TEST(ManagerClient, AnAnswerWithAnotherTagIsNoAnswer) {
   ScriptedSwitches fabric{[](Eid, const cci::Message&) { return cci::Message{.tag = 8}; }};
   EXPECT_EQ(fabric.perform({8}, a_bind()).error().message,
@@ -199,6 +234,17 @@ TEST(ManagerClient, OneSwitchThatIsNotReadyResumesTheOthers) {
   ScriptedSwitches fabric{all_but(9, cci::kPrepareForReset, with_code(Code::kBusy))};
   EXPECT_THAT(fabric.perform({8, 9, 10}, op::Reset{}).error().message, HasSubstr("EID 8 has resumed"));
   EXPECT_THAT(fabric.log(), ElementsAre("8:C107", "9:C107", "8:C109"));
+}
+
+TEST(ManagerClient, ASwitchThatWasSilentIsNotSaidToHaveResumed) {
+  for (const cci::Command& command : {cci::kPrepareForReset, cci::kReset}) {
+    ScriptedSwitches fabric{all_but(9, command, std::nullopt)};
+    EXPECT_EQ(
+        fabric.perform({8, 9}, op::Reset{}).error().message,
+        fmt::format("EID 9 did not answer {} within 2 s; it did answer the Resume that followed, so it is "
+                    "not left waiting for a reset; EID 8 has resumed",
+                    cci::describe(command.opcode)));
+  }
 }
 
 }  // namespace

@@ -173,6 +173,14 @@ TEST(Manager, ResetsACascadeUnderTraffic) {
               HasSubstr("together with"));
 }
 
+TEST(Manager, ResetsOnlyTheLowerSwitchIfTheLinksAreKept) {
+  const Json results =
+      run(cascade(R"({ operation = "reset", at = "20us", switch = "lower", keep_links = true })"));
+  EXPECT_EQ(results["ok"], true) << results["problems"];
+  EXPECT_EQ(step(results, 0)["switches"].size(), 1);
+  EXPECT_EQ(answer(results, 0)["saved_mrds"], 4);
+}
+
 TEST(Manager, EveryOtherOperationWorksInBand) {
   const Json results = run_example(
       "served",
@@ -181,7 +189,7 @@ TEST(Manager, EveryOtherOperationWorksInBand) {
                    R"({ operation = "set_qos", device = "pool.1", limits = [64], severe_percent = 40 },)"
                    R"({ operation = "bind", device = "pool.3", host = "b" }, { operation = "vcs" },)"
                    R"({ operation = "registers", accesses = [{ offset = 8 }] },)"
-                   R"({ operation = "raw", device = "pool.2", opcode = 0x4000 },)"
+                   R"({ operation = "raw", device = "pool.2", opcode = "4000h" },)"
                    R"({ operation = "events", clear = true },)"
                    R"({ operation = "remove_mrds", region = "mapped", mrds = [{ offset = 0 }] },)"
                    R"({ operation = "list_mrds" })"));
@@ -249,6 +257,10 @@ TEST(Manager, AStepThatCannotBeMeantIsRefusedBeforeTheRun) {
       {R"("reset_port", device = "pool.1")", "a whole port"},
       {R"("ports", switch = "mem")", "is a device, not a switch"},
       {R"("raw", opcode = 1, payload = "abc")", "in hex"},
+      {R"("raw", opcode = "5100")", "write 5100h or 0x5100"},
+      {R"("set_mrds", region = "mapped", mrds = [{ offset = 0 }, { offset = 0, size = "4KiB" }])",
+       "mrds.1: it has the same base as manager.fm.steps.0.mrds.0"},
+      {R"("remove_mrds", region = "mapped", mrds = [{ offset = 0 }, { offset = 0 }])", "the same base"},
       {R"("set_mrds", mrds = [{ offset = 0 }])", "'region' is missing"},
       {R"("set_mrds", region = "mapped", mrds = [{ offset = 0, size = 6000 }])", "a power of two"},
       {R"("set_mrds", region = "mapped", mrds = [{ offset = 0, size = "2KiB" }])", "a power of two"},
