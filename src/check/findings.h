@@ -75,7 +75,7 @@ class Findings {
 
   /// Returns `holds`. The detail is formatted only if it does not.
   template <typename... Args>
-  bool require(bool holds, const Rule& rule, fmt::format_string<Args...> detail, Args&&... args) {
+  bool require(bool holds, const Rule& rule, fmt::format_string<const Args&...> detail, const Args&... args) {
     if (!holds) [[unlikely]] {
       broken(rule, detail, fmt::make_format_args(args...));
     }

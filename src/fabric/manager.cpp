@@ -151,9 +151,10 @@ void Manager::judge(std::size_t index, client::Result<client::Answers> result) {
 
 /// The wire has only the return code. The reason is from the log of whoever refused.
 std::string Manager::note_refusal(const client::Failure& failure) {
-  const auto logged = std::find_if(recent_.rbegin(), recent_.rend(), [&](const events::Refusal& refusal) {
-    return refusal.opcode == failure.opcode && refusal.code == failure.code;
-  });
+  const auto logged =
+      std::ranges::find_if(recent_.rbegin(), recent_.rend(), [&](const events::Refusal& refusal) {
+        return refusal.opcode == failure.opcode && refusal.code == failure.code;
+      });
   Results::Refusal refusal{.opcode = failure.opcode, .code = failure.code};
   if (logged != recent_.rend()) refusal = {logged->component, failure.opcode, failure.code, logged->reason};
   const auto same = std::ranges::find(results_.refusals, refusal, &Results::CountedRefusal::refusal);

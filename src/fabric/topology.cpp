@@ -7,8 +7,11 @@
 #include "switch/io/router.h"
 
 namespace flitlab::fabric {
+namespace {
 
 using Kind = Description::Kind;
+
+}  // namespace
 
 Topology::Topology(const Description& description)
     : description_{&description},

@@ -66,7 +66,7 @@ class Topology {
   [[nodiscard]] Slot slot_of(Target target) const { return {device_links_[target.device], target.ld}; }
   bool reach(std::size_t host, Slot slot, std::vector<bool>& tried, bool heed_owners,
              std::vector<Slot>& way) const;
-  Expected<std::vector<Slot>> way_to(std::size_t host, Target target, bool shared) const;
+  [[nodiscard]] Expected<std::vector<Slot>> way_to(std::size_t host, Target target, bool shared) const;
   void take(std::size_t host, std::span<const Slot> way);
   [[nodiscard]] std::vector<std::size_t> links_from(std::size_t host, Target target) const;
   [[nodiscard]] host::Path path_from(std::size_t host, Target target) const;

@@ -78,8 +78,8 @@ class Cci {
   /// `Outcome handler(input, origin)`.
   template <typename In = wire::NoPayload, typename Handler>
   void serve(const cci::Command& command, Handler handler) {
-    serve_later<In>(command, [handler](In input, const Origin& origin, const Answer& answer) {
-      answer(handler(std::move(input), origin));
+    serve_later<In>(command, [handler](const In& input, const Origin& origin, const Answer& answer) {
+      answer(handler(input, origin));
     });
   }
   /// `void handler(input, origin, answer)` must see to it that `answer` is called once. Later commands go on
@@ -94,9 +94,8 @@ class Cci {
   /// `Verdict handler(input, origin, finish)` refuses, or begins the work, at whose end it calls `finish`.
   template <typename In = wire::NoPayload, typename Handler>
   void serve_in_background(const cci::Command& command, Handler handler) {
-    serve<In>(command, [this, handler, opcode = command.opcode](In input, const Origin& origin) {
-      return begin_background(
-          opcode, [&](const Finish& finish) { return handler(std::move(input), origin, finish); });
+    serve<In>(command, [this, handler, opcode = command.opcode](const In& input, const Origin& origin) {
+      return begin_background(opcode, [&](const Finish& finish) { return handler(input, origin, finish); });
     });
   }
 

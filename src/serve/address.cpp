@@ -38,7 +38,8 @@ Expected<Address> parse_address(std::string_view text) {
   if (text.starts_with("pty:") && !rest.empty()) return Address{Address::Kind::kPty, std::string{rest}};
   if (text.find('/') != std::string_view::npos) return Address{Address::Kind::kSerial, std::string{text}};
   return fail(fmt::format("'{}'", text),
-              "an address is unix:PATH, tcp:PORT, tcp:HOST:PORT, pty, pty:LINK or the path of a terminal");
+              "an address is unix:PATH, tcp:PORT, tcp:HOST:PORT, pty, pty:LINK or the path of a terminal, as "
+              "in ./tty");
 }
 
 std::string to_text(const Address& address) {

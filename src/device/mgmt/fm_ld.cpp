@@ -41,12 +41,19 @@ FmLd::FmLd(const Nameplate& nameplate, const Config& config, IoAgent& io, Memory
 
 void FmLd::tunnel(const cci::Tunnel& input, const Origin& origin, const mgmt::Cci::Answer& answer) {
   constexpr Field kTargetType{"Target Type", 0, 4};
-  if (kTargetType.get(raw(input.target)) != raw(cci::Tunnel::Target::kPortOrLd))
-    return answer(refuse(Code::kInvalidInput, "an MLD tunnels to its logical devices alone"));
-  if (const Verdict there = check_lds(input.id, 1); !there) return answer(tl::unexpected{there.error()});
+  if (kTargetType.get(raw(input.target)) != raw(cci::Tunnel::Target::kPortOrLd)) {
+    answer(refuse(Code::kInvalidInput, "an MLD tunnels to its logical devices alone"));
+    return;
+  }
+  if (const Verdict there = check_lds(input.id, 1); !there) {
+    answer(tl::unexpected{there.error()});
+    return;
+  }
   std::optional<cci::Message> request = cci::decode_message(input.request);
-  if (!request || request->category != cci::Category::kRequest)
-    return answer(refuse(Code::kInvalidInput, "what it holds is no request"));
+  if (!request || request->category != cci::Category::kRequest) {
+    answer(refuse(Code::kInvalidInput, "what it holds is no request"));
+    return;
+  }
   logical_device_(input.id).component().cci().submit(
       std::move(*request), {.room = origin.room - std::min(origin.room, kTunnelWrapping)},
       [answer](const cci::Message& response) { answer(wire::pack(cci::Tunnelled{encode(response)})); });

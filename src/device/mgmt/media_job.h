@@ -29,7 +29,10 @@ class MediaJob {
   static constexpr unsigned kSteps = 10;
 
   void on_step() {
-    if (++steps_ == kSteps) return std::exchange(done_, nullptr)();
+    if (++steps_ == kSteps) {
+      std::exchange(done_, nullptr)();
+      return;
+    }
     cci_.set_progress(100 * steps_ / kSteps);
     timer_->set(later(timer_->now(), step_time_));
   }

@@ -80,9 +80,15 @@ void Qos::handle_room() {
 void Qos::dispatch() {
   const Instant now = dispatch_timer_.now();
   while (backlog_ != 0) {
-    if (at_media_ + egress_queue() >= window_) return port_.await_room();
+    if (at_media_ + egress_queue() >= window_) {
+      port_.await_room();
+      return;
+    }
     const Instant due = std::max(media_.free_at(), arbiter_.next_due(backlog_));
-    if (due > now) return dispatch_timer_.set(due);
+    if (due > now) {
+      dispatch_timer_.set(due);
+      return;
+    }
     start_first(arbiter_.grant(backlog_, now));
   }
 }

@@ -11,7 +11,6 @@ namespace flitlab::formats::scenario {
 namespace {
 
 using fabric::Description;
-using Kind = Description::Kind;
 using traffic::Protocol;
 
 /// A key that would have no effect is a mistake.

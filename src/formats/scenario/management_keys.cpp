@@ -22,6 +22,20 @@ Expected<> take_eid(Eids& eids, const Node& node, unsigned eid, const std::strin
   return free ? Expected<>{} : node.refuse("'{}' and '{}' would both have EID {}", owner->second, part, eid);
 }
 
+Expected<> take_device_eids(Eids& eids, const Draft& draft, fabric::Description& description) {
+  auto described = description.devices.begin();
+  for (const auto& [table, device] : draft.devices) {
+    if (auto sound = check_device_management(*table, device.config); !sound) return sound;
+    for (unsigned i = 0; i < device.count.value_or(1); ++i, ++described) {
+      std::optional<std::uint8_t>& eid = described->config.mgmt.eid;
+      if (!eid) continue;
+      if (auto taken = take_eid(eids, table->at("eid"), *eid + i, described->name); !taken) return taken;
+      eid = *eid + i;
+    }
+  }
+  return {};
+}
+
 Expected<> check_compact(const Node& table, const sw::MgmtConfig& config) {
   const Node* idle =
       config.compact ? nullptr : table.find(config.drop_probes ? "drop_probes" : "compact_vendor_id");
@@ -75,16 +89,7 @@ Expected<> check_management(const Draft& draft, fabric::Description& description
     if (table->find("eid") == nullptr) continue;
     if (auto taken = take_eid(eids, table->at("eid"), config.eid, table->name); !taken) return taken;
   }
-  auto described = description.devices.begin();
-  for (const auto& [table, device] : draft.devices) {
-    if (auto sound = check_device_management(*table, device.config); !sound) return sound;
-    for (unsigned i = 0; i < device.count.value_or(1); ++i, ++described) {
-      std::optional<std::uint8_t>& eid = described->config.mgmt.eid;
-      if (!eid) continue;
-      if (auto taken = take_eid(eids, table->at("eid"), *eid + i, described->name); !taken) return taken;
-      eid = *eid + i;
-    }
-  }
+  if (auto taken = take_device_eids(eids, draft, description); !taken) return taken;
   // Past the last EID, a switch has none until a manager gives it one.
   unsigned next = wire::mctp::kFirstEid;
   for (std::size_t i = 0; i < draft.switches.size(); ++i) {

@@ -1,5 +1,7 @@
 // A graceful reset of some switches together.
 
+#include <algorithm>
+
 #include "mgmt/client/operations.h"
 #include "mgmt/client/values.h"
 
@@ -31,6 +33,20 @@ Task<Failure> resume(Session* session, std::vector<Eid> ready, Failure cause) {
   co_return cause;
 }
 
+/// A cache's request ends above, so the lower switches stop theirs first. None if all have.
+Task<std::optional<Failure>> stop_caches(Session* session, std::vector<Eid> switches) {
+  std::vector<Eid> stopped;
+  for (; !switches.empty(); switches.pop_back()) {
+    const Address to{.eid = switches.back()};
+    const auto done = co_await session->ask<wire::NoPayload>(to, cci::kStopCaches);
+    if (done || done.error().kind != Failure::Kind::kRefused) stopped.push_back(to.eid);
+    if (done) continue;
+    const Failure whole = co_await resume(session, stopped, done.error());
+    co_return whole;
+  }
+  co_return std::nullopt;
+}
+
 }  // namespace
 
 /// An upper switch drains through the lower ones, so it is prepared before them. They are reached through it,
@@ -39,6 +55,8 @@ Task<Result<Answers>> run_together(Session* session, std::vector<Eid> switches, 
   Answers answers;
   std::vector<Eid> ready;
   std::optional<Failure> failure;
+  if (switches.size() > 1) failure = co_await stop_caches(session, switches);
+  if (failure) co_return tl::unexpected{*failure};
   while (!failure && ready.size() < switches.size()) {
     const Address to{.eid = switches[ready.size()]};
     const auto saved = co_await session->ask<cci::Ready>(to, cci::kPrepareForReset);
@@ -46,6 +64,10 @@ Task<Result<Answers>> run_together(Session* session, std::vector<Eid> switches, 
     if (!saved) failure = saved.error();
     // One that has not answered in time may still become ready.
     if (!failure || failure->kind != Failure::Kind::kRefused) ready.push_back(to.eid);
+  }
+  // The others have stopped their caches.
+  for (const Eid eid : switches) {
+    if (switches.size() > 1 && std::ranges::count(ready, eid) == 0) ready.insert(ready.begin(), eid);
   }
   using enum cci::Reset::Scope;
   const cci::Reset reset{operation.keep_links ? kKeepLinks : kConventional};

@@ -25,8 +25,12 @@ ResetCommands::ResetCommands(const Plant& plant, Gate& gate, BindingCommands& bi
       stored_{storage.saved} {
   if (stored_) restore_tables(decode_saved_state(*stored_).value());
   mgmt::Cci& served = plant.cci();
-  served.serve_later(cci::kPrepareForReset,
-                     [this](auto, const Origin& origin, const Answer& answer) { prepare(origin, answer); });
+  served.serve_later(cci::kPrepareForReset, [this](auto, const Origin& origin, const Answer& answer) {
+    prepare(origin, answer, /*caches_only=*/false);
+  });
+  served.serve_later(cci::kStopCaches, [this](auto, const Origin& origin, const Answer& answer) {
+    prepare(origin, answer, /*caches_only=*/true);
+  });
   served.serve<cci::Reset>(cci::kReset,
                            [this](cci::Reset request, const Origin&) { return reset(request.scope); });
   served.serve(cci::kResume, [this](auto, const Origin&) -> Outcome {
@@ -54,17 +58,18 @@ void ResetCommands::resume() {
 
 // Prepare for Reset.
 
-void ResetCommands::prepare(const Origin& origin, const Answer& answer) {
+void ResetCommands::prepare(const Origin& origin, const Answer& answer, bool caches_only) {
+  const bool may_begin = phase_ == Phase::kRunning || phase_ == Phase::kCachesStopped;
   if (phase_ == Phase::kReady) {
-    answer(save());
-  } else if (phase_ != Phase::kRunning || plant_.cci().background().running()) {
-    answer(refuse(Code::kBusy, "{} is under way",
-                  phase_ == Phase::kRunning ? "a change of binding" : "a reset"));
+    answer(caches_only ? Outcome{} : save());
+  } else if (!may_begin || plant_.cci().background().running()) {
+    answer(refuse(Code::kBusy, "{} is under way", may_begin ? "a change of binding" : "a reset"));
   } else {
     phase_ = Phase::kDrainingCaches;
     gate_.stop(Gate::Stops::kCacheRequests);
     preparing_ = {plant_.agenda.now() + kDrainLimit,
-                  origin.port ? std::optional{plant_.ports.index_of(*origin.port)} : std::nullopt, answer};
+                  origin.port ? std::optional{plant_.ports.index_of(*origin.port)} : std::nullopt, answer,
+                  caches_only};
     drain();
   }
 }
@@ -75,6 +80,11 @@ void ResetCommands::drain() {
                                [&](VirtualSwitch& vcs) { return std::invoke(holds, vcs.cache()); });
   };
   if (phase_ == Phase::kDrainingCaches && !any_cache(&CachePipeline::serves_caches)) {
+    if (preparing_->caches_only) {
+      phase_ = Phase::kCachesStopped;
+      std::exchange(preparing_, std::nullopt)->answer({});
+      return;
+    }
     phase_ = Phase::kDraining;
     gate_.stop(Gate::Stops::kRequests, preparing_->managers_port);
   }

@@ -12,7 +12,7 @@
 
 namespace flitlab::sw {
 
-/// Our commands for a graceful reset: Prepare for Reset, Reset and Resume.
+/// Our commands for a graceful reset: Stop Caches, Prepare for Reset, Reset and Resume.
 class ResetCommands {
  public:
   /// `on_reset` is called at a conventional reset.
@@ -26,16 +26,24 @@ class ResetCommands {
   [[nodiscard]] std::uint64_t resets() const { return resets_; }
 
  private:
-  enum class Phase : std::uint8_t { kRunning, kDrainingCaches, kDraining, kReady, kResetting };
+  enum class Phase : std::uint8_t {
+    kRunning,
+    kDrainingCaches,
+    kCachesStopped,
+    kDraining,
+    kReady,
+    kResetting
+  };
 
   struct Preparing {
     Instant deadline;
     std::optional<std::size_t> managers_port;
     Answer answer;
+    bool caches_only = false;
     Agenda::Ticket next_look;
   };
 
-  void prepare(const Origin& origin, const Answer& answer);
+  void prepare(const Origin& origin, const Answer& answer, bool caches_only);
   void drain();
   Outcome save();
   [[nodiscard]] SavedState configuration() const;

@@ -65,7 +65,14 @@ struct GetPortState {
 
 struct PortState {
   static constexpr std::size_t kBytes = 16;
-  enum class Use : std::uint8_t { kDisabled, kBinding, kUnbinding, kDsp, kUsp, kInvalid = 0xF };
+  enum class Use : std::uint8_t {
+    kDisabled = 0,
+    kBinding = 1,
+    kUnbinding = 2,
+    kDsp = 3,
+    kUsp = 4,
+    kInvalid = 0xF
+  };
   enum class Mode : std::uint8_t { kNotCxl, kRcd, k68bVh, k256b, k256bLatencyOptimized, kPbr };
   enum class Device : std::uint8_t { kNone, kPcie, kType1, kType2, kType3, kMld };
   enum class Ltssm : std::uint8_t {
@@ -155,7 +162,7 @@ struct VppbInfo {
 /// The answer to Get Virtual CXL Switch Info is a count, three reserved bytes, and for each VCS one of these
 /// and then those of its vPPBs that were asked for.
 struct VcsInfo {
-  enum class State : std::uint8_t { kDisabled, kEnabled, kInvalid = 0xFF };
+  enum class State : std::uint8_t { kDisabled = 0, kEnabled = 1, kInvalid = 0xFF };
   std::uint8_t vcs = 0;
   State state = State::kEnabled;
   std::uint8_t usp = 0;

@@ -15,7 +15,7 @@ namespace flitlab::wire::cci {
 enum class Category : std::uint8_t { kRequest, kResponse };
 
 /// Table 8-34.
-enum class Code : std::uint16_t {
+enum class Code : std::uint16_t {  // NOLINT(performance-enum-size): as on the wire.
   kSuccess,
   kBackgroundStarted,
   kInvalidInput,

@@ -227,13 +227,14 @@ TEST(ManagerClient, AGroupIsAbortedWhereverItMayBeOpen) {
 TEST(ManagerClient, ACascadeIsPreparedDownwardAndResetUpward) {
   ScriptedSwitches fabric{all_but(0, {}, {})};
   EXPECT_TRUE(fabric.perform({8, 9}, op::Reset{}));
-  EXPECT_THAT(fabric.log(), ElementsAre("8:C107", "9:C107", "9:C108", "8:C108"));
+  EXPECT_THAT(fabric.log(), ElementsAre("9:C10A", "8:C10A", "8:C107", "9:C107", "9:C108", "8:C108"));
 }
 
 TEST(ManagerClient, OneSwitchThatIsNotReadyResumesTheOthers) {
   ScriptedSwitches fabric{all_but(9, cci::kPrepareForReset, with_code(Code::kBusy))};
   EXPECT_THAT(fabric.perform({8, 9, 10}, op::Reset{}).error().message, HasSubstr("EID 8 has resumed"));
-  EXPECT_THAT(fabric.log(), ElementsAre("8:C107", "9:C107", "8:C109"));
+  EXPECT_THAT(fabric.log(),
+              ElementsAre("10:C10A", "9:C10A", "8:C10A", "8:C107", "9:C107", "8:C109", "9:C109", "10:C109"));
 }
 
 TEST(ManagerClient, ASwitchThatWasSilentIsNotSaidToHaveResumed) {

@@ -133,6 +133,19 @@ TEST(GracefulReset, TheSnoopFilterSurvivesOneThatKeepsTheLinks) {
   }
 }
 
+TEST(GracefulReset, ACascadeDrainsUnderCacheTraffic) {
+  constexpr const char* kCascade = R"(
+    host.cpu = {}
+    switch = { top = {}, leaf = {} }
+    device.acc = { type = 1, cache_size = "1KiB" }
+    link = { up = { between = ["cpu", "top"] }, mid = { between = ["top", "leaf"] }, down = { between = ["leaf", "acc"] } }
+    traffic.acc = { protocol = "cache", from = "acc", requests = 5000, writes = 1, outstanding = 16 }
+    manager.fm = { host = "cpu", repeat = 5, steps = [{ operation = "reset", after = "2us", keep_links = true }] })";
+  const fabric::Results results =
+      fabric::Simulation{formats::parse_scenario(kCascade, "s.toml", {}).value()}.run();
+  EXPECT_TRUE(results.ok) << ::testing::PrintToString(results.problems);
+}
+
 TEST(GracefulReset, TheEntriesOfACacheThatWasResetAreDropped) {
   for (const char* coherency : {"host", "switch"}) {
     Managed fabric{sharing(coherency)};
