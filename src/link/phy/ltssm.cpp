@@ -11,6 +11,9 @@ Ltssm::Ltssm(const Settings& settings, Instant now)
 void Ltssm::handle_signal(const wire::Signal& signal, Instant now) {
   const bool was_quiet = !hears_energy();
   listener_.handle_signal(signal, now);
+  using Kind = wire::Signal::Kind;
+  const bool symbols = signal.kind == Kind::kOrderedSets || signal.kind == Kind::kDataStream;
+  arriving_ = symbols && signal.lanes != 0 ? std::optional{signal.rate} : std::nullopt;
   if (state_ == State::kGaveUp && was_quiet && hears_energy()) stirred_ = true;
 }
 
@@ -144,8 +147,10 @@ void Ltssm::time_out(State state, std::string_view cause, Duration timeout) {
 }
 
 void Ltssm::fail(Failure failure, std::string_view cause, Duration timeout) {
-  // The standard tries for ever. A simulation must end.
-  const bool last = ++failures_ >= settings_.attempts || failure == Failure::kEndlessRecovery;
+  // The standard tries for ever. A simulation must end, but not while the partner is on its way to Detect.
+  const bool partner_recovers = state_ == State::kPollingActive && hears_other_rate();
+  if (!partner_recovers) ++failures_;
+  const bool last = failures_ >= settings_.attempts || failure == Failure::kEndlessRecovery;
   time_out(last ? State::kGaveUp : State::kDetectQuiet, cause, timeout);
   transition_->failure = failure;
   link_ = {};

@@ -193,6 +193,8 @@ class Ltssm {
   bool sent(unsigned count, Instant from);
   bool heard_eios();
   [[nodiscard]] bool hears_energy() const;
+  /// The partner is not in electrical idle, but the receiver cannot lock to what it sends.
+  [[nodiscard]] bool hears_other_rate() const { return arriving_ && *arriving_ != link_.rate; }
   [[nodiscard]] bool downstream() const { return is_downstream(settings_.role); }
   [[nodiscard]] bool directed(Directive directive) const { return link_.directive == directive; }
   [[nodiscard]] bool must_disable() const { return downstream() && pending_.link_disable; }
@@ -267,6 +269,7 @@ class Ltssm {
   Link link_;
   Status status_;
   Listener listener_;
+  std::optional<Rate> arriving_;  // Of the partner's symbols. None in electrical idle.
   Lanes receivers_ = 0;
   Lanes refused_ = 0;  // The end lane of the last group that the partner would not take.
   unsigned failures_ = 0;

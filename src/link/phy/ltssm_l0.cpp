@@ -86,9 +86,10 @@ void Ltssm::l1_entry() {
   handle_progress();
 }
 
-// The mark is when the partner began to wake.
+// The mark is when the partner began to wake. One that has been reset polls at 2.5 GT/s, which is an exit
+// from electrical idle too (§4.2.7.7.2).
 void Ltssm::l1_idle() {
-  if (hears_energy()) {
+  if (hears_energy() || hears_other_rate()) {
     stay_.mark = std::min(stay_.mark, now_);
     if (reached(stay_.mark + settings_.l1_exit_latency)) enter_recovery("electrical idle was broken");
   } else if ((must_disable() || (link_.directive && !directed(Directive::kL1))) && lasted(40ns)) {

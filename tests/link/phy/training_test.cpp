@@ -233,6 +233,25 @@ TEST(Power, L2IsLeftThroughDetectOnABeaconOrWhenTheHostSaysSo) {
   }
 }
 
+TEST(Power, ASleepingPortFollowsAPartnerThatIsReset) {
+  for (const Offer& offer :
+       {Offer{.attempts = 2}, Offer{.rate = Rate::k64, .flit = FlitFormat::k256, .attempts = 2}}) {
+    for (const Directive sleep : {Directive::kL1, Directive::kL2}) {
+      for (const bool host_resets : {false, true}) {
+        Rig rig{{offer, offer}};
+        const auto before = rig.settle();
+        rig.dsp.request(sleep);
+        rig.usp.request(sleep);
+        rig.settle();
+        ASSERT_EQ(rig.path().back(), sleep == Directive::kL1 ? LtssmState::kL1Idle : LtssmState::kL2Idle);
+        (host_resets ? rig.dsp : rig.usp).request(Directive::kDetect);
+        EXPECT_EQ(rig.settle(), before);
+        EXPECT_TRUE(rig.dsp.in_l0() && rig.usp.in_l0());
+      }
+    }
+  }
+}
+
 TEST(HotReset, TakesBothEndsThroughDetectAtAnyRate) {
   for (const Offer& offer : {Offer{}, Offer{.rate = Rate::k64, .flit = FlitFormat::k256}}) {
     Rig rig{{offer, offer}};
