@@ -202,6 +202,7 @@ void Port::on_slow_timer() {
 }
 
 bool Port::busy(VlsmId layer) const {
+  if (!carries_traffic()) return false;  // Its layers never start.
   if (layer == VlsmId::kCacheMem && !layers256_ && !layers68_.cachemem.local_retry().normal()) return true;
   return with_layers([&](const auto& layers) {
     if (layer == VlsmId::kIo)
