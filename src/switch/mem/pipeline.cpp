@@ -22,7 +22,8 @@ MemPipeline::MemPipeline(sim::Scheduler& scheduler, const MemConfig& config, Ten
       router_{router},
       crossbar_{crossbar},
       on_error_{std::move(on_error)},
-      unanswered_(ports.size()) {
+      unanswered_(ports.size()),
+      departures_(ports.size()) {
   if (config.deadlines)
     deadline_.emplace(scheduler, config.read_deadline, [this](const Message& read) { abort(read); });
 }
@@ -76,6 +77,19 @@ bool MemPipeline::is_away(std::size_t vppb) const {
   return ports_[vppb].port ? !ports_[vppb].open : presence_changed(router_.bridge(vppb));
 }
 
+/// Requests that wait for a walk, or on the link behind those that do, outlast the host's handling of the
+/// slot. They are no fault of an MRD's. The host makes no new ones until it has found the target again.
+bool MemPipeline::has_just_left(std::size_t vppb) const {
+  return ports_[vppb].port == nullptr && departures_[vppb].left && !host_has_found_more();
+}
+
+bool MemPipeline::host_has_found_more() const {
+  for (std::size_t vppb = 1; vppb < ports_.size(); ++vppb) {
+    if (ports_[vppb].open && !departures_[vppb].open) return true;
+  }
+  return false;
+}
+
 /// A Cmp cannot say that a write failed, so there is no answer. The host sees the slot's event, and decides.
 void MemPipeline::drop(const Message& request) {
   ++dropped_;
@@ -105,7 +119,7 @@ void MemPipeline::on_translated(const Message& request, const Mrd* mrd) {
     return;
   }
   const std::optional<std::size_t> vppb = ports_.numbered(mrd->target);
-  if (vppb && is_away(*vppb)) {
+  if (vppb && (is_away(*vppb) || has_just_left(*vppb))) {
     drop(request);
     return;
   }
@@ -185,11 +199,16 @@ void MemPipeline::abort(const Message& read) {
 void MemPipeline::reset() {
   if (mrtu_) mrtu_->drop_requests();
   if (deadline_) deadline_->reset();
+  std::ranges::fill(departures_, Departure{});
 }
 
 void MemPipeline::abandon(std::size_t vppb) {
   unanswered_[vppb] = {};
   if (deadline_) deadline_->forget_route(vppb);
+  if (ports_[vppb].port != nullptr) return;
+  if (host_has_found_more()) std::ranges::fill(departures_, Departure{});
+  for (std::size_t other = 1; other < ports_.size(); ++other) departures_[other].open = ports_[other].open;
+  departures_[vppb].left = true;
 }
 
 bool MemPipeline::is_idle() const {

@@ -62,7 +62,15 @@ class MemPipeline {
     bool operator==(const Unanswered&) const = default;
   };
 
+  /// A vPPB, as of the last time that one was unbound.
+  struct Departure {
+    bool left = false;  // It was that one, or another since the host last found a device.
+    bool open = false;
+  };
+
   [[nodiscard]] bool is_away(std::size_t vppb) const;
+  [[nodiscard]] bool has_just_left(std::size_t vppb) const;
+  [[nodiscard]] bool host_has_found_more() const;
   void drop(const wire::Message& request);
   void route(const wire::Message& request);
   wire::Message& forward(std::size_t vppb, const wire::Message& request);
@@ -86,6 +94,7 @@ class MemPipeline {
   std::optional<ReadDeadline> deadline_;
 
   std::vector<Unanswered> unanswered_;  // By vPPB.
+  std::vector<Departure> departures_;   // Likewise.
   std::uint64_t requests_ = 0;
   std::uint64_t responses_ = 0;
   std::uint64_t unclaimed_ = 0;
