@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "fabric/topology.h"
 #include "fabric/unmodelled.h"
@@ -128,6 +129,21 @@ std::vector<std::string> failed_regions(const System& system) {
     if (plan) continue;
     sentences.push_back(fmt::format("region {} could not be set up: {}", region.name,
                                     unmodelled_link(system, region).value_or(plan.error().cause)));
+  }
+  return sentences;
+}
+
+std::vector<std::string> wrong_reads(const System& system) {
+  constexpr std::array kData{"zeros", "all ones", "other data"};
+  std::vector<std::string> sentences;
+  for (std::size_t i = 0; i < system.stats.size(); ++i) {
+    const std::optional<traffic::WrongRead>& read = system.stats[i].first_wrong_read;
+    if (!read) continue;
+    sentences.push_back(
+        fmt::format("traffic {} first read wrong data at {}: {:#x} held {} instead of {}",
+                    system.description.traffic[i].name, to_string(read->at.time_since_epoch()),
+                    raw(read->line), kData.at(raw(read->data)),
+                    read->written ? "what the host had last written" : "the zeros of an unwritten line"));
   }
   return sentences;
 }

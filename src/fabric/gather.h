@@ -20,6 +20,8 @@ Results::Violation describe(const System& system, const events::Violation& viola
 
 /// A sentence for each region that enumeration could not set up.
 std::vector<std::string> failed_regions(const System& system);
+/// The first of each CXL.mem source.
+std::vector<std::string> wrong_reads(const System& system);
 std::vector<std::string> viral_links(const System& system);
 /// Those that went down more often than a port had ordered.
 std::vector<std::string> lost_links(const System& system);

@@ -44,7 +44,7 @@ Results Simulation::run() {
 bool Simulation::advance() {
   sim::Scheduler& scheduler = system_->scheduler;
   for (std::uint64_t i = 0; i < kEventsPerSlice && phase_ != Phase::kDone; ++i) {
-    if (phase_is_over() || (phase_ == Phase::kTraining && scheduler.next() == kNever)) {
+    if (is_over(phase_) || (phase_ == Phase::kTraining && scheduler.next() == kNever)) {
       next_phase();
     } else if (scheduler.next() < kEndOfTime) {
       scheduler.step();
@@ -60,20 +60,21 @@ bool Simulation::advance() {
 bool Simulation::settle() {
   sim::Scheduler& scheduler = system_->scheduler;
   for (std::uint64_t i = 0; i < kEventsPerSlice && scheduler.next() < kEndOfTime; ++i) scheduler.step();
+  if (stall_ && stall_->phase == last_ && is_over(last_)) stall_.reset();
   return scheduler.next() < kEndOfTime;
 }
 
 /// Each part is asked until it is ready, and all once more at the end, so that an event costs one question.
-bool Simulation::phase_is_over() {
+bool Simulation::is_over(Phase phase) {
   // Training alone goes on until all is quiet, so that every planned fault has its effect.
   if (last_ == Phase::kTraining) return false;
-  const std::size_t parts = workers() + system_->links.size();
-  while (awaited_ < parts && is_ready(awaited_)) ++awaited_;
+  const std::size_t parts = workers(phase) + system_->links.size();
+  while (awaited_ < parts && is_ready(phase, awaited_)) ++awaited_;
   if (awaited_ < parts) return false;
   awaited_ = 0;
-  while (awaited_ < parts && is_ready(awaited_)) ++awaited_;
+  while (awaited_ < parts && is_ready(phase, awaited_)) ++awaited_;
   return awaited_ == parts &&
-         (phase_ != Phase::kTraffic || (managers_.done() && hot_plug_is_done() && switches_are_done()));
+         (phase != Phase::kTraffic || (managers_.done() && hot_plug_is_done() && switches_are_done()));
 }
 
 /// What has begun runs its course, if anything still runs.
@@ -100,21 +101,21 @@ bool Simulation::switches_are_done() {
 }
 
 /// The hosts while they enumerate, and then the traffic sources.
-std::size_t Simulation::workers() const {
-  return phase_ == Phase::kTraffic       ? system_->stats.size()
-         : phase_ == Phase::kEnumeration ? system_->hosts.size()
-                                         : 0;
+std::size_t Simulation::workers(Phase phase) const {
+  return phase == Phase::kTraffic       ? system_->stats.size()
+         : phase == Phase::kEnumeration ? system_->hosts.size()
+                                        : 0;
 }
 
 /// Parts are numbered workers first, then links.
-bool Simulation::is_ready(std::size_t part) const {
-  if (part < workers()) {
-    return phase_ == Phase::kTraffic ? system_->stats[part].done()
-                                     : system_->hosts[part]->root_complex().done();
+bool Simulation::is_ready(Phase phase, std::size_t part) const {
+  if (part < workers(phase)) {
+    return phase == Phase::kTraffic ? system_->stats[part].done()
+                                    : system_->hosts[part]->root_complex().done();
   }
-  const System::Link& link = system_->links[part - workers()];
+  const System::Link& link = system_->links[part - workers(phase)];
   // A root port has no slot, so the hosts wait for a part that is still to be plugged in.
-  if (phase_ == Phase::kTraining && link.channel->awaits_hot_add()) return false;
+  if (phase == Phase::kTraining && link.channel->awaits_hot_add()) return false;
   return link.dsp->settled() && link.usp->settled();
 }
 
@@ -164,10 +165,9 @@ void Simulation::watch_progress() {
 }
 
 void Simulation::give_up(std::string_view why) {
-  phase_ = Phase::kDone;
-  problems_.push_back(
-      fmt::format("{}, and ended at {}.", why, to_string(system_->scheduler.now().time_since_epoch())));
-  std::ranges::move(waits(*system_), std::back_inserter(problems_));
+  stall_ =
+      Stall{std::exchange(phase_, Phase::kDone),
+            fmt::format("{}, and ended at {}.", why, to_string(system_->scheduler.now().time_since_epoch()))};
 }
 
 Simulation::Progress Simulation::progress() const {
@@ -193,10 +193,15 @@ Results Simulation::results() const {
   }
   if (last_ != Phase::kTraining) gather_parts(system, results);
   managers_.gather(results);
+  std::ranges::move(wrong_reads(system), std::back_inserter(results.problems));
   std::ranges::move(viral_links(system), std::back_inserter(results.problems));
   const bool enumerated = last_ != Phase::kTraining && phase_ != Phase::kTraining;
   if (enumerated) std::ranges::move(lost_links(system), std::back_inserter(results.problems));
   results.problems.insert(results.problems.end(), problems_.begin(), problems_.end());
+  if (stall_) {
+    results.problems.push_back(stall_->sentence);
+    std::ranges::move(waits(system), std::back_inserter(results.problems));
+  }
   if (violation_count_ > kMaxViolations) {
     results.problems.push_back(
         fmt::format("Only the first {} of {} violations are listed.", kMaxViolations, violation_count_));

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,11 +54,17 @@ class Simulation {
   [[nodiscard]] System& system() { return *system_; }
 
  private:
-  bool phase_is_over();
+  /// Why the run ended before that phase was over.
+  struct Stall {
+    Phase phase;
+    std::string sentence;
+  };
+
+  bool is_over(Phase phase);
   bool hot_plug_is_done();
   bool switches_are_done();
-  [[nodiscard]] bool is_ready(std::size_t part) const;
-  [[nodiscard]] std::size_t workers() const;
+  [[nodiscard]] bool is_ready(Phase phase, std::size_t part) const;
+  [[nodiscard]] std::size_t workers(Phase phase) const;
   void next_phase();
   void start_traffic();
   void watch_progress();
@@ -73,6 +80,7 @@ class Simulation {
   std::uint64_t received_ = 0;     // Answers, to firmware or to traffic sources.
   std::uint64_t idle_events_ = 0;  // Since that last grew.
   std::vector<std::string> problems_;
+  std::optional<Stall> stall_;
 
   std::vector<Results::Violation> violations_;
   std::uint64_t violation_count_ = 0;

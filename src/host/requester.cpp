@@ -80,6 +80,19 @@ bool Requester::is_excused(const Request& read, const Line& data) const {
   return (candidates > 0 && data == Line{}) || lines_.is_void(line);
 }
 
+[[gnu::cold]] void Requester::note_wrong_data(const Request& read, const Line& data) {
+  traffic::Stats& stats = read.source->stats;
+  if (stats.data_errors++ > 0) return;
+  using enum traffic::WrongRead::Data;
+  const bool ones = std::ranges::all_of(data, [](std::uint8_t byte) { return byte == 0xFF; });
+  stats.first_wrong_read = traffic::WrongRead{.at = scheduler_.now(),
+                                              .line = read.access.line,
+                                              .data = data == Line{} ? kZeros
+                                                      : ones         ? kOnes
+                                                                     : kOther,
+                                              .written = read.version != 0};
+}
+
 void Requester::issue(Source& source) {
   const Instant now = source.timer.now();
   while (source.room > 0 && source.gate == Gate::kOpen && !source.accesses.exhausted()) {
@@ -138,7 +151,7 @@ bool Requester::handle_response(const wire::Message& response) {
     stats.reads.add(stats.last_completion - request.made);
     if (response.data != contents_of(request.access.line, request.version) &&
         !is_excused(request, response.data))
-      ++stats.data_errors;
+      note_wrong_data(request, response.data);
   }
 
   request.sent = false;
@@ -153,6 +166,14 @@ bool Requester::handle_response(const wire::Message& response) {
 }
 
 // Regions that come and go.
+
+std::size_t Requester::in_flight() const {
+  std::size_t count = 0;
+  for (const auto& source : sources_) {
+    if (source->gate != Gate::kClosed) count += source->outstanding - source->room;
+  }
+  return count;
+}
 
 bool Requester::has_work(std::size_t region) const {
   return std::ranges::any_of(

@@ -40,9 +40,8 @@ class Requester final : public RegionUser {
   /// The range has been remapped, which moves no data.
   void void_contents(traffic::Range range) { lines_.void_contents(range); }
 
-  [[nodiscard]] std::size_t in_flight() const {
-    return requests_.size() - free_tags_.size() - abandoned_.size();
-  }
+  /// Without those of closed regions, which wait to be sent.
+  [[nodiscard]] std::size_t in_flight() const;
   /// A source of that region has requests still to make, or to be answered.
   [[nodiscard]] bool has_work(std::size_t region) const;
 
@@ -64,6 +63,7 @@ class Requester final : public RegionUser {
 
   [[nodiscard]] Line contents_of(Hpa line, std::uint32_t version) const;
   [[nodiscard]] bool is_excused(const Request& read, const Line& data) const;
+  void note_wrong_data(const Request& read, const Line& data);
   [[nodiscard]] std::vector<std::uint16_t> unanswered(std::size_t region) const;
   void replace_tag(std::uint16_t tag);
   void issue(Source& source);

@@ -1,12 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "base/ids.h"
 #include "base/time.h"
 #include "sim/histogram.h"
 
 namespace flitlab::traffic {
+
+/// A CXL.mem read that did not bring what its line should hold.
+struct WrongRead {
+  enum class Data : std::uint8_t { kZeros, kOnes, kOther };
+
+  Instant at;
+  Hpa line{};
+  Data data = Data::kOther;
+  bool written = false;  ///< The host had written that line.
+};
 
 /// What has become of a source's requests. Latency runs from when the source makes a request.
 struct Stats {
@@ -28,6 +39,7 @@ struct Stats {
   std::uint64_t bytes = kLineBytes;  ///< Of each request.
   Instant first_request;
   Instant last_completion;
+  std::optional<WrongRead> first_wrong_read;
 };
 
 }  // namespace flitlab::traffic
