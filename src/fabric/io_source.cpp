@@ -9,8 +9,9 @@
 namespace flitlab::fabric {
 
 IoSource::IoSource(sim::Scheduler& scheduler, const traffic::Config& config, unsigned payload,
-                   io::DmaEngine& engine, Target target, Random random, traffic::Stats& stats)
+                   io::DmaEngine& engine, Origin origin, Target target, Random random, traffic::Stats& stats)
     : engine_{engine},
+      origin_{std::move(origin)},
       target_{std::move(target)},
       dwords_{payload / 4},
       key_{random.fork("data").next()},
@@ -25,20 +26,40 @@ IoSource::IoSource(sim::Scheduler& scheduler, const traffic::Config& config, uns
   target_.memory->watch([this](std::uint64_t offset, std::span<const std::uint8_t> data) {
     if (offset - raw(target_.range.base) < target_.range.size) on_landed(offset, data);
   });
+  if (origin_.lease) origin_.lease->on_change.emplace_back([this] { timer_.set(timer_.now()); });
+  if (target_.lease) target_.lease->on_change.emplace_back([this] { on_target_change(); });
   timer_.set(scheduler.now());
+}
+
+/// A reset clears a device's window.
+void IoSource::on_target_change() {
+  places_.for_each([](std::uint64_t /*offset*/, Place& place) { place.wiped = place.issued; });
+  timer_.set(timer_.now());
+}
+
+bool IoSource::either_end(host::Lease::State state) const {
+  return (origin_.lease && origin_.lease->state == state) || (target_.lease && target_.lease->state == state);
+}
+
+/// A device knows of its own reset long before its host may.
+bool IoSource::may_issue() const {
+  if (free_.empty() || accesses_.exhausted()) return false;
+  if (either_end(host::Lease::State::kGone)) return true;
+  return !either_end(host::Lease::State::kAway) &&
+         (origin_.function == nullptr || origin_.function->bus_master_enabled());
 }
 
 void IoSource::on_timer() {
   while (writes_lost_at_ <= timer_.now() && !writes_.empty()) lose_oldest_write();
-  while (!free_.empty() && !accesses_.exhausted() && pacer_.due() <= timer_.now()) issue();
-  if (!free_.empty() && !accesses_.exhausted()) timer_.set_no_later_than(pacer_.due());
+  while (may_issue() && pacer_.due() <= timer_.now()) issue();
+  if (may_issue()) timer_.set_no_later_than(pacer_.due());
   if (!writes_.empty()) timer_.set_no_later_than(writes_lost_at_);
 }
 
 void IoSource::issue() {
   pacer_.advance();
   const traffic::Access access = accesses_.next();
-  if (std::ranges::any_of(target_.leases, [](const auto& lease) { return lease.expired(); })) {
+  if (either_end(host::Lease::State::kGone)) {
     ++stats_.failed;
     return;
   }
@@ -108,7 +129,8 @@ void IoSource::on_landed(std::uint64_t offset, std::span<const std::uint8_t> dat
 void IoSource::check_read(const Request& read, std::span<const std::uint8_t> data) {
   const std::optional<std::uint32_t> version = version_of(read.offset, data);
   Place& place = places_[read.offset];
-  const bool stale = version && *version < read.version && !place.lossy;
+  const bool stale =
+      version && *version < read.version && !place.lossy && (*version != 0 || read.version > place.wiped);
   if (!version || *version > place.issued || (stale && place.landed >= read.version)) {
     ++stats_.data_errors;
   } else if (stale) {

@@ -10,6 +10,7 @@
 
 #include "base/random.h"
 #include "base/word_map.h"
+#include "host/io/leases.h"
 #include "link/io/dma_engine.h"
 #include "link/io/memory.h"
 #include "sim/scheduler.h"
@@ -28,14 +29,18 @@ class IoSource final : public io::DmaClient {
  public:
   struct Target {
     io::Memory* memory = nullptr;
-    std::uint64_t base = 0;  ///< The address of that memory.
-    traffic::Range range;    ///< The source's own part of it, by offset.
-    /// Once a host has lost a device at either end, every further request fails.
-    std::vector<std::weak_ptr<const bool>> leases;
+    std::uint64_t base = 0;              ///< The address of that memory.
+    traffic::Range range;                ///< The source's own part of it, by offset.
+    std::shared_ptr<host::Lease> lease;  ///< Null for a host.
+  };
+  /// The source waits while a device at either end is away. Once one has gone, every further request fails.
+  struct Origin {
+    const regs::Function* function = nullptr;  ///< Null for a host, as is the lease.
+    std::shared_ptr<host::Lease> lease;
   };
 
   IoSource(sim::Scheduler& scheduler, const traffic::Config& config, unsigned payload, io::DmaEngine& engine,
-           Target target, Random random, traffic::Stats& stats);
+           Origin origin, Target target, Random random, traffic::Stats& stats);
 
  private:
   /// The versions of one payload's worth of memory. Version 0 is all zeros.
@@ -43,6 +48,7 @@ class IoSource final : public io::DmaClient {
     std::uint32_t issued = 0;
     std::uint32_t landed = 0;
     std::uint32_t missed = 0;  // A read did not see this one, which had therefore better be lost.
+    std::uint32_t wiped = 0;   // The versions up to this one may have been lost in a reset of the target.
     bool lossy = false;
   };
   struct Request {
@@ -56,7 +62,10 @@ class IoSource final : public io::DmaClient {
   void on_failed(std::size_t cookie) override;
   void on_landed(std::uint64_t offset, std::span<const std::uint8_t> data);
   void on_timer();
+  void on_target_change();
 
+  [[nodiscard]] bool either_end(host::Lease::State state) const;
+  [[nodiscard]] bool may_issue() const;
   void issue();
   void check_read(const Request& read, std::span<const std::uint8_t> data);
   void lose_oldest_write();
@@ -68,6 +77,7 @@ class IoSource final : public io::DmaClient {
                                                         std::span<const std::uint8_t> data) const;
 
   io::DmaEngine& engine_;
+  Origin origin_;
   Target target_;
   std::size_t dwords_;
   std::uint64_t key_;

@@ -14,10 +14,16 @@ using Agent = Description::Agent;
 using Kind = Description::Kind;
 
 /// A device, as its host's firmware found it.
-Expected<const host::Component*> find_device(const System& system, Agent device) {
+struct Found {
+  host::Function function;
+  std::shared_ptr<host::Lease> lease;
+};
+
+Expected<Found> find_device(System& system, Agent device) {
   const Description::Target target{device.part, device.ld};
-  const host::Hierarchy& hierarchy =
-      system.hosts[system.topology.host_of(target).value()]->root_complex().hierarchy();
+  host::RootComplex& root_complex =
+      system.hosts[system.topology.host_of(target).value()]->io().root_complex();
+  const host::Hierarchy& hierarchy = root_complex.hierarchy();
   host::Path path;
   std::string cause = "its host did not find it";
   for (const unsigned number : system.topology.path_to(target)) {
@@ -26,7 +32,8 @@ Expected<const host::Component*> find_device(const System& system, Agent device)
     if (found == hierarchy.end()) break;
     const host::Component& component = found->second;
     if (!component.problem.empty()) cause = component.problem;
-    if (component.function && component.function->window) return &component;
+    if (component.function && component.function->window)
+      return Found{*component.function, root_complex.leases().take(path)};
   }
   return fail({}, "{} is out of reach: {}", name_of(system.description, target), cause);
 }
@@ -58,26 +65,25 @@ Expected<> start_io_traffic(System& system, std::size_t traffic) {
   const Description::Traffic& described = system.description.traffic[traffic];
   const Agent from = *described.from;
   const Agent to = io_target(described, system.topology);
-  std::vector<std::weak_ptr<const bool>> leases;
-  host::Function device;  // The target, if both ends are devices.
-  for (const Agent end : {from, to}) {
-    if (end.kind != Kind::kDevice) continue;
-    const Expected<const host::Component*> found = find_device(system, end);
-    if (!found) return tl::unexpected{found.error()};
-    device = (*found)->function.value();
-    leases.emplace_back((*found)->lease);
-  }
+  const Expected<Found> sender = from.kind == Kind::kDevice ? find_device(system, from) : Found{};
+  if (!sender) return tl::unexpected{sender.error()};
+  const Expected<Found> receiver = to.kind == Kind::kDevice ? find_device(system, to) : Found{};
+  if (!receiver) return tl::unexpected{receiver.error()};
+  const host::Function& device = receiver->function;
 
   io::DmaEngine& engine = from.kind == Kind::kHost ? system.hosts[from.part]->io().dma(device.header.segment)
                                                    : system.devices[from.part]->io().dma(from.ld);
+  const IoSource::Origin origin{
+      .function = from.kind == Kind::kHost ? nullptr : &system.devices[from.part]->io().function(from.ld),
+      .lease = sender->lease};
   const bool to_host = to.kind == Kind::kHost;
   const IoSource::Target target{.memory = to_host ? &system.hosts[to.part]->io().root_complex().memory()
                                                   : &system.devices[to.part]->io().window(to.ld),
                                 .base = to_host ? host::RootComplex::kMemoryBase : device.window.value(),
                                 .range = {Hpa{offset_of(system, traffic, to)}, io_footprint(described)},
-                                .leases = std::move(leases)};
+                                .lease = receiver->lease};
   engine.adopt(std::make_unique<IoSource>(system.scheduler, described.config, described.io.payload, engine,
-                                          target, system.random_for(traffic), system.stats[traffic]));
+                                          origin, target, system.random_for(traffic), system.stats[traffic]));
   return {};
 }
 

@@ -84,6 +84,7 @@ Task<> Regions::handle_arrival(Path port, bool hot_added) {
 
 void Regions::handle_loss(const Path& port, bool removed) {
   builder_.forget(port);
+  if (removed) handle_absence(port);
   std::erase_if(doubts_, [&](const Path& other) { return other != port && leads_to(port, other); });
   for (Region& region : regions_) {
     if (!region.lies_behind(port)) continue;
@@ -96,6 +97,10 @@ void Regions::handle_loss(const Path& port, bool removed) {
         std::erase_if(regions_[i].places, [&](const Path& place) { return leads_to(port, place); }) > 0;
     if (lost && user_ != nullptr) user_->abandon(i);
   }
+}
+
+void Regions::handle_absence(const Path& port) {
+  for (Region& region : regions_) region.may_be_cleared |= region.lies_behind(port);
 }
 
 void Regions::set_doubt(const Path& port, bool in_doubt) {

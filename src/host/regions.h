@@ -54,6 +54,8 @@ class Regions {
   Task<> handle_arrival(Path port, bool hot_added);
   /// What was behind the port has been reset, or even `removed`.
   void handle_loss(const Path& port, bool removed);
+  /// What was behind the port has left it, if only for a while, so another host may have had it.
+  void handle_absence(const Path& port);
   /// A region with a target behind a port that is in doubt is paused.
   void set_doubt(const Path& port, bool in_doubt);
   /// No region that is online has a request under way, if it has a target behind that port.

@@ -100,7 +100,7 @@ void IoAgent::set_alarm(std::size_t port) {
 }
 
 std::vector<std::string> IoAgent::waiting_for() const {
-  std::vector<std::string> waits;
+  std::vector<std::string> waits = root_complex_.leases().waiting_for();
   if (std::string firmware = root_complex_.waiting_for(); !firmware.empty())
     waits.push_back(std::move(firmware));
   for (std::size_t port = 0; port < engines_.size(); ++port) {

@@ -69,6 +69,7 @@ Task<> Enumerator::run(std::size_t segments) {
 
 Task<> Enumerator::rescan(Path path) {
   functions_.clear();
+  changed_slots_.clear();
   if (shares_.contains(path)) {
     co_await scan_port(path, 0);
   } else if (path.size() == 1) {
@@ -168,20 +169,27 @@ Task<> Enumerator::enable_errors(Function function) {
   co_await bus_.write(at + aer::kCorrectableStatus, RegisterBus::kAllOnes);
 }
 
-/// What happened before now is of no interest, since a scan follows. A request for removal still is.
+/// A scan follows, so the events until now are cleared, but for a request for removal.
 Task<> Enumerator::enable_slot(Function port, Path path) {
   if (!port.has_slot || !port.msi || !port.express) co_return;
   auto known = std::ranges::find(slots_, path);
-  if (known == slots_.end()) known = slots_.insert(known, path);
+  const bool again = known != slots_.end();
+  if (!again) known = slots_.insert(known, path);
   const auto vector = static_cast<std::uint32_t>(known - slots_.begin());
+  const ConfigAddress slot = *port.express + pci::kSlotControlStatus;
+  std::uint32_t changed = pci::kPresenceChanged.mask();
+  if (again) {
+    const std::uint32_t status = co_await bus_.read(slot);
+    changed &= status == RegisterBus::kAllOnes ? 0 : status;
+    if (changed != 0) changed_slots_.push_back(path);
+  }
   constexpr std::uint32_t kOn = pci::kSlotEnables | pci::kAttentionIndicator.of(pci::kIndicatorOff) |
-                                pci::kPowerIndicator.of(pci::kIndicatorOn) | pci::kPresenceChanged.mask() |
-                                pci::kLinkChanged.mask();
+                                pci::kPowerIndicator.of(pci::kIndicatorOn) | pci::kLinkChanged.mask();
   const ConfigAddress msi = *port.msi;
   co_await bus_.write(msi + pci::kMsiAddress, kMsiAddress);
   co_await bus_.write(msi + pci::kMsiData, vector);
   co_await bus_.write(msi, pci::kMsiEnable.mask());
-  co_await bus_.write(*port.express + pci::kSlotControlStatus, kOn);
+  co_await bus_.write(slot, kOn | changed);
 }
 
 /// The walks are bounded by the room that there is, in case a list loops.
@@ -283,7 +291,6 @@ Task<> Enumerator::scan_link(Path path, unsigned bus) {
     co_return;
   }
   component.function = function;
-  component.lease = std::make_shared<const bool>();
   component.problem = co_await inspect(&component, path);
   for (unsigned number = 1; function->multi_function && number < kFunctionsPerDevice; ++number) {
     const ConfigAddress other{.segment = partner.segment, .id = wire::make_bdf(bus, 0, number)};

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,8 +42,6 @@ struct Component {
   /// Why CXL.mem cannot pass the port, as in "the link at root port 0 is down". Empty if it can.
   std::string problem;
   std::uint64_t capacity = 0;
-  /// Lives until the host loses that function, so that who uses it can tell.
-  std::shared_ptr<const bool> lease;
 };
 
 using Hierarchy = std::map<Path, Component>;
@@ -72,6 +69,8 @@ class Enumerator {
   [[nodiscard]] const Hierarchy& hierarchy() const { return found_; }
   /// Every function that answered the last scan.
   [[nodiscard]] const std::vector<ConfigAddress>& functions() const { return functions_; }
+  /// The slots that the last scan found again, and that had been emptied or filled without its knowledge.
+  [[nodiscard]] const std::vector<Path>& changed_slots() const { return changed_slots_; }
   /// The slot whose MSI has that data. Null if there is none.
   [[nodiscard]] const Path* slot_of(std::uint32_t vector) const {
     return vector < slots_.size() ? &slots_[vector] : nullptr;
@@ -117,6 +116,7 @@ class Enumerator {
   std::vector<ConfigAddress> functions_;
   std::map<Path, Share> shares_;
   std::vector<Path> slots_;  // By MSI data.
+  std::vector<Path> changed_slots_;
   Mark next_;
   Mark end_;
   Mark unshared_;  // What no root port has yet.

@@ -124,6 +124,10 @@ Task<> HotPlug::switch_power(Path path, bool on) {
 
 Task<> HotPlug::add(Path path) {
   co_await enumerator_.rescan(path);
+  for (const Path& changed : enumerator_.changed_slots()) {
+    regions_.handle_absence(changed);
+    leases_.handle_loss(changed, /*removed=*/true);
+  }
   if (!is_occupied(path)) co_return;
   Slot& slot = slots_.at(path);
   const bool hot_added = std::exchange(slot.fresh, false);
@@ -131,6 +135,7 @@ Task<> HotPlug::add(Path path) {
   ++(hot_added ? adds_ : returns_);
   co_await enable_viral(path);
   co_await regions_.handle_arrival(path, hot_added);
+  leases_.handle_arrival(path, enumerator_.hierarchy());
 }
 
 void HotPlug::lose(const Path& path, bool removed) {
@@ -142,6 +147,7 @@ void HotPlug::lose(const Path& path, bool removed) {
                 [&](const auto& entry) { return entry.first != path && leads_to(path, entry.first); });
   enumerator_.forget(path, removed);
   regions_.handle_loss(path, removed);
+  leases_.handle_loss(path, removed);
 }
 
 Task<> HotPlug::enable_viral(Path port) {

@@ -5,6 +5,7 @@
 
 #include "base/task.h"
 #include "host/io/enumerator.h"
+#include "host/io/leases.h"
 #include "host/io/register_bus.h"
 #include "host/regions.h"
 #include "sim/report.h"
@@ -34,6 +35,8 @@ class HotPlug {
   [[nodiscard]] bool settled() const;
   [[nodiscard]] std::uint64_t reenumerations() const { return reenumerations_; }
 
+  [[nodiscard]] Leases& leases() { return leases_; }
+
   void report(sim::Report& report) const;
 
  private:
@@ -58,6 +61,7 @@ class HotPlug {
   RegisterBus& bus_;
   Enumerator& enumerator_;
   Regions& regions_;
+  Leases leases_;
   bool viral_ = false;
   bool serving_ = false;
   std::map<Path, Slot> slots_;

@@ -66,6 +66,8 @@ void RootComplex::request_dump() { firmware_->dumps = true; }
 void RootComplex::request_ecrc() { firmware_->enumerator.request_ecrc(); }
 const Hierarchy& RootComplex::hierarchy() const { return firmware_->enumerator.hierarchy(); }
 const Regions& RootComplex::regions() const { return firmware_->regions; }
+Leases& RootComplex::leases() { return firmware_->hot_plug.leases(); }
+const Leases& RootComplex::leases() const { return firmware_->hot_plug.leases(); }
 void RootComplex::set_user(RegionUser& user) { firmware_->regions.set_user(user); }
 const Caches& RootComplex::caches() const { return firmware_->caches; }
 const std::vector<ConfigDump>& RootComplex::dump() const { return firmware_->dump; }

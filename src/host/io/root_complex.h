@@ -13,6 +13,7 @@
 #include "base/ring.h"
 #include "host/cache/firmware.h"
 #include "host/io/config_dump.h"
+#include "host/io/leases.h"
 #include "host/region_plan.h"
 #include "host/regions.h"
 #include "link/io/memory.h"
@@ -85,6 +86,8 @@ class RootComplex {
   [[nodiscard]] const Expected<RegionPlan>& region(std::size_t index) const;
   [[nodiscard]] const Regions& regions() const;
   [[nodiscard]] const Hierarchy& hierarchy() const;
+  [[nodiscard]] Leases& leases();
+  [[nodiscard]] const Leases& leases() const;
   // These too are final once done().
   [[nodiscard]] const Caches& caches() const;
   [[nodiscard]] const std::vector<ConfigDump>& dump() const;

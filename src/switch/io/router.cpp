@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "regs/pci.h"
 #include "wire/tlp_message.h"
 
 namespace flitlab::sw {
@@ -37,8 +38,16 @@ void IoRouter::reset() {
   reset_internal_bus();
 }
 
+/// Presence Detect Changed outlasts it, or a host whose link was down could not tell that a device had been
+/// away.
 void IoRouter::reset_internal_bus() {
-  for (regs::Function& bridge : std::span{bridges_}.subspan(1)) bridge.reset();
+  constexpr unsigned kSlot = regs::place::kExpress + regs::pci::kSlotControlStatus;
+  constexpr std::uint32_t kKept = regs::pci::kPresence.mask() | regs::pci::kPresenceChanged.mask();
+  for (regs::Function& bridge : std::span{bridges_}.subspan(1)) {
+    const std::uint32_t kept = bridge.config().read(kSlot) & kKept;
+    bridge.reset();
+    bridge.config().raise(kSlot, kept);
+  }
   table_.clear();
   gathered_.clear();
 }

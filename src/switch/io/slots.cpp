@@ -21,8 +21,7 @@ std::optional<wire::Tlp> Slots::follow(std::size_t vppb) {
   std::uint32_t value = bridge.config().read(kSlotRegister);
   ports_.set_powered(vppb, pci::kPowerOff.get(value) == 0);
 
-  if ((pci::kPresence.get(value) != 0) != ports_.is_occupied(vppb))
-    value = (value ^ pci::kPresence.mask()) | pci::kPresenceChanged.mask();
+  value = follow_presence(vppb, value);
   const bool active = bridge.link_active();
   if (std::exchange(slot.link_active, active) != active) value |= pci::kLinkChanged.mask();
   if (!active) ports_.set_open(vppb, false);
@@ -34,6 +33,25 @@ std::optional<wire::Tlp> Slots::follow(std::size_t vppb) {
   const auto msi = [&](unsigned offset) { return bridge.config().read(regs::place::kMsi + offset); };
   const std::uint64_t address = std::uint64_t{msi(pci::kMsiUpperAddress)} << 32U | msi(pci::kMsiAddress);
   return bridge.sealed(wire::memory_write({bridge.id()}, address, std::array{msi(pci::kMsiData)}));
+}
+
+/// A reset of the switch undoes its bindings and makes them again in no time, which is no change of presence.
+std::uint32_t Slots::follow_presence(std::size_t vppb, std::uint32_t value) {
+  const bool occupied = ports_.is_occupied(vppb);
+  if ((pci::kPresence.get(value) != 0) == occupied) return value;
+  Slot& slot = slots_[vppb];
+  const Instant now = ports_.upstream().now();
+  bool changed = true;
+  if (occupied) {
+    const std::pair occupant{ports_[vppb].index, ports_[vppb].ld};
+    changed =
+        std::exchange(slot.occupant, occupant) != occupant || slot.emptied != now || slot.changed_before;
+  } else {
+    slot.emptied = now;
+    slot.changed_before = pci::kPresenceChanged.get(value) != 0;
+  }
+  return ((value ^ pci::kPresence.mask()) & ~pci::kPresenceChanged.mask()) |
+         pci::kPresenceChanged.of(changed ? 1 : 0);
 }
 
 bool Slots::wants_interrupt(std::size_t vppb) const {

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "base/time.h"
 #include "switch/io/router.h"
 #include "switch/vcs_ports.h"
 #include "wire/tlp.h"
@@ -29,8 +31,12 @@ class Slots {
   struct Slot {
     bool link_active = false;
     bool interrupting = false;
+    std::pair<std::size_t, unsigned> occupant;  // Its port and LD-ID, or the last one's.
+    Instant emptied = kNever;
+    bool changed_before = false;  // Presence Detect Changed, until then.
   };
 
+  [[nodiscard]] std::uint32_t follow_presence(std::size_t vppb, std::uint32_t value);
   [[nodiscard]] bool wants_interrupt(std::size_t vppb) const;
 
   VcsPorts& ports_;

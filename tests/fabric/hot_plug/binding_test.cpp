@@ -7,6 +7,8 @@ namespace {
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
 using Event = wire::cci::VcsEvent;
 
 Settings on_solo() { return {R"(region.a.targets=["solo"])", R"(region.b.targets=["solo"])"}; }
@@ -25,12 +27,25 @@ TEST(HotAdd, WorksAfterTheRunHasEnded) {
   EXPECT_EQ(rack.stats(kB).reads.count() + rack.stats(kB).writes.count(), 2000);
 }
 
+TEST(HotAdd, AStallIsReportedOnlyWhileItLasts) {
+  Rack rack{on_solo()};
+  ASSERT_FALSE(rack.simulation.run().ok);
+  ASSERT_EQ(rack.unbind(kA, 1), "done");
+  rack.settle();
+  EXPECT_THAT(rack.simulation.results().problems, Contains(HasSubstr("can make no progress")));
+  rack.clear_and_bind(kB, 1, kSolo);
+  rack.settle();
+  EXPECT_THAT(rack.simulation.results(), IsOk());
+}
+
 TEST(HotAdd, ADeviceThatWasNotClearedShowsAsWrongData) {
   Rack rack;
   ASSERT_EQ(rack.unbind(kA, 1), "done");
   rack.binder().bind(kB, 1, kLd0);
   rack.settle();
   EXPECT_GT(rack.stats(kB).data_errors, 0);
+  EXPECT_THAT(rack.simulation.results().problems,
+              ElementsAre(HasSubstr("held other data instead of the zeros of an unwritten line")));
 }
 
 TEST(HotAdd, ATargetIsKnownAtAnotherVppbAndKeepsItsData) {
@@ -107,6 +122,35 @@ TEST(Unbind, BySurpriseNoLostWriteCountsAsDone) {
   EXPECT_GT(rack.stats(kA).failed, 0);
   EXPECT_LE(rack.stats(kA).writes.count(), rack.system().devices[1]->memory().served().writes);
   EXPECT_EQ(rack.hot_plug(kA, "surprise_removals"), 1);
+}
+
+TEST(Unbind, RequestsThatWaitForTheRegionAreNotSaidToWaitForResponses) {
+  Rack rack{{"traffic.a.footprint=1KiB"}};
+  ASSERT_EQ(rack.unbind(kA, 1, Option::kSurprise), "done");
+  const Results results = rack.simulation.run();
+  EXPECT_THAT(results.problems, Contains(HasSubstr("region a is offline")));
+  EXPECT_THAT(results.problems, Not(Contains(HasSubstr("wait for responses"))));
+}
+
+/// The unbind comes as soon as a request waits for a walk.
+Results surprise_in_a_walk(std::size_t vppb_after) {
+  Rack rack{{"region.a.map=mrd", "region.a.size=16KiB", "region.a.mrd_size=4KiB",
+             "traffic.a.outstanding=1024", "traffic.b.requests=1"}};
+  sw::Mrtu& mrtu = rack.system().switches[0]->vcs(kA).mem().mrtu();
+  mrtu.update(rack.system().scheduler.now(), *mrtu.table().find(rack.system().plan_of(0)->sets.front().base));
+  EXPECT_TRUE(rack.run_until([&] { return mrtu.walking() > 0; }));
+  EXPECT_EQ(rack.unbind(kA, 1, Option::kSurprise), "done");
+  rack.settle();
+  rack.binder().bind(kA, vppb_after, kLd0);
+  rack.settle();
+  EXPECT_TRUE(rack.stats(kA).done());
+  return rack.simulation.results();
+}
+
+TEST(Unbind, BySurpriseIsNoAccessViolationOfAnMrd) { EXPECT_THAT(surprise_in_a_walk(1).problems, IsEmpty()); }
+
+TEST(Unbind, AnMrdThatStillNamesTheOldVppbIsOne) {
+  EXPECT_THAT(surprise_in_a_walk(2).problems, Contains(HasSubstr("names a target that is not bound")));
 }
 
 TEST(Unbind, WaitsForTheHostsLinkDisableButNotForEver) {
@@ -222,7 +266,57 @@ TEST(Reset, DataThatItLostWouldBeNoticed) {
   Rack rack{all_bound()};
   rack.binder().reset_port(kSolo.port);
   rack.system().devices[1]->memory().store().clear();
-  EXPECT_GT(rack.simulation.run().traffic[kB].data_errors, 0);
+  const Results results = rack.simulation.run();
+  EXPECT_GT(results.traffic[kB].data_errors, 0);
+  EXPECT_THAT(results.problems,
+              ElementsAre(HasSubstr("held zeros instead of what the host had last written")));
+}
+
+TEST(Reset, OfTheSwitchExcusesNoLostData) {
+  Rack rack{all_bound()};
+  rack.binder().reset({{kLd0}, {kSolo}, {kLd1}});
+  rack.system().devices[0]->memory().store(0).clear();
+  EXPECT_GT(rack.simulation.run().traffic[kA].data_errors, 0);
+}
+
+TEST(Reset, ADeviceThatWasAwayWhileTheHostsLinkWasDownMayBeCleared) {
+  Rack rack{all_bound()};
+  rack.system().links[0].usp->reset_link();
+  ASSERT_TRUE(rack.run_until([&] { return rack.system().links[0].usp->is_down(); }));
+  ASSERT_EQ(rack.unbind(kA, 1), "done");
+  rack.clear_and_bind(kA, 1, kLd0);
+  EXPECT_THAT(rack.simulation.run(), IsOk());
+  EXPECT_EQ(rack.hot_plug(kA, "adds"), 0);
+}
+
+TEST(Reset, OfTheSwitchWakesAHostsLinkFromL1) {
+  Settings settings = all_bound();
+  settings.emplace_back("link.a.l1_policy=idle");
+  Rack rack{settings};
+  rack.settle();
+  rack.binder().reset({{std::nullopt, kLd0}, {kSolo}, {kLd1}});
+  rack.settle();
+  EXPECT_EQ(rack.system().hosts[kA]->root_complex().enumerations(), 2);
+  EXPECT_THAT(rack.simulation.results(), IsOk());
+}
+
+TEST(Reset, CxlIoSourcesGoOnWhenTheirDeviceIsBack) {
+  Settings settings = all_bound();
+  settings.emplace_back(
+      R"(traffic.down={protocol="io", from="b", to="solo", requests=4000, writes=1, outstanding=8, footprint="4KiB"})");
+  settings.emplace_back(R"(traffic.up={protocol="io", from="solo", requests=4000, writes=1, outstanding=8})");
+  Rack rack{settings};
+  ASSERT_TRUE(rack.serve(3, 200));
+  rack.binder().set_perst(kSolo.port, true);
+  rack.settle();
+  EXPECT_FALSE(rack.stats(3).done() || rack.stats(4).done());
+  rack.binder().set_perst(kSolo.port, false);
+  rack.settle();
+  for (const std::size_t source : {3U, 4U}) {
+    EXPECT_TRUE(rack.stats(source).done());
+    EXPECT_LT(rack.stats(source).failed, 100);
+    EXPECT_EQ(rack.stats(source).data_errors, 0);
+  }
 }
 
 TEST(Reset, PerstHoldsTheLinkDownAndTheTrafficWaits) {
