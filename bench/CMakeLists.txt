@@ -12,7 +12,6 @@ target_link_libraries(tlm_baseline PRIVATE ${SYSTEMC_LIBRARY})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(flitlab_bench ${sources})
-set_target_properties(flitlab_bench PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(flitlab_bench PRIVATE formats)
 target_link_options(flitlab_bench PRIVATE ${lto_link})
 target_compile_definitions(flitlab_bench PRIVATE

@@ -1,3 +1,7 @@
+# Only the targets that ask for it below are united.
+set(FLITLAB_UNITY "${CMAKE_UNITY_BUILD}")
+set(CMAKE_UNITY_BUILD OFF)
+
 # With CMAKE_UNITY_BUILD, the sources of one folder are compiled and linted as one, since most of the time of each
 # goes into the same headers. So the names in their unnamed namespaces must differ.
 function(flitlab_unite target)
@@ -7,7 +11,7 @@ function(flitlab_unite target)
     cmake_path(GET folder FILENAME group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP UNITY_BUILD "${FLITLAB_UNITY}"
                         UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 endfunction()
 

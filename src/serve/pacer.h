@@ -34,7 +34,7 @@ class Pacer {
     std::function<void()> end;
     std::chrono::nanoseconds time{};
     std::uint64_t seen = 0;
-    WallTime due{};
+    WallTime due;
   };
 
   std::vector<Wait> waits_;

@@ -75,8 +75,8 @@ struct Reading {
 Task<Result<>> read_log(Session* session, Address to, unsigned log, bool clear, Reading* reading) {
   const auto severity = static_cast<cci::Severity>(log);
   std::uint64_t overflows = 0;
-  bool more = false;
-  do {
+  bool more = true;
+  for (bool first = true; more && (first || reading->rows.size() < kMostEvents); first = false) {
     const auto got = co_await session->ask<cci::EventRecords>(to, cci::kGetEventRecords, severity);
     if (!got) co_return tl::unexpected{got.error()};
     if ((got->flags & cci::EventRecords::kOverflow) != 0)
@@ -90,7 +90,7 @@ Task<Result<>> read_log(Session* session, Address to, unsigned log, bool clear, 
     if (!clear || read.handles.empty()) break;
     const auto cleared = co_await session->ask<wire::NoPayload>(to, cci::kClearEventRecords, read);
     if (!cleared) co_return tl::unexpected{cleared.error()};
-  } while (more && reading->rows.size() < kMostEvents);
+  }
   reading->overflows += overflows;
   reading->more |= more;
   co_return Result<>{};

@@ -46,7 +46,7 @@ class BindingCommands {
 
   /// `step` of the change that is under way, which does nothing if a reset comes first.
   template <typename Step>
-  [[nodiscard]] auto unless_reset(Step step) const {
+  [[nodiscard]] auto unless_reset(const Step& step) const {
     return [this, resets = resets_, step](const auto&... result) {
       if (resets == resets_) step(result...);
     };

@@ -125,7 +125,8 @@ void Downlinks::finish(std::size_t port, Outcome outcome) {
 bool Downlinks::handle_tlp(std::size_t port, std::optional<unsigned> ld, const wire::Tlp& tlp) {
   const bool is_message =
       wire::mctp::is_vdm(tlp) && routing_of(tlp) == wire::Routing::kById && tlp.target() == kId;
-  if (!is_message && !(tlp.is_completion() && tlp.requester() == kId)) return false;
+  const bool is_completion = tlp.is_completion() && tlp.requester() == kId;
+  if (!is_message && !is_completion) return false;
   Line& line = lines_[port];
   if (line.jobs.empty() || (plant_.ports[port].is_mld() && ld != line.jobs.front().ld)) return true;
   if (is_message) {

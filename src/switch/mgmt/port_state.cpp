@@ -1,5 +1,9 @@
 #include "switch/mgmt/port_state.h"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "base/field.h"
 
 namespace flitlab::sw {
@@ -10,15 +14,20 @@ using wire::cci::PortState;
 PortState::Ltssm major_state(events::LtssmState state) {
   using enum events::LtssmState;
   using Major = PortState::Ltssm;
-  return state <= kDetectActive || state == kGaveUp ? Major::kDetect
-         : state <= kPollingConfiguration           ? Major::kPolling
-         : state <= kConfigurationIdle              ? Major::kConfiguration
-         : state <= kRecoveryIdle                   ? Major::kRecovery
-         : state == kL0                             ? Major::kL0
-         : state <= kL1Idle                         ? Major::kL1
-         : state <= kL2TransmitWake                 ? Major::kL2
-         : state == kDisabled                       ? Major::kDisabled
-                                                    : Major::kHotReset;
+  // The last substate of each.
+  constexpr auto kLast = std::to_array<std::pair<events::LtssmState, Major>>({
+      {kDetectActive, Major::kDetect},
+      {kPollingConfiguration, Major::kPolling},
+      {kConfigurationIdle, Major::kConfiguration},
+      {kRecoveryIdle, Major::kRecovery},
+      {kL0, Major::kL0},
+      {kL1Idle, Major::kL1},
+      {kL2TransmitWake, Major::kL2},
+      {kDisabled, Major::kDisabled},
+      {kHotReset, Major::kHotReset},
+      {kGaveUp, Major::kDetect},
+  });
+  return std::ranges::find_if(kLast, [state](const auto& row) { return state <= row.first; })->second;
 }
 
 PortState::Mode mode_of(const phy::Outcome& outcome) {
@@ -46,7 +55,7 @@ std::uint8_t byte_of(const link::Port& port, regs::PortRegister which, const Fie
 PortState link_state(const link::Port& port) {
   using enum regs::PortRegister;
   const phy::Phy::Sensed sensed = port.phy().sensed();
-  const auto offers = [&](unsigned bit) {
+  const auto offers = [&](unsigned bit) -> unsigned {
     return byte_of(port, kFlexBusCapability, {"Flex Bus Port Capability", 16 + bit, 1});
   };
   const unsigned flit_mode = sensed.offers_flit_mode ? offers(5) : 0;

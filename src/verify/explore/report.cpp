@@ -26,7 +26,8 @@ std::string text_of(const Setup& setup, const Counterexample& found) {
   std::optional<unsigned> last;
   for (const auto& [step, side, sends, text] : found.ladder.rungs()) {
     const bool left = side == kDsp;
-    const char* const arrow = !sends ? " | " : left ? "-->" : "<--";
+    const std::string direction = left ? std::string{"-->"} : std::string{"<--"};
+    const std::string arrow = sends ? direction : " | ";
     table.add({last == step ? "" : fmt::to_string(step), left ? text : "", arrow, left ? "" : text});
     last = step;
   }

@@ -117,6 +117,7 @@ void tags() {
 
 void threads() {
   std::vector<std::jthread> all;
+  all.reserve(6);
   for (std::uint8_t number = 0; number < 6; ++number) {
     all.emplace_back([number] {
       const int on = open_socket();
