@@ -27,12 +27,21 @@ void Device::start_cache(coherence::Checker& checker) {
 }
 
 void Device::on_message(std::size_t /*port*/, const wire::Message& message) {
+  if ((message.channel == wire::Channel::kM2sRwd && message.get(wire::m2s_rwd::kPoison) != 0) ||
+      (message.channel == wire::Channel::kH2dData && message.get(wire::h2d_data::kPoison) != 0))
+      [[unlikely]] {
+    io_.handle_poison(message);
+  }
   if (!cache_ || !cache_->handle_message(message)) memory_.handle_request(message);
 }
 
 void Device::on_room(std::size_t /*port*/) {
   memory_.handle_room();
   io_.handle_room();
+}
+
+void Device::on_link_up(std::size_t /*port*/) {
+  if (management_) management_->handle_link_up();
 }
 
 void Device::on_link_down(std::size_t /*port*/) {

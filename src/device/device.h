@@ -44,6 +44,7 @@ class Device final : private link::PortOwner {
   }
   void on_room(std::size_t port) override;
   void on_viral(std::size_t /*port*/, std::uint16_t ld_ids) override { io_.handle_viral(ld_ids); }
+  void on_link_up(std::size_t port) override;
   void on_link_down(std::size_t port) override;
 
   sim::Scheduler& scheduler_;

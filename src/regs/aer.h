@@ -56,6 +56,7 @@ enum class Cause : std::uint8_t {
   kReplayRollover = 32 + 8,
   kReplayTimeout = 32 + 12,
   kAdvisory = 32 + 13,
+  kCorrectedInternal = 32 + 14,
 };
 
 /// A set of causes: both status registers, as one word.
@@ -85,6 +86,7 @@ inline constexpr auto kCauseNames = std::to_array<CauseName>({
     {Cause::kReplayRollover, "replay_rollover", "REPLAY_NUM Rollover"},
     {Cause::kReplayTimeout, "replay_timeout", "Replay Timer Timeout"},
     {Cause::kAdvisory, "advisory", "Advisory Non-Fatal Error"},
+    {Cause::kCorrectedInternal, "corrected_internal", "Corrected Internal Error"},
 });
 
 struct Detected {

@@ -4,13 +4,13 @@
 
 #include "base/ids.h"
 #include "regs/cache_id.h"
+#include "regs/ras.h"
 
 namespace flitlab::regs {
 namespace {
 
 using enum PortRegister;
 
-constexpr unsigned kRas = place::kCacheMem + 0x100;
 constexpr unsigned kLink = place::kCacheMem + 0x180;
 constexpr unsigned kSnoopFilter = place::kCacheMem + 0x1E0;
 
@@ -22,16 +22,18 @@ void list(RegisterFile& space, unsigned index, cxl::Capability id, unsigned vers
 }
 
 /// CXL 2.0 §8.2.5.9.
-void declare_ras(RegisterFile& space) {
+void declare_ras(RegisterFile& space, Role role) {
   constexpr std::uint32_t kUncorrectable = 0x0001'CFFF;
   constexpr std::uint32_t kCorrectable = 0x7F;
-  const Structure ras{space, kRas};
-  ras.add({.offset = 0x00, .write_1_clears = kUncorrectable});
-  ras.add({.offset = 0x04, .value = kUncorrectable, .writable = kUncorrectable});  // Mask.
-  ras.add({.offset = 0x08, .value = kUncorrectable, .writable = kUncorrectable});  // Severity.
-  ras.add({.offset = 0x0C, .write_1_clears = kCorrectable});
-  ras.add({.offset = 0x10, .value = kCorrectable, .writable = kCorrectable});  // Mask.
-  ras.add({.offset = 0x14, .writable = 1U << 13U});                            // Poison_Enabled.
+  const Structure errors{space, place::kRas};
+  errors.add({.offset = ras::kUncorrectableStatus, .write_1_clears = kUncorrectable});
+  errors.add({.offset = ras::kUncorrectableMask, .value = kUncorrectable, .writable = kUncorrectable});
+  errors.add({.offset = ras::kSeverity, .value = kUncorrectable, .writable = kUncorrectable});
+  errors.add({.offset = ras::kCorrectableStatus, .write_1_clears = kCorrectable});
+  errors.add({.offset = ras::kCorrectableMask, .value = kCorrectable, .writable = kCorrectable});
+  errors.add({.offset = ras::kControl,
+              .value = ras::kPoisonEnabled.mask(),
+              .writable = ras::kPoisonEnabled.of(role == Role::kRootPort ? 1 : 0)});
 }
 
 /// CXL 2.0 §8.2.5.11 and §8.2.6.
@@ -55,8 +57,8 @@ RegisterFile make_bar_space(const Identity& identity, PortRegisters& port) {
   RegisterFile space{port};
   if (!identity.cxl) return space;
   unsigned count = 0;
-  list(space, ++count, cxl::Capability::kRas, 2, kRas);
-  declare_ras(space);
+  list(space, ++count, cxl::Capability::kRas, 2, place::kRas);
+  declare_ras(space, identity.role);
   list(space, ++count, cxl::Capability::kLink, 2, kLink);
   declare_link(space);
   if (has_hdm_decoders(identity)) list(space, ++count, cxl::Capability::kHdm, 3, place::kHdmDecoders);

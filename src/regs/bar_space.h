@@ -9,6 +9,7 @@ namespace flitlab::regs {
 
 namespace place {
 inline constexpr unsigned kCacheMem = kComponentRegisters + cxl::kCacheMemRange;
+inline constexpr unsigned kRas = kCacheMem + 0x100;
 inline constexpr unsigned kHdmDecoders = kCacheMem + 0x200;
 inline constexpr unsigned kCacheId = kCacheMem + 0x800;
 inline constexpr unsigned kCacheMemEnd = kCacheMem + 0x1000;

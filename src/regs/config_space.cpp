@@ -166,14 +166,14 @@ class ExtendedList {
 /// §7.8.4.
 void add_error_reporting(ExtendedList& list, Role role) {
   constexpr std::uint32_t kUncorrectable = 0x007F'F010;
-  constexpr std::uint32_t kCorrectable = 0x0000'31C1;
+  constexpr std::uint32_t kCorrectable = 0x0000'71C1;
   constexpr std::uint32_t kEcrc = aer::kEcrcGeneration.mask() | aer::kEcrcCheck.mask();
   const Structure errors = list.add(pci::kAerId, 2, 0x48);
   errors.add({.offset = aer::kUncorrectableStatus, .write_1_clears = kUncorrectable});
   errors.add({.offset = aer::kUncorrectableMask, .value = 0x0040'0000, .writable = kUncorrectable});
   errors.add({.offset = aer::kSeverity, .value = 0x0046'2030, .writable = kUncorrectable});
   errors.add({.offset = aer::kCorrectableStatus, .write_1_clears = kCorrectable});
-  errors.add({.offset = aer::kCorrectableMask, .value = 0x2000, .writable = kCorrectable});
+  errors.add({.offset = aer::kCorrectableMask, .value = 0x6000, .writable = kCorrectable});
   errors.add({.offset = aer::kControl, .value = kEcrc >> 1U, .writable = kEcrc});  // Capable, below Enable.
   for (unsigned dword = 0; dword < 4; ++dword) errors.add({aer::kHeaderLog + 4 * dword});
   if (role != Role::kRootPort) return;

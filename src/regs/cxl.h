@@ -58,6 +58,7 @@ inline constexpr unsigned kRangeBaseLow = 0x24;
 // A port's extensions (CXL 2.0 §8.1.5).
 inline constexpr unsigned kPortControl = 0x0C;
 inline constexpr Field kUnmaskSbr{"Unmask SBR", 0, 1};
+inline constexpr Field kUnmaskLinkDisable{"Unmask Link Disable", 1, 1};
 
 // The MLD DVSEC (CXL 2.0 §8.1.10).
 inline constexpr Field kLdsSupported{"Number of LDs Supported", 16, 16};

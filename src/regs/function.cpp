@@ -7,6 +7,7 @@
 #include "regs/bar_space.h"
 #include "regs/cxl.h"
 #include "regs/pci.h"
+#include "regs/ras.h"
 
 namespace flitlab::regs {
 namespace {
@@ -72,6 +73,18 @@ std::optional<Tlp> Function::refuse(const Tlp& request, aer::Cause cause) {
 void Function::log(const aer::Detected& error) {
   const std::optional<wire::MessageCode> code = aer::log(config_, error);
   if (code && std::ranges::count(messages_, *code) == 0) messages_.push_back(*code);
+}
+
+/// CXL 2.0 §8.2.5.9.5. AER reports it as an internal error (§12.2.2).
+void Function::log_poison(wire::Channel channel) {
+  const bool correctable = ras::kPoisonEnabled.get(bar_.read(place::kRas + ras::kControl)) != 0;
+  const Field& error = !correctable      ? ras::kPoisonReceived
+                       : is_mem(channel) ? ras::kMemPoisonReceived
+                                         : ras::kCachePoisonReceived;
+  const unsigned mask = place::kRas + (correctable ? ras::kCorrectableMask : ras::kUncorrectableMask);
+  if (!identity_.cxl || error.get(bar_.read(mask)) != 0) return;
+  bar_.raise(place::kRas + (correctable ? ras::kCorrectableStatus : ras::kUncorrectableStatus), error.mask());
+  log({correctable ? aer::Cause::kCorrectedInternal : aer::Cause::kInternal});
 }
 
 std::optional<Tlp> Function::poll_message() {
@@ -212,13 +225,21 @@ bool Function::in_window(std::uint64_t address) const {
   return std::ranges::any_of(windows(), [&](Span window) { return window.contains(address); });
 }
 
-/// The mask holds only on a CXL link that is not in CXL 1.1 mode (CXL 2.0 §8.1.5.2).
 bool Function::resets_secondary_bus() const {
-  if (pci::kSecondaryBusReset.get(config_.read(pci::kBridgeControl)) == 0) return false;
+  return pci::kSecondaryBusReset.get(config_.read(pci::kBridgeControl)) != 0 && is_unmasked(cxl::kUnmaskSbr);
+}
+
+bool Function::disables_link() const {
+  return pci::kLinkDisable.get(config_.read(place::kExpress + pci::kLinkControlStatus)) != 0 &&
+         is_unmasked(cxl::kUnmaskLinkDisable);
+}
+
+/// A mask holds only on a CXL link that is not in CXL 1.1 mode (CXL 2.0 §8.1.5.2).
+bool Function::is_unmasked(const Field& unmask) const {
   const std::uint32_t status = port_->read(PortRegister::kFlexBusControlStatus);
   const bool flit_mode = pci::kFlitModeStatus.get(port_->read(PortRegister::kLinkControlStatus2)) != 0;
   const bool maskable = cxl::kIoEnabled.get(status) != 0 && (flit_mode || cxl::kVhEnabled.get(status) != 0);
-  return !maskable || cxl::kUnmaskSbr.get(config_.read(place::kCxlDvsec + cxl::kPortControl)) != 0;
+  return !maskable || unmask.get(config_.read(place::kCxlDvsec + cxl::kPortControl)) != 0;
 }
 
 bool Function::link_active() const {

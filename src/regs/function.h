@@ -61,6 +61,8 @@ class Function {
   [[nodiscard]] wire::Tlp absent(const wire::Tlp& request) const;
 
   void log(const aer::Detected& error);
+  /// Poisoned data has come by CXL.cache or CXL.mem.
+  void log_poison(wire::Channel channel);
   /// An error message that is due. At most one of each severity waits.
   std::optional<wire::Tlp> poll_message();
   /// With an ECRC, if generation is enabled.
@@ -87,6 +89,8 @@ class Function {
   [[nodiscard]] bool link_active() const;
   /// Secondary Bus Reset is set, and not masked.
   [[nodiscard]] bool resets_secondary_bus() const;
+  /// The same for Link Disable.
+  [[nodiscard]] bool disables_link() const;
   /// What a root port or a downstream port sends down its link for `tlp`: none if it must refuse it.
   [[nodiscard]] std::optional<wire::Tlp> pass_down(const wire::Tlp& tlp) const;
 
@@ -110,6 +114,7 @@ class Function {
   wire::Tlp serve_config(const wire::Tlp& request);
   std::optional<wire::Tlp> serve_memory(const wire::Tlp& request);
   [[nodiscard]] std::uint64_t bar_base(unsigned bar) const;
+  [[nodiscard]] bool is_unmasked(const Field& unmask) const;
 
   Identity identity_;
   PortRegisters* port_;

@@ -47,9 +47,9 @@ TEST(MldEndpoint, AnswersBeforeEnumerationAndKeepsAHostToItsOwnLd) {
   EXPECT_EQ(bench.device.interfaces().size(), 5);
 }
 
-TEST(MldEndpoint, OnAnSldLinkIsItsFirstLdAndOutOfBandTheMld) {
+TEST(MldEndpoint, OnAnSldLinkHasAllTheCapacityAndOutOfBandIsTheMld) {
   Bench bench{{.logical_devices = 4, .mgmt = {.eid = 20}}, /*takes_mld=*/false};
-  EXPECT_EQ(bench.ask<cci::MemoryIdentity>(0x4000).total, 16);
+  EXPECT_EQ(bench.ask<cci::MemoryIdentity>(0x4000).total, 64);
   EXPECT_EQ(bench.code(0x5400), Code::kUnsupported);
   EXPECT_EQ(bench.device.endpoint()->eid(), 20);
   EXPECT_TRUE(bench.device.endpoint()->component().cci().offers(cci::kGetLdInfo, cci::over::kMessage));

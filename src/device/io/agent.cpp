@@ -6,6 +6,7 @@
 #include "regs/cxl.h"
 #include "wire/ld_id.h"
 #include "wire/mctp_vdm.h"
+#include "wire/tlp_message.h"
 
 namespace flitlab::device {
 
@@ -148,8 +149,29 @@ void IoAgent::send_dma() {
   }
 }
 
+/// Who detects a fatal error reports it, and signals viral too (CXL 2.0 §12.4).
 void IoAgent::send_error_messages(unsigned ld) {
-  while (auto message = function(ld).poll_message()) send(ld, std::move(message));
+  while (auto message = function(ld).poll_message()) {
+    if (is_message(*message, wire::MessageCode::kErrFatal) && ld != wire::kFmLd &&
+        function(ld).viral_enabled()) {
+      function(ld).enter_viral();
+      port_.send_viral(static_cast<std::uint16_t>(port_.is_mld() ? 1U << ld : 0));
+    }
+    send(ld, std::move(message));
+  }
+}
+
+void IoAgent::raise_internal_error(unsigned ld) {
+  function(ld).log({regs::aer::Cause::kInternal});
+  send_error_messages(ld);
+}
+
+void IoAgent::handle_poison(const wire::Message& message) {
+  const auto ld =
+      static_cast<unsigned>(port_.is_mld() && is_mem(message.channel) ? message.get(wire::m2s::kLdId) : 0);
+  if (ld >= endpoints_.size()) return;
+  function(ld).log_poison(message.channel);
+  send_error_messages(ld);
 }
 
 void IoAgent::send(unsigned ld, std::optional<wire::Tlp> tlp) {

@@ -42,6 +42,10 @@ class IoAgent final : private io::Client {
     if (!engines_.empty()) advance();
   }
   void handle_viral(std::uint16_t ld_ids);
+  /// Of an M2S RwD, or of H2D Data.
+  void handle_poison(const wire::Message& message);
+  /// An Uncorrectable Internal Error, as the Compliance DOE would inject one.
+  void raise_internal_error(unsigned ld);
   /// The loss of its link is a reset (PCIe 6.2 §2.9.2).
   void handle_link_down();
 

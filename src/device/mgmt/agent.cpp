@@ -128,6 +128,22 @@ void MgmtAgent::attach_mailboxes() {
   }
 }
 
+/// On a link that has not negotiated MLD, an MLD is an SLD with all its capacity (CXL 3.1 §14.7.5.3). Each
+/// change between the two clears it.
+void MgmtAgent::handle_link_up() {
+  if (lds_.size() < 2 || port_.is_mld() == set_aside_.empty()) return;
+  std::vector<std::uint64_t> capacities = std::exchange(set_aside_, {});
+  if (capacities.empty()) {
+    for (unsigned ld = 0; ld < lds_.size(); ++ld) set_aside_.push_back(io_.endpoint(ld)->capacity());
+    capacities.resize(lds_.size());
+    capacities.front() = config_.capacity - config_.capacity % regs::kHdmUnit;
+  }
+  for (unsigned ld = 0; ld < lds_.size(); ++ld) {
+    io_.resize(ld, capacities[ld]);
+    logical_device(ld).handle_resize();
+  }
+}
+
 /// Allocations and QoS outlast every reset.
 void MgmtAgent::on_reset(unsigned ld) {
   if (ld == wire::kFmLd) {

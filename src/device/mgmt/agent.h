@@ -36,6 +36,7 @@ class MgmtAgent {
 
   /// Puts the CXL device registers behind each logical device's BAR.
   void attach_mailboxes();
+  void handle_link_up();
   /// Of an MLD, the FM-owned LD's. Null unless the device has an `eid`.
   [[nodiscard]] mgmt::Endpoint* outside_endpoint();
   [[nodiscard]] std::vector<mgmt::Cci*> interfaces();
@@ -65,6 +66,7 @@ class MgmtAgent {
   Memory& memory_;
   std::vector<Slot> lds_;
   std::unique_ptr<FmLd> fm_ld_;
+  std::vector<std::uint64_t> set_aside_;  // The allocations of an MLD that works as an SLD.
 };
 
 }  // namespace flitlab::device
