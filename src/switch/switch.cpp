@@ -112,11 +112,13 @@ void Switch::on_arriving(std::size_t port, const io::Arriving& arriving) {
   ingresses_[port].handle_arriving({&vcs->io(), member}, gate_.stops_tlps(port) ? io::Arriving{} : arriving);
 }
 
-/// An MLD's link belongs to the fabric manager, and no host hears of its errors.
+/// The errors of an MLD's link go to its PPB, and to every vPPB that is bound to it (CXL 2.0 §7.2.7).
 void Switch::on_link_error(std::size_t port, regs::aer::Cause cause) {
-  const auto [vcs, member] = binder_.members(port)[0];
-  vcs != nullptr && !ports_[port].is_mld() ? vcs->io().report_link_error(member, cause)
-                                           : engine_.handle_link_error(port, cause);
+  if (ports_[port].is_mld() || binder_.members(port)[0].vcs == nullptr)
+    engine_.handle_link_error(port, cause);
+  for (const auto [vcs, member] : binder_.members(port)) {
+    if (vcs != nullptr) vcs->io().report_link_error(member, cause);
+  }
 }
 
 void Switch::on_room(std::size_t port) {

@@ -61,9 +61,7 @@ bool VcsPorts::is_occupied(std::size_t vppb) const {
   return bindings_[vppb].port != nullptr && !views_[vppb].withdrawn;
 }
 
-bool VcsPorts::is_enabled(std::size_t vppb) const {
-  return views_[vppb].powered && !views_[vppb].link_disable;
-}
+bool VcsPorts::is_enabled(std::size_t vppb) const { return views_[vppb].powered && !views_[vppb].disabled; }
 
 /// An MLD whose link did not negotiate MLD is its first logical device (§7.6.6.7).
 bool VcsPorts::is_linked(std::size_t port) const {
@@ -71,8 +69,10 @@ bool VcsPorts::is_linked(std::size_t port) const {
   return binding.port != nullptr && !binding.port->is_down() && (binding.ld == 0 || binding.port->is_mld());
 }
 
+/// An MLD's link stays up through the reset of one logical device, so its vPPB shows the loss in its place.
 bool VcsPorts::is_present(std::size_t port) const {
-  return is_linked(port) && is_occupied(port) && is_enabled(port);
+  return is_linked(port) && is_occupied(port) && is_enabled(port) &&
+         !(views_[port].in_reset && bindings_[port].mld != nullptr);
 }
 
 void VcsPorts::bind(std::size_t vppb, std::size_t index, std::optional<unsigned> ld) {

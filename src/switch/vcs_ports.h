@@ -45,13 +45,16 @@ class VcsPorts {
   [[nodiscard]] bool is_enabled(std::size_t vppb) const;
   /// Both of those, and what it is bound to is there.
   [[nodiscard]] bool is_present(std::size_t port) const;
-  [[nodiscard]] bool link_disabled(std::size_t vppb) const { return views_[vppb].link_disable; }
+  [[nodiscard]] bool link_disabled(std::size_t vppb) const { return views_[vppb].disabled; }
 
   void bind(std::size_t vppb, std::size_t index, std::optional<unsigned> ld);
   /// The host loses what the vPPB is bound to, which can still answer what it was asked.
   void set_withdrawn(std::size_t vppb, bool withdrawn);
   void unbind(std::size_t vppb);
   void set_powered(std::size_t vppb, bool powered) { views_[vppb].powered = powered; }
+  /// As the bridge's Link Disable and Secondary Bus Reset have them, once their masks are heeded.
+  void set_disabled(std::size_t vppb, bool disabled) { views_[vppb].disabled = disabled; }
+  void set_in_reset(std::size_t vppb, bool in_reset) { views_[vppb].in_reset = in_reset; }
   void clear_link_disable(std::size_t vppb) { views_[vppb].link_disable = false; }
   void set_open(std::size_t vppb, bool open) { bindings_[vppb].open = open; }
 
@@ -74,7 +77,9 @@ class VcsPorts {
     void write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask) override;
 
     unsigned number;
-    bool link_disable = false;
+    bool link_disable = false;  // The bit, which may be masked.
+    bool disabled = false;
+    bool in_reset = false;
     bool powered = true;
     bool withdrawn = false;
 

@@ -60,9 +60,12 @@ TEST_F(IoSystem, SecondaryBusResetReachesOneLogicalDeviceAndSparesItsLink) {
   reset_below(1);
   EXPECT_TRUE(configured(0, 1)) << "masked";
   unmask(1);
-  reset_below(1);
+  send(config_write({}, wire::make_bdf(2, 1, 0), regs::pci::kBridgeControl,
+                    regs::pci::kSecondaryBusReset.mask()));
   EXPECT_FALSE(configured(0, 1));
   EXPECT_TRUE(configured(0, 0));
+  send(config_write({}, wire::make_bdf(2, 1, 0), regs::pci::kBridgeControl, 0));
+  EXPECT_TRUE(configured(0, 1)) << "the host saw its link come back";
   EXPECT_EQ(system.links[1].dsp->downs().all, 0);
 }
 

@@ -20,6 +20,8 @@ std::optional<wire::Tlp> Slots::follow(std::size_t vppb) {
   Slot& slot = slots_[vppb];
   std::uint32_t value = bridge.config().read(kSlotRegister);
   ports_.set_powered(vppb, pci::kPowerOff.get(value) == 0);
+  ports_.set_disabled(vppb, bridge.disables_link());
+  ports_.set_in_reset(vppb, bridge.resets_secondary_bus());
 
   value = follow_presence(vppb, value);
   const bool active = bridge.link_active();

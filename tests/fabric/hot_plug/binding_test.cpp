@@ -158,6 +158,9 @@ TEST(Unbind, WaitsForTheHostsLinkDisableButNotForEver) {
   EXPECT_THAT(rack.unbind(kA, 1, Option::kWaitForLinkDown), HasSubstr("did not disable the link within 1 s"));
   EXPECT_NE(rack.binder().members(kLd0.port)[0].vcs, nullptr);
   rack.system().hosts[kA]->ports()[0].send(
+      wire::config_write({}, wire::make_bdf(2, 0, 0), regs::place::kCxlDvsec + regs::cxl::kPortControl,
+                         regs::cxl::kUnmaskLinkDisable.mask()));
+  rack.system().hosts[kA]->ports()[0].send(
       wire::config_write({}, wire::make_bdf(2, 0, 0), regs::place::kExpress + regs::pci::kLinkControlStatus,
                          regs::pci::kLinkDisable.mask()));
   EXPECT_EQ(rack.unbind(kA, 1, Option::kWaitForLinkDown), "done");
