@@ -39,8 +39,13 @@ void Host::on_tlp(std::size_t port, const wire::Tlp& tlp) {
 
 void Host::on_message(std::size_t port, const wire::Message& message) {
   if (!is_mem(message.channel)) {
+    if (message.channel == wire::Channel::kD2hData && message.get(wire::d2h_data::kPoison) != 0)
+      io_.handle_poison(port, message.channel);
     cache_ ? cache_->handle_message(port, message) : ports_[port].refuse(message);
     return;
+  }
+  if (message.channel == wire::Channel::kS2mDrs && message.get(wire::s2m_drs::kPoison) != 0) [[unlikely]] {
+    io_.handle_poison(port, message.channel);
   }
   ports_[port].release(message.channel);
   if (requester_.handle_response(message) || (cache_ && cache_->memory().handle_response(message))) return;

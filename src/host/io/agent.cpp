@@ -45,6 +45,12 @@ void IoAgent::handle_link(std::size_t port, bool up) {
   advance(port);
 }
 
+void IoAgent::handle_poison(std::size_t port, wire::Channel channel) {
+  root_complex_.root_port(port).log_poison(channel);
+  root_complex_.handle_own_errors(port);
+  advance(port);
+}
+
 void IoAgent::handle_idle() {
   root_complex_.handle_idle();
   advance(firmware_port_);

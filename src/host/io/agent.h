@@ -34,6 +34,7 @@ class IoAgent final : private io::Client {
     if (engines_[port]) advance(port);
   }
   void handle_link(std::size_t port, bool up);
+  void handle_poison(std::size_t port, wire::Channel channel);
   /// A region has become idle.
   void handle_idle();
 

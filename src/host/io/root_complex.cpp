@@ -62,6 +62,7 @@ RootComplex& RootComplex::operator=(RootComplex&&) noexcept = default;
 RootComplex::~RootComplex() = default;
 
 void RootComplex::enable_viral() { firmware_->hot_plug.request_viral(); }
+RegisterBus& RootComplex::bus() { return firmware_->bus; }
 void RootComplex::request_dump() { firmware_->dumps = true; }
 void RootComplex::request_ecrc() { firmware_->enumerator.request_ecrc(); }
 const Hierarchy& RootComplex::hierarchy() const { return firmware_->enumerator.hierarchy(); }
@@ -148,6 +149,10 @@ void RootComplex::handle_link(std::size_t port, bool up) {
   const auto& request = firmware_->bus.unanswered();
   if (!up && request && request->segment == port) firmware_->bus.give_up();
   run_firmware();
+}
+
+void RootComplex::rescan(std::size_t port) {
+  firmware_->hot_plug.handle_link({root_ports_[port].port_number()}, /*up=*/false);
 }
 
 void RootComplex::handle_own_errors(std::size_t port) {

@@ -14,6 +14,7 @@
 #include "host/cache/firmware.h"
 #include "host/io/config_dump.h"
 #include "host/io/leases.h"
+#include "host/io/register_bus.h"
 #include "host/region_plan.h"
 #include "host/regions.h"
 #include "link/io/memory.h"
@@ -65,10 +66,15 @@ class RootComplex {
   void handle_link(std::size_t port, bool up);
   /// A region has become idle.
   void handle_idle() { run_firmware(); }
+  /// Has the firmware drop what lies below that root port and enumerate it anew, as after a reset by
+  /// software.
+  void rescan(std::size_t port);
   /// Something else may have logged an error in that root port.
   void handle_own_errors(std::size_t port);
 
   [[nodiscard]] regs::Function& root_port(std::size_t port) { return root_ports_[port]; }
+  /// Other software may begin an access on it unless awaits_completion(). IoAgent::handle_idle sends it.
+  [[nodiscard]] RegisterBus& bus();
   [[nodiscard]] io::Memory& memory() { return memory_; }
   void report(sim::Report& report) const;
 
