@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "cli/command.h"
+#include "cli/verify.h"
 #include "verify/explore/options.h"
 #include "verify/explore/report.h"
 
@@ -45,7 +45,9 @@ Command explore_command() {
 }  // namespace
 
 Command verify_command() {
-  return {.name = "verify", .help = "Check the model itself", .subcommands = {explore_command()}};
+  return {.name = "verify",
+          .help = "Check the model itself",
+          .subcommands = {verify_random_command(), explore_command()}};
 }
 
 }  // namespace flitlab::cli

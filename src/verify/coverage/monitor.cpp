@@ -1,0 +1,30 @@
+#include "verify/coverage/monitor.h"
+
+#include <algorithm>
+
+#include "verify/coverage/watcher.h"
+
+namespace flitlab::coverage {
+
+Monitor::Monitor(fabric::System& system) {
+  for (const auto watch : {watch_ltssm, watch_negotiation, watch_vlsms, watch_almps, watch_flits})
+    watchers_.push_back(watch(system, hits_));
+}
+
+Monitor::~Monitor() = default;
+
+const Hits& Monitor::finish() {
+  for (const auto& watcher : watchers_) watcher->finish();
+  return hits_;
+}
+
+bool offers_flit_mode(const fabric::Description::Link& link) {
+  return link.dsp.offer.flit != phy::FlitFormat::k68 && link.usp.offer.flit != phy::FlitFormat::k68 &&
+         std::ranges::all_of(link.channel.retimers, &phy::RetimerConfig::flit_mode);
+}
+
+Flits Watcher::flits_of(PortId port) const {
+  return offers_flit_mode(system_->description.links[link_of(port)]) ? Flits::k256 : Flits::k68;
+}
+
+}  // namespace flitlab::coverage

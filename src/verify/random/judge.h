@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "fabric/description.h"
+#include "fabric/results.h"
+#include "verify/random/trial.h"
+
+namespace flitlab::stimulus {
+
+/// The first thing in the results that the scenario does not account for. `lost` tells of each link whether
+/// it was down at some time after training.
+std::optional<Finding> judge(const fabric::Description& description, const fabric::Results& results,
+                             const std::vector<bool>& lost);
+
+}  // namespace flitlab::stimulus

@@ -1,0 +1,73 @@
+#include "verify/random/trial.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "fabric/checkers.h"
+#include "fabric/simulation.h"
+#include "fabric/system.h"
+#include "formats/scenario.h"
+#include "verify/coverage/monitor.h"
+#include "verify/random/judge.h"
+
+namespace flitlab::stimulus {
+namespace {
+
+using events::LtssmState;
+using fabric::Simulation;
+
+constexpr std::size_t kMostMoments = 4096;
+/// Of 32,768 events each. Our scenarios need a few.
+constexpr unsigned kMostSlices = 100;
+
+bool has_link_up(LtssmState state) {
+  return state > LtssmState::kPollingConfiguration && state < LtssmState::kDisabled;
+}
+
+void record(Simulation& simulation, Trial& trial, std::vector<bool>& lost) {
+  const auto add = [&trial](Instant at, PortId port, std::optional<LtssmState> state, std::uint32_t almp) {
+    if (trial.moments.size() == kMostMoments) return;
+    trial.moments.push_back(
+        {at, raw(port) / 2, raw(port) % 2 == 0 ? Direction::kDown : Direction::kUp, state, almp});
+  };
+  simulation.events().phy.transitions.subscribe([&, add](const events::LtssmTransition& arc) {
+    add(arc.at, arc.port, arc.to, 0);
+    if (!(has_link_up(arc.from) && has_link_up(arc.to)) &&
+        simulation.progress().phase != Simulation::Phase::kTraining)
+      lost[raw(arc.port) / 2] = true;
+  });
+  simulation.events().arbmux.almps.subscribe(
+      [add](const events::AlmpSent& sent) { add(sent.at, sent.port, std::nullopt, sent.word); });
+}
+
+}  // namespace
+
+Trial run_trial(const std::string& scenario, const coverage::Bins& bins) {
+  Expected<fabric::Description> description = formats::parse_scenario(scenario, "scenario");
+  if (!description) {
+    return {.finding = Finding{std::string{kBadScenario},
+                               fmt::format("{}: {}", description.error().where, description.error().cause)}};
+  }
+  Trial trial{.description = std::move(*description)};
+  Simulation simulation{trial.description};
+  fabric::Checkers checkers{simulation.system()};
+  coverage::Monitor monitor{simulation.system()};
+  std::vector<bool> lost(trial.description.links.size());
+  record(simulation, trial, lost);
+
+  while (++trial.slices < kMostSlices && simulation.advance()) {
+  }
+  checkers.finish();
+  trial.hits = monitor.finish();
+  for (const traffic::Stats& stats : simulation.system().stats) {
+    if (stats.expected > 0) trial.traffic_start = std::min(trial.traffic_start, stats.first_request);
+  }
+  trial.finding = judge(trial.description, simulation.results(), lost);
+  if (trial.finding) return trial;
+  if (std::string hit = impossible_hit(bins, trial.hits); !hit.empty())
+    trial.finding = {"unreachable-bin", std::move(hit)};
+  return trial;
+}
+
+}  // namespace flitlab::stimulus
