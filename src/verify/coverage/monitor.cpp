@@ -19,7 +19,11 @@ const Hits& Monitor::finish() {
 }
 
 bool offers_flit_mode(const fabric::Description::Link& link) {
-  return link.dsp.offer.flit != phy::FlitFormat::k68 && link.usp.offer.flit != phy::FlitFormat::k68 &&
+  // A CXL 1.1 port has none, unless it does not negotiate.
+  const auto has_it = [](const phy::Offer& offer, bool negotiates) {
+    return offer.flit != phy::FlitFormat::k68 && (offer.vh || !offer.cxl || !negotiates);
+  };
+  return has_it(link.dsp.offer, link.dsp.offer.negotiate) && has_it(link.usp.offer, true) &&
          std::ranges::all_of(link.channel.retimers, &phy::RetimerConfig::flit_mode);
 }
 

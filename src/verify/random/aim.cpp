@@ -46,6 +46,9 @@ constexpr auto kWeights = std::to_array<Weights>({
 });
 static_assert(kWeights.size() == fault::kKindNames.size());
 
+/// By focus. Each costs one more simulation, so those with much traffic get few.
+constexpr std::array<unsigned, 6> kShots{1, 4, 5, 1, 2, 1};
+
 bool strikes_lanes(Kind kind) { return kind <= Kind::kHotAdd || kind == Kind::kLinkDisable; }
 bool strikes_almp(Kind kind) { return kind >= Kind::kDropAlmp && kind <= Kind::kDelayAlmp; }
 bool strikes_data(Kind kind) { return kind >= Kind::kViral; }
@@ -77,6 +80,7 @@ Aimer::Aimer(std::uint64_t seed, const Opening& opening, const Constraints& cons
 
 std::optional<std::string> Aimer::next(const Trial& last) {
   constexpr unsigned kDraws = 8;
+  if (shots_++ == kShots[raw(focus_)]) return std::nullopt;
   for (unsigned draw = 0; draw < kDraws && !deck_.empty(); ++draw) {
     const Kind kind = dice_.among(deck_);
     const std::optional<Moment> moment = pick_moment(last, kind);

@@ -45,6 +45,7 @@ class Aimer {
   Duration probe_;
   std::vector<fault::Kind> deck_;
   std::optional<Moment> last_;  // Later faults leave what came before it as it was.
+  unsigned shots_ = 0;
   unsigned tables_ = 0;
 };
 

@@ -11,7 +11,6 @@
 namespace flitlab::stimulus {
 namespace {
 
-constexpr unsigned kMostFaults = 4;
 /// Shrinking stops when its trials have taken this many slices. A crash counts as kSlicesOfCrash.
 constexpr unsigned kShrinkSlices = 2000;
 constexpr unsigned kSlicesOfCrash = 10;
@@ -89,11 +88,11 @@ class Runner {
     Aimer aimer{seed, opening, campaign_.constraints};
     std::string scenario = opening.text;
     coverage::Hits hits;
-    for (unsigned faults = 0;; ++faults) {
+    for (;;) {
       Trial trial = simulate(scenario, notebook);
       if (trial.finding) return;  // What a failed run has hit proves nothing.
       hits.merge(trial.hits);
-      const std::optional<std::string> more = faults < kMostFaults ? aimer.next(trial) : std::nullopt;
+      const std::optional<std::string> more = aimer.next(trial);
       if (!more) break;
       scenario += *more;
     }

@@ -31,7 +31,7 @@ struct Draft {
   }
   [[nodiscard]] Duration probe() const {
     // On a noisy link even idle time costs events.
-    return focus == Focus::kNoise ? Duration{std::chrono::microseconds{100}} : std::chrono::seconds{1};
+    return focus == Focus::kNoise ? Duration{std::chrono::microseconds{40}} : std::chrono::seconds{1};
   }
 
   const Constraints* constraints;

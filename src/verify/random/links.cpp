@@ -79,7 +79,8 @@ class LinkPicker {
     } else {
       // A CRC of 16 bits lets one longer burst in 65,536 through, and no model is to blame for that.
       table_.set("burst_length", flit256_ ? dice_.pick({4, 64, 128}) : dice_.pick({1, 3}));
-      table_.set("burst_rate", dice_.pick({"1e-6", "1e-5", "1e-5", "1e-4"}));
+      table_.set("burst_rate",
+                 flit256_ ? dice_.pick({"1e-6", "1e-5", "1e-4"}) : dice_.pick({"1e-6", "1e-5", "3e-5"}));
     }
     if (!flit256_ && draft_.constraints->mismatches && dice_.chance(25))
       table_.set("retry_timeout", dice_.pick({1, 4, 16}));

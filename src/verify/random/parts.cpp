@@ -72,7 +72,7 @@ class PartPicker {
   unsigned pick_type() {
     if (!draft_.allows("cache") || (one_cache_ && caches_ > 0)) return 3;
     if (draft_.constraints->protocols.size() == 1) return dice_.pick({1U, 2U});
-    return dice_.pick({1U, 2U, 2U, 3U, 3U});
+    return draft_.focus < Focus::kNoise && dice_.chance(50) ? 3 : dice_.pick({1U, 2U, 2U, 3U});
   }
 
   void add_device(const std::string& upper) {

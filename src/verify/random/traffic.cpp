@@ -19,7 +19,7 @@ class TrafficPicker {
     }
     if (!draft_.allows("io")) return;
     for (const Target& target : draft_.targets) {
-      if (sources_ == 0 || dice_.chance(40)) add_io(target);
+      if (sources_ == 0 || dice_.chance(draft_.focus == Focus::kTraining ? 10 : 30)) add_io(target);
     }
   }
 
@@ -43,11 +43,13 @@ class TrafficPicker {
     const bool heavy = draft_.focus == Focus::kLoad || draft_.focus == Focus::kNoise;
     source.set("outstanding", heavy ? dice_.pick({2, 16, 64, 256}) : dice_.pick({1, 4, 32}));
     if (heavy && dice_.chance(75)) {
-      source.set("requests", dice_.pick({100, 400}));
+      source.set("requests", draft_.focus == Focus::kLoad ? dice_.pick({100, 300}) : 60);
+    } else if (draft_.focus <= Focus::kTraining) {
+      source.set("requests", 4);
     } else if (draft_.focus == Focus::kManagement) {
       source.set("requests", 200).set("burst", 8).quote("burst_period", "2us");
     } else {
-      const unsigned burst = dice_.pick({1U, 2U, 8U});
+      const unsigned burst = dice_.pick({1U, 1U, 4U});
       source.set("requests", burst * dice_.pick({1U, 3U, 6U})).set("burst", burst);
       source.quote("burst_period", dice_.pick({"300ns", "1us", "3us", "10us"}));
       source.quote("burst_jitter", dice_.pick({"0ns", "500ns", "5us"}));
@@ -130,7 +132,7 @@ class TrafficPicker {
           .quote("footprint", "4KiB");
       if (down) table.quote("to", target.name);
     });
-    source.set("payload", dice_.pick({4, 64, 64, 256, 1024}));
+    source.set("payload", dice_.pick({4, 4, 64, 64, 64, 256, 512}));
   }
 
   Draft& draft_;

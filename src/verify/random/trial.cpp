@@ -25,6 +25,11 @@ bool has_link_up(LtssmState state) {
   return state > LtssmState::kPollingConfiguration && state < LtssmState::kDisabled;
 }
 
+/// It never falls quiet.
+bool is_noisy(const fabric::Description::Link& link) {
+  return link.channel.ber > 0 || link.channel.burst_rate > 0;
+}
+
 void record(Simulation& simulation, Trial& trial, std::vector<bool>& lost) {
   const auto add = [&trial](Instant at, PortId port, std::optional<LtssmState> state, std::uint32_t almp) {
     if (trial.moments.size() == kMostMoments) return;
@@ -33,9 +38,12 @@ void record(Simulation& simulation, Trial& trial, std::vector<bool>& lost) {
   };
   simulation.events().phy.transitions.subscribe([&, add](const events::LtssmTransition& arc) {
     add(arc.at, arc.port, arc.to, 0);
-    if (!(has_link_up(arc.from) && has_link_up(arc.to)) &&
-        simulation.progress().phase != Simulation::Phase::kTraining)
-      lost[raw(arc.port) / 2] = true;
+    if (has_link_up(arc.from) && has_link_up(arc.to)) return;
+    // An MLD loses its bindings with its link, even ahead of enumeration.
+    const std::size_t link = raw(arc.port) / 2;
+    if (simulation.progress().phase != Simulation::Phase::kTraining ||
+        simulation.system().links[link].dsp->is_mld())
+      lost[link] = true;
   });
   simulation.events().arbmux.almps.subscribe(
       [add](const events::AlmpSent& sent) { add(sent.at, sent.port, std::nullopt, sent.word); });
@@ -58,12 +66,18 @@ Trial run_trial(const std::string& scenario, const coverage::Bins& bins) {
 
   while (++trial.slices < kMostSlices && simulation.advance()) {
   }
+  // A run ends early if no traffic can start. The faults then still have to end, and the links to recover.
+  const bool noisy = std::ranges::any_of(trial.description.links, is_noisy);
+  bool busy = trial.slices == kMostSlices;
+  while (!busy && !noisy && simulation.settle()) busy = ++trial.slices == kMostSlices;
   checkers.finish();
   trial.hits = monitor.finish();
   for (const traffic::Stats& stats : simulation.system().stats) {
     if (stats.expected > 0) trial.traffic_start = std::min(trial.traffic_start, stats.first_request);
   }
-  trial.finding = judge(trial.description, simulation.results(), lost);
+  fabric::Results results = simulation.results();
+  results.finished = !busy;
+  trial.finding = judge(trial.description, results, lost);
   if (trial.finding) return trial;
   if (std::string hit = impossible_hit(bins, trial.hits); !hit.empty())
     trial.finding = {"unreachable-bin", std::move(hit)};
