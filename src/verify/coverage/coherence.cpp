@@ -42,6 +42,8 @@ std::string_view why_no_answer(D2hReq request, const wire::Message& response) {
   if (granted(response) == Mesi::kError) return "a scenario cannot aim a cache at an address without memory";
   if (is_read(request) && granted(response) == Mesi::kInvalid)
     return "our home agents always grant a read its copy";
+  if (request == D2hReq::kRdAny && granted(response) == Mesi::kModified)
+    return "our home agents share a line that RdAny finds in another cache";
   if (request == D2hReq::kCleanEvict && h2d_opcode(response) == H2dRsp::kGoWritePull)
     return "our home agents never pull clean data";
   return {};

@@ -119,8 +119,10 @@ void list_negotiation(Bins& bins) {
   }
   for (const Flits flits : kFlitModes) {
     list_link_shapes(bins, flits);
-    for (const std::string_view what : {kMld, kRefused, kNoProtocol})
-      bins.push_back({feature_name(flits, what)});
+    for (const std::string_view what : {kMld, kNoProtocol}) bins.push_back({feature_name(flits, what)});
+    bins.push_back(
+        {feature_name(flits, kRefused),
+         flits == Flits::k256 ? "it refuses only if one end is CXL 1.1, which has no Flit Mode" : ""});
     for (const Rule* rule : kBreaches) bins.push_back({feature_name(flits, rule->id)});
   }
   bins.push_back({feature_name(Flits::k256, kThrottle)});

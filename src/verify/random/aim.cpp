@@ -36,7 +36,7 @@ constexpr auto kWeights = std::to_array<Weights>({
     {Kind::kCorruptAlmp, {0, 0, 16, 1, 1, 1}},
     {Kind::kDelayAlmp, {0, 0, 1, 0, 0, 0}},
     {Kind::kInsertAlmp, {0, 0, 1, 0, 0, 0}},
-    {Kind::kRequest, {0, 1, 20, 2, 4, 2}},
+    {Kind::kRequest, {0, 0, 20, 2, 4, 2}},
     {Kind::kViral, {0, 0, 0, 0, 1, 0}},
     {Kind::kLatePoison, {0, 0, 0, 0, 1, 0}},
     {Kind::kBadLcrc, {0, 0, 1, 1, 3, 1}},
@@ -72,6 +72,11 @@ std::string_view way_key(Direction way) { return way == Direction::kDown ? "down
 
 }  // namespace
 
+bool has_faults_for(Focus focus, const Constraints& constraints) {
+  return std::ranges::any_of(constraints.faults,
+                             [focus](Kind kind) { return kWeights[raw(kind)].by_focus[raw(focus)] > 0; });
+}
+
 Aimer::Aimer(std::uint64_t seed, const Opening& opening, const Constraints& constraints)
     : dice_{Random{seed}.fork("faults")}, focus_{opening.focus}, probe_{opening.probe} {
   for (const Kind kind : constraints.faults)
@@ -103,7 +108,10 @@ std::optional<Moment> Aimer::pick_moment(const Trial& last, Kind kind) {
     return Moment{std::max(from, last.traffic_start) + longest * dice_.below(100) / 100, link, way};
   }
   // The rarest states follow hard on a fault.
-  std::size_t wanted = last_ && dice_.chance(60) ? 24 : last.moments.size();
+  std::size_t wanted =
+      last_ && dice_.chance(strikes_lanes(kind) ? 40 : 75) ? dice_.pick({4U, 10U, 24U}) : last.moments.size();
+  // Some arcs are taken only when a state fails for the second time.
+  const bool again = last_ && last_->state && strikes_lanes(kind) && dice_.chance(25);
   const Instant until = started ? last.traffic_start + probe_ / 2 : Instant{} + probe_ / 2;
   std::map<std::tuple<Direction, std::optional<events::LtssmState>, std::uint32_t>, std::vector<Moment>>
       alike;
@@ -113,6 +121,7 @@ std::optional<Moment> Aimer::pick_moment(const Trial& last, Kind kind) {
     const bool early = !last_ && moment.at < last.traffic_start;
     if (moment.at < from || moment.at > until || (strikes_almp(kind) && of_lanes)) continue;
     if (strikes_lanes(kind) ? !of_lanes : of_lanes && early) continue;
+    if (again && moment.state != last_->state) continue;
     alike[{moment.way, moment.state, moment.almp}].push_back(moment);
     if (--wanted == 0) break;
   }
@@ -192,7 +201,7 @@ std::string Aimer::request(const Shot& shot, Instant at) {
   Table table = begin(shot, at);
   if (kind < 10) {
     // Each link layer picks its own state, which leads through Table 5-2.
-    const char* io = dice_.among(kSleeps);
+    const char* io = dice_.chance(20) ? "L2" : dice_.among(kSleeps);
     table.quote("layer", "io").quote("state", io);
     Table other = begin(shot, at);
     other.quote("layer", "cachemem").quote("state", dice_.chance(15) ? io : dice_.among(kSleeps));

@@ -12,6 +12,9 @@
 
 namespace flitlab::stimulus {
 
+/// The constraints leave a kind of fault that a seed with this focus injects.
+bool has_faults_for(Focus focus, const Constraints& constraints);
+
 /// Adds faults to a scenario one by one. Each is aimed at a moment of the run with the earlier ones, so a
 /// state that lasts nanoseconds, or that only a fault leads to, is struck as often as any other.
 class Aimer {

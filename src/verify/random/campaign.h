@@ -15,7 +15,7 @@ namespace flitlab::stimulus {
 
 /// A range of seeds. Each is one run: a scenario, simulated again with each fault that is added to it.
 struct Campaign {
-  static constexpr std::uint64_t kDefaultRuns = 2000;
+  static constexpr std::uint64_t kDefaultRuns = 1000;
   static constexpr std::size_t kMostFailures = 100;
 
   std::uint64_t first_seed = 1;

@@ -1,5 +1,6 @@
 #include "verify/random/generator.h"
 
+#include "verify/random/aim.h"
 #include "verify/random/draft.h"
 
 namespace flitlab::stimulus {
@@ -15,8 +16,8 @@ Focus pick_focus(Dice& dice, const Constraints& constraints) {
     if (allowed) deck.insert(deck.end(), weight, focus);
   };
   add(Focus::kOffers, 3, constraints.mismatches);
-  add(Focus::kTraining, 6, !constraints.faults.empty());
-  add(Focus::kPower, 9, constraints.power);
+  add(Focus::kTraining, 6, has_faults_for(Focus::kTraining, constraints));
+  add(Focus::kPower, 9, has_faults_for(Focus::kPower, constraints) || constraints.power);
   add(Focus::kNoise, 2, constraints.noise);
   add(Focus::kLoad, 2, true);
   add(Focus::kManagement, 1, constraints.management && constraints.shapes != std::vector{Shape::kDirect});

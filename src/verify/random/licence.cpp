@@ -97,6 +97,9 @@ Licence licence_of(const Link& link) {
   const bool impaired = channel.dead_lanes != 0 || channel.max_rate < top_rate(link) ||
                         (channel.reversed && (!reversible || link.dsp.offer.width != link.usp.offer.width));
   if (impaired || !predict(link)) licence.may_drop = licence.may_stay_down = licence.may_degrade = true;
+  // The Sequence Number Handshake must end within 256 flits, which at x16 and 32 GT/s is a microsecond.
+  if (coverage::offers_flit_mode(link) && channel.delay > std::chrono::nanoseconds{400})
+    licence.may_drop = licence.may_stay_down = true;
   // A timeout shorter than the round trip gives up on answers that are on their way.
   if (link.dsp.config.retry_timeout) licence.may_drop = licence.may_stay_down = true;
   if (licence.may_drop && link.dsp.offer.attempts < kPatientAttempts) licence.may_stay_down = true;

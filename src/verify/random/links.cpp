@@ -25,11 +25,13 @@ class LinkPicker {
     table_.set("width", width_);
     table_.set("attempts", draft_.focus <= Focus::kTraining && dice_.chance(25) ? 2 : kPatientAttempts);
     table_.quote("equalization", dice_.pick({"full", "full", "bypass", "none"}));
-    table_.quote("delay", dice_.pick({"0ns", "1ns", "1ns", "20ns", "100ns"}));
+    const bool too_long = draft_.focus == Focus::kOffers && dice_.chance(10);
+    table_.quote("delay", too_long ? "600ns" : dice_.pick({"0ns", "1ns", "1ns", "20ns", "100ns"}));
     table_.set("sync_header_bypass", dice_.chance(70));
     pick_buffers();
     pick_arbmux();
-    if (draft_.constraints->power && (draft_.focus == Focus::kPower || dice_.chance(25))) pick_power();
+    const bool sleeps = draft_.focus == Focus::kPower || (draft_.focus != Focus::kOffers && dice_.chance(25));
+    if (draft_.constraints->power && sleeps) pick_power();
     if (draft_.focus == Focus::kNoise) pick_noise();
     if (draft_.focus == Focus::kOffers) {
       pick_mismatches();

@@ -30,6 +30,12 @@ bool is_noisy(const fabric::Description::Link& link) {
   return link.channel.ber > 0 || link.channel.burst_rate > 0;
 }
 
+/// Its partner may go on asking for ever, as the standard has it do.
+bool has_given_up(const fabric::System::Link& link) {
+  return (link.dsp->settled() && !link.dsp->failure().empty()) ||
+         (link.usp->settled() && !link.usp->failure().empty());
+}
+
 void record(Simulation& simulation, Trial& trial, std::vector<bool>& lost) {
   const auto add = [&trial](Instant at, PortId port, std::optional<LtssmState> state, std::uint32_t almp) {
     if (trial.moments.size() == kMostMoments) return;
@@ -64,19 +70,22 @@ Trial run_trial(const std::string& scenario, const coverage::Bins& bins) {
   std::vector<bool> lost(trial.description.links.size());
   record(simulation, trial, lost);
 
-  while (++trial.slices < kMostSlices && simulation.advance()) {
-  }
+  bool busy = true;
+  const auto work_until_quiet = [&](bool (Simulation::*step)()) {
+    do busy = (simulation.*step)();
+    while (busy && ++trial.slices < kMostSlices &&
+           std::ranges::none_of(simulation.system().links, has_given_up));
+  };
+  work_until_quiet(&Simulation::advance);
   // A run ends early if no traffic can start. The faults then still have to end, and the links to recover.
-  const bool noisy = std::ranges::any_of(trial.description.links, is_noisy);
-  bool busy = trial.slices == kMostSlices;
-  while (!busy && !noisy && simulation.settle()) busy = ++trial.slices == kMostSlices;
+  if (!busy && std::ranges::none_of(trial.description.links, is_noisy)) work_until_quiet(&Simulation::settle);
   checkers.finish();
   trial.hits = monitor.finish();
   for (const traffic::Stats& stats : simulation.system().stats) {
     if (stats.expected > 0) trial.traffic_start = std::min(trial.traffic_start, stats.first_request);
   }
   fabric::Results results = simulation.results();
-  results.finished = !busy;
+  results.finished = trial.slices < kMostSlices;
   trial.finding = judge(trial.description, results, lost);
   if (trial.finding) return trial;
   if (std::string hit = impossible_hit(bins, trial.hits); !hit.empty())

@@ -36,7 +36,7 @@ struct Trial {
   coverage::Hits hits;
   std::vector<Moment> moments;  ///< The first few thousand.
   Instant traffic_start = kNever;
-  unsigned slices = 0;  ///< A measure of the work that it took.
+  unsigned slices = 1;  ///< A measure of the work that it took.
 };
 
 Trial run_trial(const std::string& scenario, const coverage::Bins& bins);
