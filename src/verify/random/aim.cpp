@@ -68,6 +68,11 @@ bool suits(Kind kind, const fabric::Description& description, const fabric::Desc
   }
 }
 
+bool is_idle(const Moment& moment) {
+  return moment.state == events::LtssmState::kConfigurationIdle ||
+         moment.state == events::LtssmState::kRecoveryIdle;
+}
+
 std::string_view way_key(Direction way) { return way == Direction::kDown ? "down" : "up"; }
 
 }  // namespace
@@ -90,9 +95,8 @@ std::optional<std::string> Aimer::next(const Trial& last) {
     const Kind kind = dice_.among(deck_);
     const std::optional<Moment> moment = pick_moment(last, kind);
     if (!moment || !suits(kind, last.description, last.description.links[moment->link])) continue;
-    const std::string text = write({kind, *moment, &last});
     last_ = moment;
-    return text;
+    return write({kind, *moment, &last});
   }
   return std::nullopt;
 }
@@ -110,8 +114,8 @@ std::optional<Moment> Aimer::pick_moment(const Trial& last, Kind kind) {
   // The rarest states follow hard on a fault.
   std::size_t wanted =
       last_ && dice_.chance(strikes_lanes(kind) ? 40 : 75) ? dice_.pick({4U, 10U, 24U}) : last.moments.size();
-  // Some arcs are taken only when a state fails for the second time.
-  const bool again = last_ && last_->state && strikes_lanes(kind) && dice_.chance(25);
+  // An Idle state leaves for Detect only when it fails for the second time.
+  const bool again = last_ && is_idle(*last_) && strikes_lanes(kind) && dice_.chance(75);
   const Instant until = started ? last.traffic_start + probe_ / 2 : Instant{} + probe_ / 2;
   std::map<std::tuple<Direction, std::optional<events::LtssmState>, std::uint32_t>, std::vector<Moment>>
       alike;
@@ -121,7 +125,7 @@ std::optional<Moment> Aimer::pick_moment(const Trial& last, Kind kind) {
     const bool early = !last_ && moment.at < last.traffic_start;
     if (moment.at < from || moment.at > until || (strikes_almp(kind) && of_lanes)) continue;
     if (strikes_lanes(kind) ? !of_lanes : of_lanes && early) continue;
-    if (again && moment.state != last_->state) continue;
+    if (again && !is_idle(moment)) continue;
     alike[{moment.way, moment.state, moment.almp}].push_back(moment);
     if (--wanted == 0) break;
   }
@@ -144,7 +148,7 @@ std::string Aimer::write(const Shot& shot) {
     at -= Duration{1};
   } else if (shot.kind == Kind::kWrongEcho || shot.kind == Kind::kRetimerSetsBit) {
     at = std::max(Instant{}, at - 100us);
-  } else if (dice_.chance(60)) {
+  } else if (dice_.chance(strikes_lanes(shot.kind) ? 35 : 60)) {
     const Duration longest = dice_.pick({10ns, 100ns, 1000ns});
     at += longest * dice_.below(100) / 100;
   }
@@ -198,16 +202,17 @@ std::string Aimer::request(const Shot& shot, Instant at) {
   constexpr std::array kSleeps{"L1.0", "L1.1", "L1.2", "L1.3", "L2", "DAPM"};
   const char* port = dice_.pick({"both", "dsp", "usp"});
   const unsigned kind = dice_.below(20);
-  Table table = begin(shot, at);
-  if (kind < 10) {
+  if (kind < 11) {
     // Each link layer picks its own state, which leads through Table 5-2.
     const char* io = dice_.chance(20) ? "L2" : dice_.among(kSleeps);
-    table.quote("layer", "io").quote("state", io);
-    Table other = begin(shot, at);
-    other.quote("layer", "cachemem").quote("state", dice_.chance(15) ? io : dice_.among(kSleeps));
-    return '\n' + table.text() + '\n' + other.text();
+    Table first = begin(shot, at);
+    first.quote("layer", "cachemem").quote("state", dice_.chance(15) ? io : dice_.among(kSleeps));
+    const Instant then = at + dice_.pick({0ns, 1000ns, 1000ns});
+    last_->at = then;
+    return '\n' + first.text() + '\n' + begin(shot, then).quote("layer", "io").quote("state", io).text();
   }
-  if (kind < 14 && coverage::offers_flit_mode(shot.link())) {
+  Table table = begin(shot, at);
+  if (kind < 15 && coverage::offers_flit_mode(shot.link())) {
     table.quote("port", port).set("width", dice_.pick({1, 2, 4, 8, 16}));
     if (dice_.chance(40)) table.set("priority", true);
   } else if (kind == 19 && focus_ <= Focus::kPower) {

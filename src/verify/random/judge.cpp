@@ -99,6 +99,10 @@ class Judge {
     const std::optional<phy::Outcome>& outcome = results_.links[link].outcome;
     if (lost_[link] || !outcome || licences_[link].may_spoil || outcome->flit == phy::FlitFormat::kPbr)
       return true;
+    const Description::End& lower = description_.links[link].usp;
+    if (lower.kind == Description::Kind::kDevice && description_.devices[lower.part].config.logical_devices &&
+        outcome->mode != phy::Mode::kCxlVh)
+      return true;
     const std::optional<phy::Outcome> predicted = predict(description_.links[link]);
     return !predicted || outcome->mode != predicted->mode;
   }

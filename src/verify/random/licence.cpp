@@ -95,6 +95,7 @@ Licence licence_of(const Link& link) {
   const phy::ChannelConfig& channel = link.channel;
   const bool reversible = link.dsp.offer.lane_reversal || link.usp.offer.lane_reversal;
   const bool impaired = channel.dead_lanes != 0 || channel.max_rate < top_rate(link) ||
+                        channel.burst_rate >= kHopelessBursts ||
                         (channel.reversed && (!reversible || link.dsp.offer.width != link.usp.offer.width));
   if (impaired || !predict(link)) licence.may_drop = licence.may_stay_down = licence.may_degrade = true;
   // The Sequence Number Handshake must end within 256 flits, which at x16 and 32 GT/s is a microsecond.

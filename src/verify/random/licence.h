@@ -12,6 +12,9 @@ namespace flitlab::stimulus {
 /// With so many `attempts`, a port outlasts every fault that we inject.
 inline constexpr int kPatientAttempts = 100;
 
+/// At this `burst_rate`, seven 256B flits in eight are hit.
+inline constexpr double kHopelessBursts = 1e-3;
+
 /// What may go wrong on one link with no bug to blame, by its offers, channel and faults.
 struct Licence {
   bool may_drop = false;                ///< It may go down, which loses what is in flight.

@@ -76,7 +76,9 @@ class LinkPicker {
   }
 
   void pick_noise() {
-    if (dice_.chance(40)) {
+    if (flit256_ && draft_.shape == Shape::kDirect && draft_.constraints->mismatches && dice_.chance(8)) {
+      table_.set("burst_length", 128).set("burst_rate", kHopelessBursts);
+    } else if (dice_.chance(40)) {
       table_.set("ber", dice_.pick({"1e-7", "1e-6", "1e-5"}));
     } else {
       // A CRC of 16 bits lets one longer burst in 65,536 through, and no model is to blame for that.
