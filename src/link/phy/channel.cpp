@@ -1,5 +1,7 @@
 #include "link/phy/channel.h"
 
+#include <utility>
+
 #include "link/phy/medium.h"
 
 namespace flitlab::phy {
@@ -18,6 +20,8 @@ bool Channel::settled() const {
 }
 
 void Channel::handle_traffic_start() { medium_->handle_traffic_start(); }
+
+void Channel::set_jammer(Direction way, Jammer jammer) { medium_->line(way).set_jammer(std::move(jammer)); }
 
 bool Channel::awaits_hot_add() const { return medium_->awaits_hot_add(); }
 

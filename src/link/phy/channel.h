@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "link/phy/config.h"
+#include "link/phy/jammer.h"
 #include "link/phy/phy.h"
 #include "sim/scheduler.h"
 
@@ -29,6 +30,8 @@ class Channel {
   [[nodiscard]] const Medium& medium() const { return *medium_; }
   /// Faults that count from the start of the traffic begin to.
   void handle_traffic_start();
+  /// In place of any earlier one. An empty one takes it out.
+  void set_jammer(Direction way, Jammer jammer);
 
  private:
   std::unique_ptr<Medium> medium_;

@@ -74,6 +74,11 @@ void Line::strike(fault::Schedule::Entry& entry) {
   strikes_.push_back({&entry, first, first + fault.count - 1});
 }
 
+void Line::set_jammer(Jammer jammer) {
+  jammer_ = std::move(jammer);
+  refresh();
+}
+
 void Line::send(const Ltssm::Output& output) {
   const Instant arrives = output.since + medium_.flight();
   if (!in_flight_.empty() && in_flight_.back().arrives == arrives) in_flight_.pop_back();
@@ -197,6 +202,7 @@ void Line::disturb(FlitInFlight& flit) {
   const FlitInFlight sent = flit;
   count_flit();
   if (outcome.mode != Mode::kPcie) strike_protocol_id(flit.id);
+  if (jammer_) jammer_(flit.id, flit.flit);
   add_errors(flit.id, width);
   add_errors(flit.flit.payload, width);
   add_errors(flit.flit.crc, width);
@@ -249,9 +255,9 @@ void Line::count_flits(Instant at) {
 }
 
 void Line::allow_flits() {
-  const bool struck = std::ranges::any_of(strikes_, [this](const Strike& strike) {
-    return strikes_flits(strike.entry->fault) && flits_ < strike.last;
-  });
+  const bool struck = jammer_ != nullptr || std::ranges::any_of(strikes_, [this](const Strike& strike) {
+                        return strikes_flits(strike.entry->fault) && flits_ < strike.last;
+                      });
   flit_bits_ = 8 * (transmitter_.ltssm().outcome().flit == FlitFormat::k68 ? 68 : wire::kFlit256Bytes);
   allowed_ = struck ? 0
                     : std::min(std::min(flit_errors_.gap(), bursts_.gap()) / flit_bits_,

@@ -12,6 +12,7 @@
 #include "fault/schedule.h"
 #include "link/phy/bit_errors.h"
 #include "link/phy/burst_errors.h"
+#include "link/phy/jammer.h"
 #include "link/phy/trainer.h"
 #include "sim/scheduler.h"
 #include "wire/signal.h"
@@ -30,6 +31,7 @@ class Line {
   void refresh() { timer_.set(timer_.now()); }
   /// Begins a corrupt_set, drop_set or corrupt_protocol_id.
   void strike(fault::Schedule::Entry& entry);
+  void set_jammer(Jammer jammer);
 
  private:
   struct Run {
@@ -74,6 +76,7 @@ class Line {
   wire::Signal delivered_;
   wire::OrderedSet reported_{};  // What the event stream believes is arriving on the first lane.
   std::vector<Strike> strikes_;
+  Jammer jammer_;
 
   std::optional<fault::Subject> subject_;
   std::uint64_t sets_ = 0;  // Begun so far, so also the number of the present one.

@@ -28,6 +28,7 @@ class Medium {
   void fire_faults();
   void count_almp(Direction way, std::uint32_t word);
   void handle_traffic_start();
+  [[nodiscard]] Line& line(Direction way) { return lines_[raw(way)]; }
 
   [[nodiscard]] const Trainer& dsp() const { return dsp_; }
   [[nodiscard]] const Trainer& usp() const { return usp_; }
