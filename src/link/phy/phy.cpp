@@ -45,7 +45,10 @@ bool Phy::settled() const { return trainer_->settled(); }
 std::uint64_t Phy::recoveries() const { return trainer_->recoveries(); }
 
 std::uint32_t Phy::read(regs::PortRegister which) const {
-  return trainer_->registers().read(which, trainer_->ltssm());
+  std::uint32_t value = trainer_->registers().read(which, trainer_->ltssm());
+  // It follows L0p (PCIe 6.2 §7.5.3.8).
+  if (which == regs::PortRegister::kLinkControlStatus && in_l0()) kNegotiatedWidth.set(value, active_width());
+  return value;
 }
 
 void Phy::write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask) {

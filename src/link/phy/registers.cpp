@@ -23,7 +23,6 @@ constexpr Field kRetrainLink{"Retrain Link", 5, 1};
 constexpr Field kCommonClock{"Common Clock Configuration", 6, 1};
 constexpr Field kFlitModeDisable{"Flit Mode Disable", 13, 1};
 constexpr Field kCurrentSpeed{"Current Link Speed", 16, 4};
-constexpr Field kNegotiatedWidth{"Negotiated Link Width", 20, 6};
 constexpr Field kLinkTraining{"Link Training", 27, 1};
 constexpr Field kSlotClock{"Slot Clock Configuration", 28, 1};
 constexpr Field kBandwidthManagement{"Link Bandwidth Management Status", 30, 1};

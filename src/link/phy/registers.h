@@ -13,6 +13,7 @@ namespace flitlab::phy {
 // In Link Control and in Link Control 2 (PCIe 6.2 §7.5.3.7, §7.5.3.19). A fault plan writes these too.
 inline constexpr Field kLinkDisable{"Link Disable", 4, 1};
 inline constexpr Field kTargetSpeed{"Target Link Speed", 0, 4};
+inline constexpr Field kNegotiatedWidth{"Negotiated Link Width", 20, 6};  ///< In Link Status.
 constexpr unsigned speed_code(Rate rate) { return raw(rate) + 1U; }
 
 /// The registers that steer training and report it. They start as firmware would leave them for the offer.
