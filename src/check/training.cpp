@@ -62,6 +62,7 @@ Training::Step Training::handle_signal(Direction way, const wire::Signal& signal
     return Step::kNone;  // SKP, EIEOS and SDS interrupt nothing.
   }
 
+  const bool keeps_rate = rate(way).value_or(signal.rate) == signal.rate;
   if (next != port.phase) judge_change(way, next);
   if (next != Phase::kIdle) {
     judge_rate(way, signal.rate);
@@ -74,6 +75,8 @@ Training::Step Training::handle_signal(Direction way, const wire::Signal& signal
   const Step step = enter(port, next, findings_.now());
   if (set && set->ts2()) port.limit = (set->modified ? kShortestTs2Timeout : kLongestTs2Timeout) * 3 / 2;
   if (set && next == Phase::kPadTs2) port.advertised = set->top_rate;
+  // L1 ends at the rate at which it began. This electrical idle was Recovery.Speed.
+  if (step == Step::kRecovery && !keeps_rate) return Step::kNone;
   return sleeps ? Step::kSleep : step;
 }
 

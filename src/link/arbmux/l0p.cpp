@@ -57,8 +57,9 @@ bool L0p::handle_almp(const wire::L0pAlmp& almp, Instant now) {
   if (almp.request) {
     const bool accepted = accepts(almp);
     owed_ = Pending{{.width = accepted ? almp.width : wire::L0pAlmp::kNak}};
-    // Who narrowed the link with priority is the one to widen it again.
-    if (accepted) content_ = almp.priority;
+    // Who narrowed the link with priority is the one to widen it again. And a port's own priority is a
+    // ceiling: to ask for it after granting less would have the two ends undo each other for ever.
+    if (accepted) content_ = almp.priority || (aggregate().priority && almp.width <= aggregate().width);
     return true;
   }
   if (!asked_) return false;

@@ -115,6 +115,15 @@ TEST(L0p, AWidthNotReachedIn24MillisecondsMeansRecovery) {
   EXPECT_EQ(pair.take_log(), (Log{"DP asks for Recovery", "Recovery"}));
 }
 
+TEST(L0p, APriorityWishIsACeilingAndNoReasonToWiden) {
+  ArbMuxPair pair = link256();
+  pair.request(kDp, Wish{16, true});
+  pair.request(kUp, Wish{4});
+  EXPECT_EQ(pair.settle(), (Log{"UP > L0p Request{x4}", "DP > L0p ACK{x4}"}));
+  reach(pair, 4);
+  EXPECT_EQ(pair.settle(), Log{});
+}
+
 TEST(L0p, AnUnansweredRequestTimesOut) {
   ArbMuxPair pair = link256();
   pair.request(kDp, Wish{4});
