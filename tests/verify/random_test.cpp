@@ -130,6 +130,22 @@ TEST(VerifyRandom, OnlyAFaultThatTakesALinkDownExcusesLostRequests) {
   EXPECT_EQ(failed_check("ber = 0.1\n"), "link-down");
 }
 
+// The Upstream Port falls back from 64 GT/s before its data stream has ended, which the checker took for L1.
+TEST(VerifyRandom, RecoverySpeedStraightAfterDataIsNoSleep) {
+  const Trial trial = run_trial(R"(
+host.cpu = {}
+device.mem = {}
+link.l = { between = ["cpu", "mem"], flit = "256b", rate = 64, width = 4, equalization = "none", delay = "100ns", clock_crossing = "3ns", retimers = [{}] }
+region.r = { host = "cpu", targets = ["mem"] }
+fault.a = { kind = "corrupt_set", from = "traffic", way = "down", count = 1000000 }
+fault.b = { kind = "silence", from = "traffic", at = "2000564400000fs", lasts = "20us" }
+fault.c = { kind = "link_disable", from = "traffic", at = "4001528ns", lasts = "100ms" }
+)",
+                                coverage::all_bins());
+  EXPECT_THAT(trial.hits, testing::Contains("ltssm/256b/Recovery.RcvrCfg -> Recovery.Speed"));
+  EXPECT_EQ(trial.finding.value_or(Finding{}).message, "");
+}
+
 TEST(VerifyRandom, OutcomeIsPredictedFromTheOffers) {
   const auto predicted = [](std::string_view keys) {
     return predict(

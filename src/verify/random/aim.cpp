@@ -73,6 +73,12 @@ bool is_idle(const Moment& moment) {
          moment.state == events::LtssmState::kRecoveryIdle;
 }
 
+bool enters_l2(const Moment& moment) {
+  const std::optional<wire::Almp> almp = wire::decode_almp(moment.almp);
+  return moment.state == events::LtssmState::kL2Idle ||
+         (almp && almp->kind == wire::Almp::Kind::kStatus && almp->state == wire::VlsmState::kL2);
+}
+
 std::string_view way_key(Direction way) { return way == Direction::kDown ? "down" : "up"; }
 
 }  // namespace
@@ -108,7 +114,7 @@ std::optional<Moment> Aimer::pick_moment(const Trial& last, Kind kind) {
   if (started && !strikes_almp(kind) && (strikes_data(kind) || dice_.chance(strikes_lanes(kind) ? 5 : 35))) {
     const std::size_t link = dice_.below(last.description.links.size());
     const Direction way = dice_.pick({Direction::kDown, Direction::kUp});
-    const Duration longest = dice_.pick({300ns, 3000ns});
+    const Duration longest = dice_.pick({300ns, 3000ns, 3000ns});
     return Moment{std::max(from, last.traffic_start) + longest * dice_.below(100) / 100, link, way};
   }
   // The rarest states follow hard on a fault.
@@ -130,7 +136,13 @@ std::optional<Moment> Aimer::pick_moment(const Trial& last, Kind kind) {
     if (--wanted == 0) break;
   }
   if (alike.empty() || strikes_data(kind)) return std::nullopt;
-  return dice_.among(dice_.among(alike).second);
+  // Rows 3, 8 and 16 of Table 5-4 all begin with the loss of a Status{L2}, and L2 is seldom reached.
+  const auto in_l2 =
+      std::ranges::find_if(alike, [](const auto& entry) { return enters_l2(entry.second.back()); });
+  const std::vector<Moment> moments =
+      in_l2 != alike.end() && dice_.chance(60) ? in_l2->second : dice_.among(alike).second;
+  // The last is at the top rate.
+  return strikes_lanes(kind) && dice_.chance(35) ? moments.back() : dice_.among(moments);
 }
 
 /// A time that counts from the traffic still means something when the scenario is shrunk.

@@ -51,9 +51,11 @@ void note_finding(Notebook& notebook, const Finding& finding) {
   notebook.write(kMessage + finding.message);
 }
 
-/// Two crashes are alike if their last words are.
+/// Two crashes are alike if their last words are. A failure that `flitlab run` shows must still show when
+/// shrunk.
 std::string kind_of(const Finding& finding) {
-  return finding.check == "crash" ? finding.message.substr(0, finding.message.find('\n')) : finding.check;
+  if (finding.check == "crash") return finding.message.substr(0, finding.message.find('\n'));
+  return finding.message.starts_with(kLate) ? std::string{kLate} + finding.check : finding.check;
 }
 
 class Runner {

@@ -39,7 +39,7 @@ void allow(Licence& licence, std::span<const Rule* const> rules) {
 /// A wrong ALMP that no check can notice. The standard does not claim to survive that.
 void allow_confusion(Licence& licence) {
   allow(licence, rules::kArbMuxRules);
-  licence.may_drop = licence.may_stay_down = true;
+  licence.may_drop = licence.may_stay_down = licence.may_spoil = true;
 }
 
 void allow_for(Licence& licence, const fault::Fault& fault, bool flit256) {
@@ -95,9 +95,11 @@ Licence licence_of(const Link& link) {
   const phy::ChannelConfig& channel = link.channel;
   const bool reversible = link.dsp.offer.lane_reversal || link.usp.offer.lane_reversal;
   const bool impaired = channel.dead_lanes != 0 || channel.max_rate < top_rate(link) ||
-                        channel.burst_rate >= kHopelessBursts ||
+
                         (channel.reversed && (!reversible || link.dsp.offer.width != link.usp.offer.width));
   if (impaired || !predict(link)) licence.may_drop = licence.may_stay_down = licence.may_degrade = true;
+  // An ALMP may then take longer than the watchdog waits.
+  if (channel.burst_rate >= kHopelessBursts) allow_confusion(licence);
   // The Sequence Number Handshake must end within 256 flits, which at x16 and 32 GT/s is a microsecond.
   if (coverage::offers_flit_mode(link) && channel.delay > std::chrono::nanoseconds{400})
     licence.may_drop = licence.may_stay_down = true;

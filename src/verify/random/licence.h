@@ -20,7 +20,7 @@ struct Licence {
   bool may_drop = false;                ///< It may go down, which loses what is in flight.
   bool may_stay_down = false;           ///< Or never come up.
   bool may_degrade = false;             ///< It may come up with less than predict() says.
-  bool may_spoil = false;               ///< Requests may end in poison or an error.
+  bool may_spoil = false;               ///< Requests may fail although it stays up.
   std::vector<std::string_view> rules;  ///< That a port may see broken.
 };
 

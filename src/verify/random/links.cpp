@@ -77,7 +77,7 @@ class LinkPicker {
 
   void pick_noise() {
     if (flit256_ && draft_.shape == Shape::kDirect && draft_.constraints->mismatches && dice_.chance(8)) {
-      table_.set("burst_length", 128).set("burst_rate", kHopelessBursts);
+      table_.set("burst_length", 128).set("burst_rate", kHopelessBursts * dice_.pick({1, 4, 4}));
     } else if (dice_.chance(40)) {
       table_.set("ber", dice_.pick({"1e-7", "1e-6", "1e-5"}));
     } else {

@@ -78,16 +78,23 @@ Trial run_trial(const std::string& scenario, const coverage::Bins& bins) {
   };
   work_until_quiet(&Simulation::advance);
   // A run ends early if no traffic can start. The faults then still have to end, and the links to recover.
+  const auto verdict = [&] {
+    fabric::Results results = simulation.results();
+    results.finished = trial.slices < kMostSlices;
+    return judge(trial.description, results, lost);
+  };
+  const std::optional<Finding> at_end = verdict();
   if (!busy && std::ranges::none_of(trial.description.links, is_noisy)) work_until_quiet(&Simulation::settle);
   checkers.finish();
   trial.hits = monitor.finish();
   for (const traffic::Stats& stats : simulation.system().stats) {
     if (stats.expected > 0) trial.traffic_start = std::min(trial.traffic_start, stats.first_request);
   }
-  fabric::Results results = simulation.results();
-  results.finished = trial.slices < kMostSlices;
-  trial.finding = judge(trial.description, results, lost);
-  if (trial.finding) return trial;
+  trial.finding = verdict();
+  if (trial.finding) {
+    if (!at_end || at_end->check != trial.finding->check) trial.finding->message.insert(0, kLate);
+    return trial;
+  }
   if (std::string hit = impossible_hit(bins, trial.hits); !hit.empty())
     trial.finding = {"unreachable-bin", std::move(hit)};
   return trial;

@@ -41,6 +41,8 @@ struct Trial {
 
 Trial run_trial(const std::string& scenario, const coverage::Bins& bins);
 
+/// How a message begins if `flitlab run` ends too soon to show it.
+inline constexpr std::string_view kLate = "after the traffic had ended: ";
 /// The check that fails for text that is no scenario.
 inline constexpr std::string_view kBadScenario = "bad-scenario";
 
