@@ -79,6 +79,12 @@ bool enters_l2(const Moment& moment) {
          (almp && almp->kind == wire::Almp::Kind::kStatus && almp->state == wire::VlsmState::kL2);
 }
 
+bool wakes_from_below(const Moment& moment) {
+  const std::optional<wire::Almp> almp = wire::decode_almp(moment.almp);
+  return moment.way == Direction::kUp && almp && almp->kind == wire::Almp::Kind::kRequest &&
+         almp->state == wire::VlsmState::kActive;
+}
+
 std::string_view way_key(Direction way) { return way == Direction::kDown ? "down" : "up"; }
 
 }  // namespace
@@ -137,8 +143,10 @@ std::optional<Moment> Aimer::pick_moment(const Trial& last, Kind kind) {
   }
   if (alike.empty() || strikes_data(kind)) return std::nullopt;
   // Rows 3, 8 and 16 of Table 5-4 all begin with the loss of a Status{L2}, and L2 is seldom reached.
+  // Rows 3 and 16 then need the loss of the Request{Active} that follows.
+  const auto wanted_next = last_ && enters_l2(*last_) && strikes_almp(kind) ? wakes_from_below : enters_l2;
   const auto in_l2 =
-      std::ranges::find_if(alike, [](const auto& entry) { return enters_l2(entry.second.back()); });
+      std::ranges::find_if(alike, [&](const auto& entry) { return wanted_next(entry.second.back()); });
   const std::vector<Moment> moments =
       in_l2 != alike.end() && dice_.chance(60) ? in_l2->second : dice_.among(alike).second;
   // The last is at the top rate.

@@ -51,7 +51,8 @@ void allow_for(Licence& licence, const fault::Fault& fault, bool flit256) {
     case kRequest:
       // Every way out of L2, LinkReset, LinkDisable and LinkError leads through Detect.
       licence.may_drop |= fault.state >= VlsmState::kL2 && fault.state != VlsmState::kRetrain;
-      licence.may_stay_down |= fault.state == VlsmState::kLinkDisable;
+      // Nothing withdraws this one. A link that is in L2 stays there, and carries as little.
+      if (fault.state == VlsmState::kLinkDisable) licence.may_stay_down = licence.may_spoil = true;
       break;
     case kCorruptAlmp:
     case kDropAlmp:
