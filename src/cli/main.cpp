@@ -16,10 +16,10 @@ void declare(CLI::App& app, const Argument& argument) {
   } else if (std::string* const* text = std::get_if<std::string*>(&argument.target)) {
     option = app.add_option(argument.name, **text, argument.help);
   } else {
-    // One value for each use, so that a scenario may follow it.
+    // An option takes one value for each use, so that a scenario may follow it.
     option =
         app.add_option(argument.name, *std::get<std::vector<std::string>*>(argument.target), argument.help)
-            ->allow_extra_args(false);
+            ->allow_extra_args(!argument.name.starts_with('-'));
   }
   option->type_name(argument.value_name)->required(argument.required);
 }

@@ -47,7 +47,7 @@ Command explore_command() {
 Command verify_command() {
   return {.name = "verify",
           .help = "Check the model itself",
-          .subcommands = {verify_random_command(), explore_command()}};
+          .subcommands = {verify_random_command(), explore_command(), verify_compliance_command()}};
 }
 
 }  // namespace flitlab::cli
