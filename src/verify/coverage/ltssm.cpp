@@ -66,11 +66,6 @@ std::string way_out_name(std::string_view cause) {
 }
 std::string gave_up_name() { return bin_name("ltssm", Flits::kAny, "the last attempt fails"); }
 
-std::string_view why_no_arc68(LtssmState from, LtssmState to) {
-  if (from != LtssmState::kRecoverySpeed || to != LtssmState::kDetectQuiet) return {};
-  return "a partner sends sets to a silent port for 48 ms only while it equalizes at 64 GT/s";
-}
-
 class LtssmWatcher final : public Watcher {
  public:
   LtssmWatcher(fabric::System& system, Hits& hits) : Watcher{system, hits} {
@@ -94,7 +89,7 @@ class LtssmWatcher final : public Watcher {
 void list_ltssm(Bins& bins) {
   for (const auto& [from, exits] : kExits) {
     for (const std::optional<LtssmState>& to : exits) {
-      if (to) bins.push_back({arc_name(Flits::k68, from, *to), why_no_arc68(from, *to)});
+      if (to) bins.push_back({arc_name(Flits::k68, from, *to)});
       if (to && knows_flit_mode(from)) bins.push_back({arc_name(Flits::k256, from, *to)});
     }
   }

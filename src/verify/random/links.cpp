@@ -57,7 +57,8 @@ class LinkPicker {
   }
 
   void pick_arbmux() {
-    table_.quote("watchdog", dice_.pick({"10us", "100us"}));
+    // A 256B Request that is repeated too soon is answered twice, and a few Recoveries take 20 us.
+    table_.quote("watchdog", dice_.pick({flit256_ ? "50us" : "10us", "100us"}));
     if (flit256_) {
       table_.set("recover_on_unexpected_almp", dice_.chance(30));
       return;
