@@ -23,7 +23,7 @@ struct Mld : ::testing::Test {
     return bench;
   }
   void post_reads(unsigned ld, std::uint16_t count) {
-    for (std::uint16_t tag = 0; tag < count; ++tag) as(ld).post(wire::mem_rd(Hpa{64U * tag}, tag));
+    for (std::uint16_t tag = 0; tag < count; ++tag) as(ld).post(wire::mem_rd(Hpa{kLineBytes * tag}, tag));
   }
   [[nodiscard]] std::ptrdiff_t responses(unsigned ld, std::optional<DevLoad> load = {}) const {
     return std::ranges::count_if(bench.responses, [&](const wire::Message& response) {
@@ -157,7 +157,7 @@ TEST_F(Mld, ALimitedBacklogHoldsUpNobodyAndGoesWithTheLimit) {
 
 TEST_F(Mld, WritesThatWaitAtAResetNeverLand) {
   as(kFm).output(0x5404, cci::QosControl{.req_cmp_basis = 1});
-  for (std::uint16_t tag = 0; tag < 50; ++tag) as(1).post(wire::mem_wr(Hpa{64U * tag}, tag, kSecret));
+  for (std::uint16_t tag = 0; tag < 50; ++tag) as(1).post(wire::mem_wr(Hpa{kLineBytes * tag}, tag, kSecret));
   bench.run_for(1us);
   as(kFm).config_write(0x248 + 0x0C, 0b10);
   as(1).enable();

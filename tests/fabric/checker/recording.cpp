@@ -48,7 +48,8 @@ CheckedRun run_checked(const std::string& scenario, const std::vector<std::strin
 std::vector<std::string> CheckedRun::findings() const {
   std::vector<std::string> found;
   for (const auto& [rule, where, message] : results.violations) {
-    if (message.find("the checker faults") != std::string::npos) found.push_back(rule + ": " + message);
+    if (message.find("the checker faults") != std::string::npos)
+      found.push_back(fmt::format("{}: {}", rule, message));
   }
   return found;
 }

@@ -124,7 +124,7 @@ class Rack {
   }
 };
 
-MATCHER(IsOk, "") {
+MATCHER(IsOk, "") {  // NOLINT(readability-identifier-naming): as GoogleMock names its own.
   *result_listener << ::testing::PrintToString(arg.problems);
   for (const auto& violation : arg.violations) *result_listener << ' ' << violation.message;
   for (const auto& traffic : arg.traffic)

@@ -248,7 +248,7 @@ TEST(FmApi, TheManagersMailboxTakesItAndAHostsDoesNot) {
 /// One that is likely to be taken, and to race with others.
 cci::Message hasty_order(Random& random) {
   const auto below = [&](std::uint64_t bound) { return static_cast<std::uint8_t>(random.below(bound)); };
-  const auto order = [](const cci::Command& command, auto input) {
+  const auto order = [](const cci::Command& command, const auto& input) {
     return cci::Message{.opcode = command.opcode, .payload = wire::pack(input)};
   };
   const cci::MrdBatch batch{

@@ -171,8 +171,7 @@ class StateFile : public ::testing::Test {
  protected:
   void TearDown() override { fs::remove_all(directory); }
 
-  Expected<fabric::Description> attach(
-      const Settings& settings = {}) const {  // NOLINT(modernize-use-nodiscard)
+  [[nodiscard]] Expected<fabric::Description> attach(const Settings& settings = {}) const {
     fabric::Description description = Managed::described(settings);
     return formats::attach_state_files(directory, description).map([&] { return description; });
   }
@@ -265,8 +264,9 @@ TEST_F(StateFile, AKillDuringASaveLeavesTheOldStateOrTheNew) {
   ASSERT_TRUE(save(states[0]));
   for (unsigned round = 0; round < 20; ++round) {
     const pid_t saver = fork();
-    for (std::size_t turn = 1; saver == 0; ++turn) {
-      if (!save(states[turn % 2])) _exit(1);
+    if (saver == 0) {
+      for (std::size_t turn = 1; save(states[turn % 2]);) ++turn;
+      _exit(1);
     }
     usleep(700 * round);
     kill(saver, SIGKILL);

@@ -85,14 +85,13 @@ Log ArbMuxPair::settle() {
 }
 
 void ArbMuxPair::note(End end, const std::optional<arbmux::ArbMux::Incident>& incident) {
-  using Kind = events::VlsmStep::Kind;
   for (const events::VlsmStep& step : std::exchange(ends_[end].steps(), {})) {
     const std::string who =
         fmt::format("{}{}", kNames[end], step.vlsm == wire::VlsmId::kIo ? "" : " cachemem");
-    if (step.kind == Kind::kTransition) {
+    if (step.kind == events::VlsmStep::Kind::kTransition) {
       log_.push_back(fmt::format("{} is {}", who, name(step.to)));
       transition_rows.insert(step.row);
-    } else if (step.kind == Kind::kResolution) {
+    } else if (step.kind == events::VlsmStep::Kind::kResolution) {
       log_.push_back(fmt::format("{} row {}", who, step.row));
       resolution_rows.insert(step.row);
     } else {
