@@ -44,7 +44,6 @@ Command dump_config_command();
 Command serve_command();
 Command fm_command();
 Command verify_command();
-Command verify_compliance_command();
 Command cci_commands_command();
 Command keys_command();
 Command rules_command();

@@ -5,5 +5,6 @@
 namespace flitlab::cli {
 
 Command verify_random_command();
+Command verify_compliance_command();
 
 }  // namespace flitlab::cli

@@ -3,7 +3,7 @@
 #include <memory>
 #include <system_error>
 
-#include "cli/command.h"
+#include "cli/verify.h"
 #include "verify/compliance/report.h"
 
 namespace flitlab::cli {

@@ -6,6 +6,7 @@
 
 #include "fabric/cache_traffic.h"
 #include "formats/scenario/cache_keys.h"
+#include "formats/scenario/directory.h"
 
 namespace flitlab::formats::scenario {
 namespace {

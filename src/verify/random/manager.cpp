@@ -18,7 +18,7 @@ class StepPicker {
         remap();
       } else if (kind < 7 && draft_.shape == Shape::kPool) {
         dice_.chance(60) ? move_spare() : share_bandwidth();
-      } else if (kind == 7 && may_reset()) {
+      } else if (kind == 7) {
         step("reset", ", keep_links = true");
       } else {
         step(dice_.pick({"identify", "ports", "vcs", "health", "events", "list_mrds"}));
@@ -31,12 +31,6 @@ class StepPicker {
   void step(std::string_view operation, std::string_view keys = {}) {
     steps_.push_back(
         fmt::format(R"({{ operation = "{}", after = "{}ns"{} }})", operation, dice_.below(5000), keys));
-  }
-
-  /// An upper switch that is Ready holds back the CXL.cache requests that a lower one would have to drain.
-  [[nodiscard]] bool may_reset() const {
-    return draft_.shape != Shape::kCascade ||
-           std::ranges::all_of(draft_.targets, [](const Draft::Target& target) { return target.type == 3; });
   }
 
   /// To a page that nothing else leads to, so that a stale translation shows as wrong data.
