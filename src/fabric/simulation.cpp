@@ -22,6 +22,16 @@ constexpr Duration kGrace = std::chrono::microseconds{20};
 /// takes to go through every retry and give up.
 constexpr std::uint64_t kPatiencePerLink = 4'000'000;
 
+/// Fires one event and, given a source, goes on until that is done or `most` have fired. Nearly all of a run
+/// is spent here. It tells how many there were.
+std::uint64_t step_until_done(sim::Scheduler& scheduler, const traffic::Stats* source, std::uint64_t most) {
+  std::uint64_t events = 0;
+  while (scheduler.step()) {
+    if (++events == most || source == nullptr || source->done() || scheduler.next() >= kEndOfTime) break;
+  }
+  return events;
+}
+
 }  // namespace
 
 Simulation::Simulation(Description description, Phase last)
@@ -47,7 +57,10 @@ bool Simulation::advance() {
     if (is_over(phase_) || (phase_ == Phase::kTraining && scheduler.next() == kNever)) {
       next_phase();
     } else if (scheduler.next() < kEndOfTime) {
-      scheduler.step();
+      const bool awaits_source = phase_ == Phase::kTraffic && awaited_ < system_->stats.size();
+      i += step_until_done(scheduler, awaits_source ? &system_->stats[awaited_] : nullptr,
+                           kEventsPerSlice - i) -
+           1;
     } else {
       give_up(scheduler.next() == kNever ? "The run can make no progress"
                                          : "The run reached the limit of simulated time");

@@ -72,7 +72,8 @@ TEST(ResultsJson, HasTheFieldsOfFormatOneInTheOrderOfTheScenario) {
                "read_latency_ns": {"mean": 1.0, "p50": 2.0, "p99": 3.0, "p999": 4.0, "max": 5.0},
                "write_latency_ns": {"mean": 0.0, "p50": 0.0, "p99": 0.0, "p999": 0.0, "max": 0.0}}},
     "devices": {"mem0": {"reads": 2000, "writes": 0}},
-    "hosts": {}, "switches": {"sw": {"mem": {"tlb": {"hits": 3, "miss_rate": 0.25}}}}, "deviations": [],
+    "hosts": {}, "switches": {"sw": {"mem": {"tlb": {"hits": 3, "miss_rate": 0.25}}}}, "managers": {},
+    "deviations": [],
     "violations": [{"rule": "a.rule", "where": "up", "message": "too many"}],
     "problems": ["a queue waits"]})")
                                                         .dump(1));
