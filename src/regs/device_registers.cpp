@@ -55,7 +55,7 @@ std::uint32_t DeviceRegisters::read_array(unsigned offset) const {
   constexpr std::uint32_t kVersion1 = 1U << 16U;
   using Row = std::array<std::uint32_t, 4>;
   const unsigned count = kDeviceCapabilities.size() - (has_memory_ ? 0 : 1);
-  const unsigned row = offset / sizeof(Row);
+  const auto row = static_cast<unsigned>(offset / sizeof(Row));
   const unsigned dword = offset % sizeof(Row) / 4;
   if (row == 0) return Row{kVersion1, count}[dword];
   if (row > count) return 0;
