@@ -113,6 +113,25 @@ std::optional<std::string> Aimer::next(const Trial& last) {
   return std::nullopt;
 }
 
+/// The first `wanted` that a fault of that kind could strike, after the last one.
+Aimer::Alike Aimer::sort_moments(const Trial& last, Kind kind, std::size_t wanted, bool again) const {
+  const Instant from = last_ ? last_->at + Duration{1} : Instant{};
+  const Instant until =
+      last.traffic_start != kNever ? last.traffic_start + probe_ / 2 : Instant{} + probe_ / 2;
+  Alike alike;
+  for (const Moment& moment : last.moments) {
+    const bool of_lanes = moment.state.has_value();
+    // A higher layer has nothing to say until the link is up.
+    const bool early = !last_ && moment.at < last.traffic_start;
+    if (moment.at < from || moment.at > until || (strikes_almp(kind) && of_lanes)) continue;
+    if (strikes_lanes(kind) ? !of_lanes : of_lanes && early) continue;
+    if (again && !is_idle(moment)) continue;
+    alike[{moment.way, moment.state, moment.almp}].push_back(moment);
+    if (--wanted == 0) break;
+  }
+  return alike;
+}
+
 /// Each state and each ALMP is as likely as any other, however often it came.
 std::optional<Moment> Aimer::pick_moment(const Trial& last, Kind kind) {
   const bool started = last.traffic_start != kNever;
@@ -124,23 +143,11 @@ std::optional<Moment> Aimer::pick_moment(const Trial& last, Kind kind) {
     return Moment{std::max(from, last.traffic_start) + longest * dice_.below(100) / 100, link, way};
   }
   // The rarest states follow hard on a fault.
-  std::size_t wanted =
+  const std::size_t wanted =
       last_ && dice_.chance(strikes_lanes(kind) ? 40 : 75) ? dice_.pick({4U, 10U, 24U}) : last.moments.size();
   // An Idle state leaves for Detect only when it fails for the second time.
   const bool again = last_ && is_idle(*last_) && strikes_lanes(kind) && dice_.chance(75);
-  const Instant until = started ? last.traffic_start + probe_ / 2 : Instant{} + probe_ / 2;
-  std::map<std::tuple<Direction, std::optional<events::LtssmState>, std::uint32_t>, std::vector<Moment>>
-      alike;
-  for (const Moment& moment : last.moments) {
-    const bool of_lanes = moment.state.has_value();
-    // A higher layer has nothing to say until the link is up.
-    const bool early = !last_ && moment.at < last.traffic_start;
-    if (moment.at < from || moment.at > until || (strikes_almp(kind) && of_lanes)) continue;
-    if (strikes_lanes(kind) ? !of_lanes : of_lanes && early) continue;
-    if (again && !is_idle(moment)) continue;
-    alike[{moment.way, moment.state, moment.almp}].push_back(moment);
-    if (--wanted == 0) break;
-  }
+  const Alike alike = sort_moments(last, kind, wanted, again);
   if (alike.empty() || strikes_data(kind)) return std::nullopt;
   // Rows 3, 8 and 16 of Table 5-4 all begin with the loss of a Status{L2}, and L2 is seldom reached.
   // Rows 3 and 16 then need the loss of the Request{Active} that follows.

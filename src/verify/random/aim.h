@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "verify/random/dice.h"
@@ -27,15 +29,19 @@ class Aimer {
  private:
   /// What one fault is being written from.
   struct Shot {
-    fault::Kind kind;
+    fault::Kind kind{};
     Moment moment;
-    const Trial* trial;
+    const Trial* trial = nullptr;
 
     [[nodiscard]] const fabric::Description::Link& link() const {
       return trial->description.links[moment.link];
     }
   };
 
+  /// By direction, and by state or ALMP.
+  using Alike =
+      std::map<std::tuple<Direction, std::optional<events::LtssmState>, std::uint32_t>, std::vector<Moment>>;
+  [[nodiscard]] Alike sort_moments(const Trial& last, fault::Kind kind, std::size_t wanted, bool again) const;
   std::optional<Moment> pick_moment(const Trial& last, fault::Kind kind);
   Table begin(const Shot& shot, Instant at);
   std::string write(const Shot& shot);

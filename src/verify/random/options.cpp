@@ -99,13 +99,12 @@ Constraints constraints_of(const Options& options, Reader& read) {
 Expected<Campaign> campaign_of(const Options& options) {
   Reader read;
   const unsigned cores = std::clamp(std::thread::hardware_concurrency(), 1U, kMostJobs);
-  const Campaign campaign{
-      .first_seed = read.number("--seed", options.seed, 1, 0, kMostSeed),
-      .runs = read.number("--runs", options.runs, Campaign::kDefaultRuns, 0, kMostRuns),
-      .jobs = static_cast<unsigned>(read.number("--jobs", options.jobs, cores, 1, kMostJobs)),
-      .most_failures = options.fail_fast ? 1 : Campaign::kMostFailures,
-      .shrink = !options.no_shrink,
-      .constraints = constraints_of(options, read)};
+  Campaign campaign{.first_seed = read.number("--seed", options.seed, 1, 0, kMostSeed),
+                    .runs = read.number("--runs", options.runs, Campaign::kDefaultRuns, 0, kMostRuns),
+                    .jobs = static_cast<unsigned>(read.number("--jobs", options.jobs, cores, 1, kMostJobs)),
+                    .most_failures = options.fail_fast ? 1 : Campaign::kMostFailures,
+                    .shrink = !options.no_shrink,
+                    .constraints = constraints_of(options, read)};
   if (const std::optional<Error>& error = read.error()) return tl::unexpected{*error};
   return campaign;
 }

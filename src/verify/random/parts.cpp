@@ -7,13 +7,8 @@ namespace {
 
 class PartPicker {
  public:
-  explicit PartPicker(Draft& draft) : draft_{draft}, dice_{draft.dice} {
-    const std::vector<std::string_view>& formats = draft.constraints->formats;
-    // The two 256B formats share one half, since they share their bins.
-    format_ =
-        formats.front() == kFormatNames.front() && dice_.chance(33) ? formats.front() : dice_.among(formats);
-    mixed_ = dice_.chance(25);
-  }
+  explicit PartPicker(Draft& draft)
+      : draft_{draft}, dice_{draft.dice}, format_{pick_format(draft)}, mixed_{dice_.chance(25)} {}
 
   void pick() {
     Table& cpu = add_host("cpu");
@@ -34,6 +29,13 @@ class PartPicker {
   }
 
  private:
+  /// The two 256B formats share one half, since they share their bins.
+  static std::string_view pick_format(Draft& draft) {
+    const std::vector<std::string_view>& formats = draft.constraints->formats;
+    return formats.front() == kFormatNames.front() && draft.dice.chance(33) ? formats.front()
+                                                                            : draft.dice.among(formats);
+  }
+
   std::string_view join(const std::string& upper, const std::string& lower) {
     draft_.links.push_back({upper, lower, mixed_ ? dice_.among(draft_.constraints->formats) : format_});
     return draft_.links.back().format;
@@ -104,7 +106,7 @@ class PartPicker {
   Draft& draft_;
   Dice& dice_;
   std::string_view format_;
-  bool mixed_ = false;
+  bool mixed_;
   bool one_cache_ = false;
   unsigned caches_ = 0;
 };

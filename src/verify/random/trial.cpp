@@ -72,9 +72,10 @@ Trial run_trial(const std::string& scenario, const coverage::Bins& bins) {
 
   bool busy = true;
   const auto work_until_quiet = [&](bool (Simulation::*step)()) {
-    do busy = (simulation.*step)();
+    busy = (simulation.*step)();
     while (busy && ++trial.slices < kMostSlices &&
-           std::ranges::none_of(simulation.system().links, has_given_up));
+           std::ranges::none_of(simulation.system().links, has_given_up))
+      busy = (simulation.*step)();
   };
   work_until_quiet(&Simulation::advance);
   // A run ends early if no traffic can start. The faults then still have to end, and the links to recover.
