@@ -56,8 +56,9 @@ Training::Step Training::handle_signal(Direction way, const wire::Signal& signal
   const auto set = leading_set(signal);
   Phase next = signal.kind == SignalKind::kDataStream ? Phase::kData : Phase::kIdle;
   if (set) {
-    const bool pad = set->link == wire::kPad;
-    next = set->ts1() ? (pad ? Phase::kPadTs1 : Phase::kTs1) : (pad ? Phase::kPadTs2 : Phase::kTs2);
+    const Phase padded = set->ts1() ? Phase::kPadTs1 : Phase::kPadTs2;
+    const Phase numbered = set->ts1() ? Phase::kTs1 : Phase::kTs2;
+    next = set->link == wire::kPad ? padded : numbered;
   } else if (port.sends_sets && !is_eios(signal)) {
     return Step::kNone;  // SKP, EIEOS and SDS interrupt nothing.
   }

@@ -71,8 +71,8 @@ bool VcsPorts::is_linked(std::size_t port) const {
 
 /// An MLD's link stays up through the reset of one logical device, so its vPPB shows the loss in its place.
 bool VcsPorts::is_present(std::size_t port) const {
-  return is_linked(port) && is_occupied(port) && is_enabled(port) &&
-         !(views_[port].in_reset && bindings_[port].mld != nullptr);
+  const bool ld_in_reset = views_[port].in_reset && bindings_[port].mld != nullptr;
+  return is_linked(port) && is_occupied(port) && is_enabled(port) && !ld_in_reset;
 }
 
 void VcsPorts::bind(std::size_t vppb, std::size_t index, std::optional<unsigned> ld) {
