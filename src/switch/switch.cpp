@@ -33,6 +33,7 @@ Switch::Switch(link::Context context, const Config& config, std::span<const link
           make_virtual_switches(context, config, restored(virtual_switches, config.mgmt.storage))},
       binder_{context.scheduler, virtual_switches_, shared()},
       gate_{ports_,
+            virtual_switches.size(),
             {[this](std::size_t port, const wire::Message& message) { admit(port, message); },
              [this](std::size_t port, const wire::Tlp& tlp) { admit(port, tlp); }}},
       engine_{management, config, ports_, virtual_switches_, binder_, gate_},

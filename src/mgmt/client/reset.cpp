@@ -33,12 +33,12 @@ Task<Failure> resume(Session* session, std::vector<Eid> ready, Failure cause) {
   co_return cause;
 }
 
-/// A cache's request ends above, so the lower switches stop theirs first. None if all have.
-Task<std::optional<Failure>> stop_caches(Session* session, std::vector<Eid> switches) {
+/// A device's request ends above, so the lower switches stop theirs first. None if all have.
+Task<std::optional<Failure>> stop_devices(Session* session, std::vector<Eid> switches) {
   std::vector<Eid> stopped;
   for (; !switches.empty(); switches.pop_back()) {
     const Address to{.eid = switches.back()};
-    const auto done = co_await session->ask<wire::NoPayload>(to, cci::kStopCaches);
+    const auto done = co_await session->ask<wire::NoPayload>(to, cci::kStopDevices);
     if (done || done.error().kind != Failure::Kind::kRefused) stopped.push_back(to.eid);
     if (done) continue;
     const Failure whole = co_await resume(session, stopped, done.error());
@@ -55,7 +55,7 @@ Task<Result<Answers>> run_together(Session* session, std::vector<Eid> switches, 
   Answers answers;
   std::vector<Eid> ready;
   std::optional<Failure> failure;
-  if (switches.size() > 1) failure = co_await stop_caches(session, switches);
+  if (switches.size() > 1) failure = co_await stop_devices(session, switches);
   if (failure) co_return tl::unexpected{*failure};
   while (!failure && ready.size() < switches.size()) {
     const Address to{.eid = switches[ready.size()]};
@@ -65,7 +65,7 @@ Task<Result<Answers>> run_together(Session* session, std::vector<Eid> switches, 
     // One that has not answered in time may still become ready.
     if (!failure || failure->kind != Failure::Kind::kRefused) ready.push_back(to.eid);
   }
-  // The others have stopped their caches.
+  // The others have stopped their devices.
   for (const Eid eid : switches) {
     if (switches.size() > 1 && std::ranges::count(ready, eid) == 0) ready.insert(ready.begin(), eid);
   }

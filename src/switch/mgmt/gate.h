@@ -18,15 +18,18 @@ class Gate {
     std::function<void(std::size_t, const wire::Message&)> message;
     std::function<void(std::size_t, const wire::Tlp&)> tlp;
   };
-  /// A cache's request may need a snoop or CXL.mem to end, so those are stopped after it.
-  enum class Stops : std::uint8_t { kNothing, kCacheRequests, kRequests };
+  /// A device's request may need a snoop, CXL.mem or the switch above to end, so it is stopped first.
+  enum class Stops : std::uint8_t { kNothing, kDeviceRequests, kRequests };
 
-  Gate(const link::Ports& ports, Inside inside)
-      : ports_{ports}, inside_{std::move(inside)}, held_(ports.size()) {}
+  /// The first `upstream_ports` of `ports` lead to hosts.
+  Gate(const link::Ports& ports, std::size_t upstream_ports, Inside inside)
+      : ports_{ports}, upstream_ports_{upstream_ports}, inside_{std::move(inside)}, held_(ports.size()) {}
 
   /// False: it would hold nothing.
   [[nodiscard]] bool watchful() const { return watchful_; }
-  [[nodiscard]] bool stops_tlps(std::size_t port) const { return held_[port].stops == Stops::kRequests; }
+  [[nodiscard]] bool stops_tlps(std::size_t port) const {
+    return held_[port].stops >= (port < upstream_ports_ ? Stops::kRequests : Stops::kDeviceRequests);
+  }
 
   /// In-band management is posted too, so writes go on through the port by which the manager reaches the
   /// switch.
@@ -56,6 +59,7 @@ class Gate {
 
   bool watchful_ = false;
   const link::Ports& ports_;
+  std::size_t upstream_ports_;
   Inside inside_;
   std::vector<Held> held_;
   std::optional<std::size_t> managers_port_;

@@ -26,10 +26,10 @@ ResetCommands::ResetCommands(const Plant& plant, Gate& gate, BindingCommands& bi
   if (stored_) restore_tables(decode_saved_state(*stored_).value());
   mgmt::Cci& served = plant.cci();
   served.serve_later(cci::kPrepareForReset, [this](auto, const Origin& origin, const Answer& answer) {
-    prepare(origin, answer, /*caches_only=*/false);
+    prepare(origin, answer, /*devices_only=*/false);
   });
-  served.serve_later(cci::kStopCaches, [this](auto, const Origin& origin, const Answer& answer) {
-    prepare(origin, answer, /*caches_only=*/true);
+  served.serve_later(cci::kStopDevices, [this](auto, const Origin& origin, const Answer& answer) {
+    prepare(origin, answer, /*devices_only=*/true);
   });
   served.serve<cci::Reset>(cci::kReset,
                            [this](cci::Reset request, const Origin&) { return reset(request.scope); });
@@ -58,18 +58,18 @@ void ResetCommands::resume() {
 
 // Prepare for Reset.
 
-void ResetCommands::prepare(const Origin& origin, const Answer& answer, bool caches_only) {
-  const bool may_begin = phase_ == Phase::kRunning || phase_ == Phase::kCachesStopped;
+void ResetCommands::prepare(const Origin& origin, const Answer& answer, bool devices_only) {
+  const bool may_begin = phase_ == Phase::kRunning || phase_ == Phase::kDevicesStopped;
   if (phase_ == Phase::kReady) {
-    answer(caches_only ? Outcome{} : save());
+    answer(devices_only ? Outcome{} : save());
   } else if (!may_begin || plant_.cci().background().running()) {
     answer(refuse(Code::kBusy, "{} is under way", may_begin ? "a change of binding" : "a reset"));
   } else {
-    phase_ = Phase::kDrainingCaches;
-    gate_.stop(Gate::Stops::kCacheRequests);
+    phase_ = Phase::kDrainingDevices;
+    gate_.stop(Gate::Stops::kDeviceRequests);
     preparing_ = {plant_.agenda.now() + kDrainLimit,
                   origin.port ? std::optional{plant_.ports.index_of(*origin.port)} : std::nullopt, answer,
-                  caches_only};
+                  devices_only};
     drain();
   }
 }
@@ -79,9 +79,11 @@ void ResetCommands::drain() {
     return std::ranges::any_of(plant_.vcss,
                                [&](VirtualSwitch& vcs) { return std::invoke(holds, vcs.cache()); });
   };
-  if (phase_ == Phase::kDrainingCaches && !any_cache(&CachePipeline::serves_caches)) {
-    if (preparing_->caches_only) {
-      phase_ = Phase::kCachesStopped;
+  const bool none_goes_up =
+      std::ranges::all_of(plant_.vcss, [](VirtualSwitch& vcs) { return vcs.io().is_idle(kUpstream); });
+  if (phase_ == Phase::kDrainingDevices && none_goes_up && !any_cache(&CachePipeline::serves_caches)) {
+    if (preparing_->devices_only) {
+      phase_ = Phase::kDevicesStopped;
       std::exchange(preparing_, std::nullopt)->answer({});
       return;
     }

@@ -12,7 +12,7 @@
 
 namespace flitlab::sw {
 
-/// Our commands for a graceful reset: Stop Caches, Prepare for Reset, Reset and Resume.
+/// Our commands for a graceful reset: Stop Devices, Prepare for Reset, Reset and Resume.
 class ResetCommands {
  public:
   /// `on_reset` is called at a conventional reset.
@@ -28,8 +28,8 @@ class ResetCommands {
  private:
   enum class Phase : std::uint8_t {
     kRunning,
-    kDrainingCaches,
-    kCachesStopped,
+    kDrainingDevices,
+    kDevicesStopped,
     kDraining,
     kReady,
     kResetting
@@ -39,11 +39,11 @@ class ResetCommands {
     Instant deadline;
     std::optional<std::size_t> managers_port;
     Answer answer;
-    bool caches_only = false;
+    bool devices_only = false;
     Agenda::Ticket next_look;
   };
 
-  void prepare(const Origin& origin, const Answer& answer, bool caches_only);
+  void prepare(const Origin& origin, const Answer& answer, bool devices_only);
   void drain();
   Outcome save();
   [[nodiscard]] SavedState configuration() const;

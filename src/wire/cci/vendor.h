@@ -23,11 +23,11 @@ inline constexpr Command kPrepareForReset{0xC107, "Prepare for Reset", by::kSwit
                                           over::kManager};
 inline constexpr Command kReset{0xC108, "Reset", by::kSwitch, effect::kConfig, over::kManager};
 inline constexpr Command kResume{0xC109, "Resume", by::kSwitch, effect::kConfig, over::kManager};
-inline constexpr Command kStopCaches{0xC10A, "Stop Caches", by::kSwitch, effect::kConfig, over::kManager};
+inline constexpr Command kStopDevices{0xC10A, "Stop Devices", by::kSwitch, effect::kConfig, over::kManager};
 
-inline constexpr std::array kVendorCommands{kSetMrd,     kGetMrd,          kStageMrd,  kCommitGroup,
-                                            kAbortGroup, kAccessRegisters, kGetHealth, kPrepareForReset,
-                                            kReset,      kResume,          kStopCaches};
+inline constexpr std::array kVendorCommands{kSetMrd,     kGetMrd,          kStageMrd,   kCommitGroup,
+                                            kAbortGroup, kAccessRegisters, kGetHealth,  kPrepareForReset,
+                                            kReset,      kResume,          kStopDevices};
 
 struct MrdEntry {
   static constexpr std::size_t kBytes = 24;

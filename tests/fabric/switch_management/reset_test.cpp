@@ -133,13 +133,14 @@ TEST(GracefulReset, TheSnoopFilterSurvivesOneThatKeepsTheLinks) {
   }
 }
 
-TEST(GracefulReset, ACascadeDrainsUnderCacheTraffic) {
+TEST(GracefulReset, ACascadeDrainsUnderCacheTrafficAndDma) {
   constexpr const char* kCascade = R"(
     host.cpu = {}
     switch = { top = {}, leaf = {} }
     device.acc = { type = 1, cache_size = "1KiB" }
     link = { up = { between = ["cpu", "top"] }, mid = { between = ["top", "leaf"] }, down = { between = ["leaf", "acc"] } }
     traffic.acc = { protocol = "cache", from = "acc", requests = 5000, writes = 1, outstanding = 16 }
+    traffic.dma = { protocol = "io", from = "acc", requests = 10000, reads = 1, writes = 1 }
     manager.fm = { host = "cpu", repeat = 5, steps = [{ operation = "reset", after = "2us", keep_links = true }] })";
   const fabric::Results results =
       fabric::Simulation{formats::parse_scenario(kCascade, "s.toml", {}).value()}.run();
