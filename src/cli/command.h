@@ -41,6 +41,10 @@ struct Command {
 Command run_command();
 Command train_command();
 Command dump_config_command();
+Command decode_command();
+Command check_command();
+Command linux_command();
+Command init_command();
 Command serve_command();
 Command fm_command();
 Command verify_command();

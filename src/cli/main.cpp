@@ -47,9 +47,10 @@ Expected<Exit> run_named(const CLI::App& app, const std::vector<Command>& comman
 }
 
 Expected<Exit> dispatch(int argc, const char* const* argv) {
-  const std::vector commands{run_command(),   train_command(), dump_config_command(),
-                             serve_command(), fm_command(),    verify_command(),
-                             keys_command(),  rules_command(), cci_commands_command()};
+  const std::vector commands{init_command(),   run_command(),   train_command(), dump_config_command(),
+                             decode_command(), check_command(), serve_command(), fm_command(),
+                             linux_command(),  verify_command(), keys_command(), rules_command(),
+                             cci_commands_command()};
 
   CLI::App app{"A CXL link, switch and fabric simulator.", "flitlab"};
   app.set_version_flag("--version", "flitlab " FLITLAB_VERSION);
