@@ -1,6 +1,7 @@
 #include <memory>
 
-#include "cli/check_option.h"
+#include "cli/capture/recording.h"
+#include "cli/drive.h"
 #include "cli/scenario_options.h"
 #include "fabric/ladder_sources.h"
 
@@ -9,7 +10,7 @@ namespace {
 
 struct RunOptions {
   ScenarioOptions scenario;
-  CheckOption check;
+  Recording::Options recording;
   bool ladder = false;
 };
 
@@ -21,10 +22,14 @@ Expected<Exit> run(const RunOptions& options, const fabric::Description& descrip
     record_arbmux(simulation.events(), recorder);
     record_faults_and_violations(simulation.events(), recorder);
   }
+  const auto recording = Recording::start(options.recording, simulation, options.scenario.path);
+  if (!recording) return tl::unexpected{recording.error()};
+  drive(simulation);
   formats::Traces traces;
-  const fabric::Results results = options.check.drive(simulation, traces);
   if (options.ladder) traces.ladders = recorder.ladders();
-  return options.scenario.report(results, traces);
+  const fabric::Results results = (*recording)->finish(traces);
+  const Expected<Exit> exit = options.scenario.report(results, traces);
+  return (*recording)->written().and_then([&] { return exit; });
 }
 
 }  // namespace
@@ -34,7 +39,7 @@ Command run_command() {
   std::vector<Argument> arguments = options->scenario.arguments();
   arguments.push_back(
       {"--ladder", "", "Show each link's ALMPs and vLSM states side by side in time", &options->ladder});
-  arguments.push_back(options->check.argument());
+  std::ranges::move(options->recording.arguments(), std::back_inserter(arguments));
   return {"run", "Train the links, enumerate, run the traffic and report", arguments, [options] {
             return options->scenario.load().and_then(
                 [&](const fabric::Description& description) { return run(*options, description); });
