@@ -8,21 +8,13 @@
 #include "base/bytes.h"
 #include "base/field.h"
 #include "base/ids.h"
+#include "wire/almp_fields.h"
 
 namespace flitlab::wire {
 namespace {
 
-constexpr Field kMessage{"message", 8, 8};
-constexpr Field kState{"state", 16, 4};
-constexpr Field kKind{"kind", 23, 1};
-constexpr Field kVlsm{"vlsm", 24, 4};
+using namespace almp_fields;
 
-constexpr Field kPriority{"priority", 22, 1};
-constexpr Field kWidth{"width", 28, 4};
-
-constexpr unsigned kVlsmMessage = 0x08;
-constexpr unsigned kL0pMessage = 0x01;
-constexpr unsigned kL0pInstance = 4;
 constexpr unsigned kNarrowestCode = 4;  // x1. Each code below it doubles the width.
 constexpr unsigned kNakCode = 8;
 constexpr std::size_t kCopies = 4;

@@ -2,19 +2,12 @@
 
 #include "base/bytes.h"
 #include "base/ids.h"
+#include "wire/dllp_fields.h"
 
 namespace flitlab::wire {
 namespace {
 
-// The four bytes as one big-endian word (PCIe 6.2 §3.5.1).
-constexpr Field kType{.name = "DLLP Type", .lsb = 24, .width = 8};
-constexpr Field kSequence{.name = "AckNak_Seq_Num", .lsb = 0, .width = 12};
-constexpr Field kFcPacket{.name = "InitFC1, UpdateFC or InitFC2", .lsb = 30, .width = 2};
-constexpr Field kFcType{.name = "P, NP or Cpl", .lsb = 28, .width = 2};
-constexpr Field kDedicated{.name = "Dedicated (Flit Mode only)", .lsb = 27, .width = 1};
-constexpr Field kVc{.name = "VC ID", .lsb = 24, .width = 3};
-constexpr Field kHeaderCredits{.name = "HdrFC", .lsb = 14, .width = 8};
-constexpr Field kDataCredits{.name = "DataFC", .lsb = 0, .width = 12};
+using namespace dllp_fields;
 
 bool is_flow_control(std::uint32_t word) {
   return kFcPacket.get(word) != 0 && kFcType.get(word) < kFcTypes.size() && kDedicated.get(word) == 0;
@@ -35,8 +28,8 @@ std::uint16_t dllp_crc(std::span<const std::uint8_t, 4> body) {
 DllpBytes encode(const Dllp& packet) {
   std::uint32_t word = kType.of(raw(packet.type));
   if (is_flow_control(word)) {
-    word |= kFcType.of(raw(packet.fc_type)) | kVc.of(packet.vc) | kHeaderCredits.of(packet.header_credits) |
-            kDataCredits.of(packet.data_credits);
+    word |= kFcType.of(raw(packet.fc_type)) | kVc.of(packet.vc) | kHdrFc.of(packet.header_credits) |
+            kDataFc.of(packet.data_credits);
   } else {
     word |= kSequence.of(packet.sequence);
   }
@@ -56,8 +49,8 @@ std::optional<Dllp> decode_dllp(const DllpBytes& bytes) {
     return Dllp{.type = static_cast<Dllp::Type>(kType.get(word & kFcPacket.mask())),
                 .fc_type = static_cast<FcType>(get(kFcType)),
                 .vc = get(kVc),
-                .header_credits = get(kHeaderCredits),
-                .data_credits = get(kDataCredits)};
+                .header_credits = get(kHdrFc),
+                .data_credits = get(kDataFc)};
   }
   for (const Dllp::Type type : {Dllp::Type::kAck, Dllp::Type::kNak}) {
     if (get(kType) == raw(type)) return Dllp{.type = type, .sequence = get(kSequence)};

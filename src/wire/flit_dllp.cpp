@@ -1,33 +1,12 @@
 #include "wire/flit_dllp.h"
 
 #include "base/ids.h"
+#include "wire/dllp_fields.h"
 
 namespace flitlab::wire {
 namespace {
 
-constexpr Field kType{"DLLP Type", 24, 8};
-
-// Figure 3-14.
-constexpr unsigned kFeatureType = 0x02;
-constexpr Field kFeatureAck{"Feature Ack", 23, 1};
-constexpr Field kFeatureSupported{"Feature Supported", 0, 23};
-
-// Figures 3-9 to 3-11.
-constexpr Field kFcPacket{"InitFC1, UpdateFC or InitFC2", 30, 2};
-constexpr Field kFcType{"P, NP or Cpl", 28, 2};
-constexpr Field kDedicated{"Dedicated", 27, 1};
-constexpr Field kVc{"VC", 24, 3};
-constexpr Field kHdrScale{"HdrScale", 22, 2};
-constexpr Field kHdrFc{"HdrFC", 14, 8};
-constexpr Field kDataScale{"DataScale", 12, 2};
-constexpr Field kDataFc{"DataFC", 0, 12};
-
-// Tables 4-18 and 4-19.
-constexpr Field kIsMarker{"Flit_Marker Indicator", 31, 1};
-constexpr Field kOptimizedVc{"VC", 28, 3};
-constexpr Field kNonPostedHdrFc{"Shared Non-Posted HdrFC", 20, 8};
-constexpr Field kPostedHdrFc{"Shared Posted HdrFC", 12, 8};
-constexpr Field kFlitStatus{"Flit_Status", 29, 2};
+using namespace dllp_fields;
 
 DllpPayload payload_of(NopDllp /*nop*/) { return {}; }
 

@@ -4,18 +4,12 @@
 #include <utility>
 
 #include "base/field.h"
+#include "wire/mctp_fields.h"
 
 namespace flitlab::wire::mctp {
 namespace {
 
-constexpr Field kVersion{"Header Version", 0, 4};
-constexpr Field kDestination{"Destination EID", 8, 8};
-constexpr Field kSource{"Source EID", 16, 8};
-constexpr Field kTag{"Message Tag", 24, 3};
-constexpr Field kTagOwner{"TO", 27, 1};
-constexpr Field kSequence{"Packet Sequence Number", 28, 2};
-constexpr Field kEom{"EOM", 30, 1};
-constexpr Field kSom{"SOM", 31, 1};
+using namespace fields;
 
 std::uint8_t after(std::size_t sequence) {
   return static_cast<std::uint8_t>((sequence + 1) & kSequence.max());

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "wire/mctp_fields.h"
+
 namespace flitlab::wire::mctp {
 namespace {
 
-constexpr std::uint8_t kFlag = 0x7E;
+using fields::kFlag;
+
 constexpr std::uint8_t kEscapeByte = 0x7D;
 constexpr std::uint8_t kEscapedBit = 0x20;
 constexpr std::uint8_t kFrameRevision = 1;

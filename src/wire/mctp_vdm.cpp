@@ -2,12 +2,15 @@
 
 #include <span>
 
+#include "wire/mctp_fields.h"
+
 namespace flitlab::wire::mctp {
 namespace {
 
+using fields::kPad;
+using fields::kVdmCode;
+
 constexpr unsigned kDmtf = 0x1AB4;
-constexpr TlpField kPad{1, {"Pad Len", 12, 2}};
-constexpr TlpField kVdmCode{1, {"MCTP VDM Code", 8, 4}};
 constexpr unsigned kNoSnoop = 0b01;
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/ids.h"
+#include "wire/ordered_set_fields.h"
 
 namespace flitlab::wire {
 namespace {
@@ -15,36 +16,7 @@ using Kind = TrainingSet::Kind;
 using Behavior = TrainingSet::Behavior;
 using Symbols = std::span<const std::uint8_t>;
 
-// Indexed by Kind.
-constexpr std::array<std::uint8_t, 2> kIdentifier{0x4A, 0x45};
-constexpr std::array<std::uint8_t, 2> kFirst128b130b{0x1E, 0x2D};
-constexpr std::array<std::uint8_t, 2> kFirst1b1b{0x1B, 0x39};
-
-// The Data Rate Identifier.
-constexpr Field kFlitMode{"Flit Mode Supported", 0, 1};
-constexpr Field kSpeeds{"Supported Link Speeds", 1, 5};
-constexpr Field kUpconfigure{"Link Upconfigure", 6, 1};
-constexpr Field kSpeedChange{"speed_change", 7, 1};
-constexpr std::array<std::uint8_t, 6> kSpeedCodes{0b00001, 0b00011, 0b00111, 0b01111, 0b11111, 0b10111};
-
-// Training Control.
-constexpr Field kControl0{"Hot Reset, or Equalization Bypass", 0, 1};
-constexpr Field kControl1{"Disable Link, or No Equalization Needed", 1, 1};
-constexpr Field kRetimer{"Retimer Present", 4, 1};
-constexpr Field kTwoRetimers{"Two Retimers Present", 5, 1};
-constexpr Field kBehavior{"Enhanced Link Behavior Control", 6, 2};
-
-constexpr Field kPhase{"Equalization Control", 0, 2};
-constexpr std::uint8_t kEqTs2 = 0x80;
-
-// Symbols 8 to 11 of a Modified TS, and their place.
-constexpr Field kUsage{"Modified TS Usage", 0, 3};
-constexpr Field kStatus{"Alternate Protocol Negotiation Status", 3, 2};
-constexpr Field kProtocol{"Alternate Protocol ID", 5, 3};
-constexpr Field kCommonClock{"Common Clock", 8, 1};
-constexpr Field kVendor{"Alternate Protocol Vendor ID", 16, 16};
-constexpr Field kSymbols8To11{"Modified TS Data 1", 64, 32};
-constexpr Field kSymbols12To14{"Modified TS Information 2", 96, 24};
+using namespace ts_fields;
 
 constexpr std::uint32_t flag(const Field& field, bool set) { return set ? field.mask() : 0; }
 

@@ -5,20 +5,11 @@
 
 #include "base/field.h"
 #include "base/ids.h"
+#include "wire/cci/header.h"
 
 namespace flitlab::wire::cci {
-namespace {
 
-// Table 7-14.
-constexpr Field kCategory{"Message Category", 0, 4};
-constexpr Field kTag{"Message Tag", 8, 8};
-constexpr Field kOpcode{"Command Opcode", 24, 16};
-constexpr Field kLength{"Message Payload Length", 40, 21};
-constexpr Field kBackground{"Background Operation", 63, 1};
-constexpr Field kReturnCode{"Return Code", 64, 16};
-constexpr Field kVendorStatus{"Vendor Specific Extended Status", 80, 16};
-
-}  // namespace
+using namespace header_fields;
 
 std::string_view name(Code code) {
   constexpr auto kNames = std::to_array<std::string_view>({"Success",
