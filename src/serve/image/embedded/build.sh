@@ -51,7 +51,7 @@ apt() {
 # Debian 12's default kernel cannot make a region of volatile memory, so its 6.12 comes first.
 find_kernel() {
   for name in linux-image-6.12-amd64 linux-image-amd64; do
-    apt cache depends "$name" 2>/dev/null | grep -o -m1 'linux-image-[0-9][^ ]*\.[0-9]*[+-][^ ]*amd64$' && return
+    apt cache depends "$name" 2>/dev/null | sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p' | grep -m1 . && return
   done
   say "apt knows no Debian kernel"
   return 1
