@@ -19,7 +19,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 option(FLITLAB_TESTS "Build the tests" ON)
 option(FLITLAB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(FLITLAB_FUZZ "Instrument fuzz_mctp and fuzz_cci for libFuzzer, which needs clang" OFF)
+option(FLITLAB_FUZZ "Instrument the fuzz_* programs for libFuzzer, which needs clang" OFF)
 
 find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -56,6 +56,7 @@ find_package(ZLIB REQUIRED)
 include(cmake/floors.cmake)
 
 flitlab_folder(base USES fmt::fmt tl::expected)
+flitlab_embed(base)
 flitlab_folder(wire USES base ZLIB::ZLIB)
 set_target_properties(wire PROPERTIES UNITY_BUILD OFF)  # Its codecs name their fields alike.
 flitlab_folder(sim USES base)
@@ -73,6 +74,7 @@ flitlab_folder(device USES link mgmt coherence)
 flitlab_folder(fabric USES host switch device check)
 flitlab_folder(formats USES fabric)
 target_link_libraries(formats PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+flitlab_optimise(formats intake decode)  # Captures are large.
 flitlab_folder(serve USES formats)
 flitlab_folder(verify USES formats)
 
@@ -90,6 +92,7 @@ foreach(target IN ITEMS formats flitlab)
   target_compile_options(${target} PRIVATE -Og -fno-lto)
 endforeach()
 
+add_subdirectory(bindings)
 add_subdirectory(preload)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
@@ -97,4 +100,5 @@ add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 if(FLITLAB_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(tests/bindings)
 endif()

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <new>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "fabric/simulation.h"
+#include "flitlab/flitlab.h"
+
+namespace flitlab::capi {
+
+/// What one group of calls keeps in a handle. It is destroyed before the simulation.
+class Part {
+ public:
+  Part() = default;
+  Part(const Part&) = delete;
+  Part(Part&&) = delete;
+  Part& operator=(const Part&) = delete;
+  Part& operator=(Part&&) = delete;
+  virtual ~Part() = default;
+
+  /// Once, when the system has been built and nothing has run. A part that is made later is told at once.
+  virtual void handle_built(fabric::Simulation& /*simulation*/) {}
+};
+
+}  // namespace flitlab::capi
+
+/// Empty, then loaded, and built by the first call that needs the system.
+struct flitlab_fabric {  // NOLINT(readability-identifier-naming): its name in C.
+  std::string message;
+  std::string text;  ///< What the last call gave back.
+  std::vector<std::string> settings;
+  std::optional<flitlab::fabric::Description> description;  ///< May be changed until the system is built.
+  std::unique_ptr<flitlab::fabric::Simulation> simulation;
+  std::vector<std::unique_ptr<flitlab::capi::Part>> parts;
+  bool busy = false;    ///< In a call, so another can only come from a callback.
+  bool broken = false;  ///< An exception has left the system halfway through something.
+
+  /// Sets the message, and returns `status`.
+  template <typename... Args>
+  flitlab_status refuse(flitlab_status status, fmt::format_string<Args...> why, Args&&... args) {
+    message = fmt::format(why, std::forward<Args>(args)...);
+    return status;
+  }
+  flitlab_status refuse(flitlab_status status, const flitlab::Error& error);
+  /// For FLITLAB_NULL_ARGUMENT.
+  flitlab_status refuse_null(const char* argument);
+  /// Keeps `answer`, and points `out` at it.
+  flitlab_status give(std::string answer, const char** out);
+
+  /// Builds it if need be. There must be a description.
+  flitlab::fabric::Simulation& built();
+
+  /// The one part of that type, made on first use.
+  template <typename T>
+  T& part() {
+    for (const auto& held : parts) {
+      if (auto* found = dynamic_cast<T*>(held.get())) return *found;
+    }
+    auto made = std::make_unique<T>();
+    T& result = *made;
+    parts.push_back(std::move(made));
+    if (simulation) result.handle_built(*simulation);
+    return result;
+  }
+};
+
+namespace flitlab::capi {
+
+/// FLITLAB_OK if a call may begin.
+flitlab_status enter(flitlab_fabric* handle) noexcept;
+flitlab_status note_exception(flitlab_fabric& handle, flitlab_status status, const char* what) noexcept;
+
+/// Every exported function is `return guarded(handle, [&](flitlab_fabric& fabric) { ... });`.
+template <typename Body>
+flitlab_status guarded(flitlab_fabric* handle, const Body& body) noexcept {
+  flitlab_status status = enter(handle);
+  if (status != FLITLAB_OK) return status;
+  try {
+    status = body(*handle);
+  } catch (const std::bad_alloc&) {
+    status = note_exception(*handle, FLITLAB_NO_MEMORY, "out of memory");
+  } catch (const std::exception& exception) {
+    status = note_exception(*handle, FLITLAB_INTERNAL, exception.what());
+  } catch (...) {
+    status = note_exception(*handle, FLITLAB_INTERNAL, "a callback threw");
+  }
+  handle->busy = false;
+  return status;
+}
+
+/// The same for a call that needs a scenario.
+template <typename Body>
+flitlab_status when_loaded(flitlab_fabric* handle, const Body& body) noexcept {
+  return guarded(handle, [&](flitlab_fabric& fabric) -> flitlab_status {
+    if (!fabric.description) return fabric.refuse(FLITLAB_OUT_OF_ORDER, "no scenario has been loaded");
+    return body(fabric);
+  });
+}
+
+}  // namespace flitlab::capi

@@ -1,0 +1,11 @@
+# cmake -DROOT=... -DFILES=a;b -DOUTPUT=... -P embed.cmake writes the definition of embedded_file().
+set(code "#include \"base/embedded.h\"\n\n#include \"base/assert.h\"\n\n")
+string(APPEND code "std::string_view flitlab::embedded_file([[maybe_unused]] std::string_view path) {\n")
+foreach(file IN LISTS FILES)
+  file(READ "${ROOT}/${file}" hex HEX)
+  file(SIZE "${ROOT}/${file}" size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  string(APPEND code "  if (path == \"${file}\") return {\"${escaped}\", ${size}};\n")
+endforeach()
+string(APPEND code "  assertion_failed(\"the file is embedded\", std::source_location::current());\n}\n")
+file(WRITE "${OUTPUT}" "${code}")
