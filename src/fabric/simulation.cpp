@@ -123,8 +123,9 @@ std::size_t Simulation::workers(Phase phase) const {
 /// Parts are numbered workers first, then links.
 bool Simulation::is_ready(Phase phase, std::size_t part) const {
   if (part < workers(phase)) {
-    return phase == Phase::kTraffic ? system_->stats[part].done()
-                                    : system_->hosts[part]->root_complex().done();
+    if (phase == Phase::kTraffic) return system_->stats[part].done();
+    const host::RootComplex& root_complex = system_->hosts[part]->root_complex();
+    return root_complex.done() || root_complex.handed_over();
   }
   const System::Link& link = system_->links[part - workers(phase)];
   // A root port has no slot, so the hosts wait for a part that is still to be plugged in.

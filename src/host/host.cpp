@@ -8,6 +8,7 @@
 
 #include "base/rules/cachemem.h"
 #include "coherence/tag_bus.h"
+#include "host/guest/agent.h"
 #include "wire/tlp_message.h"
 
 namespace flitlab::host {
@@ -15,6 +16,7 @@ namespace flitlab::host {
 Host::Host(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
            std::vector<RegionRequest> regions)
     : scheduler_{context.scheduler},
+      completion_timeout_{config.io.completion_timeout},
       cache_config_{config.cache},
       spreads_viral_{config.viral},
       ports_{context, ports, *this},
@@ -22,6 +24,13 @@ Host::Host(link::Context context, const Config& config, std::span<const link::Po
       requester_{context.scheduler, ports_, io_.root_complex(), [this] { io_.handle_idle(); }} {
   io_.root_complex().set_user(requester_);
   if (config.viral) io_.root_complex().enable_viral();
+}
+
+Host::~Host() = default;
+
+GuestAgent& Host::start_guest(const AddressMap& map) {
+  guest_ = std::make_unique<GuestAgent>(scheduler_, ports_, io_, map, completion_timeout_);
+  return *guest_;
 }
 
 void Host::start_cache(coherence::Checker& checker) {
@@ -49,6 +58,7 @@ void Host::on_message(std::size_t port, const wire::Message& message) {
   }
   ports_[port].release(message.channel);
   if (requester_.handle_response(message) || (cache_ && cache_->memory().handle_response(message))) return;
+  if (guest_ && guest_->handle_response(message)) return;
   ports_[port].violation(rules::kMemResponse,
                          fmt::format("{} with tag {}", name(message.channel), message.get(wire::s2m::kTag)));
 }
@@ -64,6 +74,7 @@ sim::Report Host::report() const {
   sim::Report report;
   io_.report(report);
   if (cache_) cache_->report(report);
+  if (guest_) guest_->report(report);
   if (cache_config_.tagged_writeback) report.deviations.emplace_back(coherence::kTaggedWriteback);
   return report;
 }

@@ -17,11 +17,19 @@
 
 namespace flitlab::host {
 
+class GuestAgent;
+struct AddressMap;
+
 /// A host: root ports, and an agent for each protocol behind them.
 class Host final : private link::PortOwner {
  public:
   Host(link::Context context, const Config& config, std::span<const link::PortSpec> ports,
        std::vector<RegionRequest> regions);
+  Host(const Host&) = delete;
+  Host(Host&&) = delete;
+  Host& operator=(const Host&) = delete;
+  Host& operator=(Host&&) = delete;
+  ~Host() override;
 
   [[nodiscard]] const link::Ports& ports() const { return ports_; }
   [[nodiscard]] IoAgent& io() { return io_; }
@@ -31,6 +39,8 @@ class Host final : private link::PortOwner {
   [[nodiscard]] CacheAgent* cache() { return cache_.get(); }
   /// `checker` must outlive it.
   void start_cache(coherence::Checker& checker);
+  /// Before the first step: a guest takes the place of the firmware and of the traffic sources.
+  GuestAgent& start_guest(const AddressMap& map);
   /// `take` sees each vendor-defined message that comes up, and the root port that it came by.
   void on_vendor_message(std::function<void(std::size_t, const wire::Tlp&)> take) {
     takers_.push_back(std::move(take));
@@ -49,12 +59,14 @@ class Host final : private link::PortOwner {
   void on_link_down(std::size_t port) override { io_.handle_link(port, /*up=*/false); }
 
   sim::Scheduler& scheduler_;
+  Duration completion_timeout_;
   CacheConfig cache_config_;
   bool spreads_viral_;  // Until it has.
   link::Ports ports_;
   IoAgent io_;
   Requester requester_;
   std::unique_ptr<CacheAgent> cache_;
+  std::unique_ptr<GuestAgent> guest_;
   std::vector<std::function<void(std::size_t, const wire::Tlp&)>> takers_;
   std::uint64_t tlps_received_ = 0;
 };

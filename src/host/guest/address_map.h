@@ -42,12 +42,15 @@ struct AddressMap {
     regs::InterleavedRange range;
     std::vector<std::uint64_t> xor_maps;
     std::vector<std::size_t> targets;  ///< Into `bridges`.
+    // The interleave set that it is meant for.
+    unsigned granularity = 0;
+    std::vector<std::uint64_t> serials;  ///< Of its devices, by position.
   };
 
   /// Gives each interleave set of `regions` a window in `memory`, and each bridge a share of the rest.
   /// An Error has the name of the region that does not fit as its `where`.
-  static Expected<AddressMap> plan(std::span<const unsigned> root_ports, std::span<const RegionRequest> regions,
-                                   Range memory);
+  static Expected<AddressMap> plan(std::span<const unsigned> root_ports,
+                                   std::span<const RegionRequest> regions, Range memory);
 
   std::vector<HostBridge> bridges;  ///< In the order of the host's ports.
   std::vector<Window> windows;      ///< At rising addresses.

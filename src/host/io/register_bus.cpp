@@ -3,16 +3,18 @@
 #include <array>
 #include <utility>
 
+#include "base/ids.h"
+
 namespace flitlab::host {
 
 Task<std::uint32_t> RegisterBus::read(ConfigAddress at) {
   const Answer answer = ask(at.segment, config_read(next_id(), at.id, at.offset));
-  co_return co_await answer;
+  co_return static_cast<std::uint32_t>(co_await answer);
 }
 
 Task<std::uint32_t> RegisterBus::read(MemoryAddress at) {
   const Answer answer = ask(at.segment, memory_read(next_id(), at.address));
-  co_return co_await answer;
+  co_return static_cast<std::uint32_t>(co_await answer);
 }
 
 Task<> RegisterBus::write(ConfigAddress at, std::uint32_t value, unsigned byte_enables) {
@@ -22,6 +24,18 @@ Task<> RegisterBus::write(ConfigAddress at, std::uint32_t value, unsigned byte_e
 
 void RegisterBus::post(MemoryAddress at, std::uint32_t value) {
   requests_.push() = {.segment = at.segment, .tlp = wire::memory_write({}, at.address, std::array{value})};
+}
+
+Task<std::uint64_t> RegisterBus::transfer(Request request) {
+  if (request.tlp.fc_type() == wire::FcType::kPosted) {
+    requests_.push(request);
+    co_return 0;
+  }
+  const wire::TransactionId id = next_id();
+  request.tlp.set(wire::tlp::kRequester, raw(id.requester));
+  request.tlp.set(wire::tlp::kTag, id.tag);
+  const Answer answer = ask(request.segment, std::move(request.tlp));
+  co_return co_await answer;
 }
 
 RegisterBus::Answer RegisterBus::ask(std::size_t segment, wire::Tlp request) {
@@ -49,11 +63,12 @@ bool RegisterBus::handle_completion(std::size_t segment, const wire::Tlp& comple
     return false;
   const bool good = completion.status() == wire::CompletionStatus::kSuccess && completion.has_data() &&
                     completion.get(wire::tlp::kPoisoned) == 0;
-  wake(good ? completion.dword(0) : kAllOnes);
+  const std::uint64_t high = good && completion.length() > 1 ? completion.dword(1) : 0;
+  wake(good ? high << 32U | completion.dword(0) : kFailed);
   return true;
 }
 
-void RegisterBus::wake(std::uint32_t data) {
+void RegisterBus::wake(std::uint64_t data) {
   data_ = data;
   unanswered_.reset();
   std::exchange(sleeper_, {}).resume();

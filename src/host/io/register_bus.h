@@ -43,29 +43,33 @@ class RegisterBus {
   Task<> write(ConfigAddress at, std::uint32_t value, unsigned byte_enables = 0xF);
   /// Posted: only a later read shows that it has arrived.
   void post(MemoryAddress at, std::uint32_t value);
+  /// Any request of one or two DWORDs, posted or not. It is given its Transaction ID here.
+  Task<std::uint64_t> transfer(Request request);
 
   std::optional<Request> poll_request();
   /// Wakes the task that waits for `completion`. False if none does (PCIe 6.2 §2.3.2).
   bool handle_completion(std::size_t segment, const wire::Tlp& completion);
   /// Wakes the task that waits, as if its request had failed.
-  void give_up() { wake(kAllOnes); }
+  void give_up() { wake(kFailed); }
   [[nodiscard]] const std::optional<Request>& unanswered() const { return unanswered_; }
 
  private:
+  static constexpr std::uint64_t kFailed = ~std::uint64_t{0};
+
   struct Answer : std::suspend_always {
     RegisterBus* bus = nullptr;
     void await_suspend(std::coroutine_handle<> task) const { bus->sleeper_ = task; }
-    [[nodiscard]] std::uint32_t await_resume() const { return bus->data_; }
+    [[nodiscard]] std::uint64_t await_resume() const { return bus->data_; }
   };
 
   Answer ask(std::size_t segment, wire::Tlp request);
   wire::TransactionId next_id();
-  void wake(std::uint32_t data);
+  void wake(std::uint64_t data);
 
   Ring<Request> requests_;
   std::optional<Request> unanswered_;
   std::coroutine_handle<> sleeper_;
-  std::uint32_t data_ = 0;
+  std::uint64_t data_ = 0;
   std::uint8_t next_tag_ = 0;
 };
 

@@ -12,6 +12,12 @@
 #include "wire/tlp_message.h"
 
 namespace flitlab::host {
+namespace {
+
+/// An x86 processor's MSIs name their destination in the address.
+constexpr std::uint64_t kMsiBytes = 1U << 20U;
+
+}  // namespace
 
 /// On the heap, since its tasks point into it.
 struct RootComplex::Firmware {
@@ -74,6 +80,7 @@ const Caches& RootComplex::caches() const { return firmware_->caches; }
 const std::vector<ConfigDump>& RootComplex::dump() const { return firmware_->dump; }
 
 void RootComplex::start() {
+  if (handed_over()) return;
   ensure(!firmware_->boot, "a host boots once");
   firmware_->boot.emplace(firmware_->run(root_ports_.size())).start();
   run_firmware();
@@ -97,15 +104,22 @@ void RootComplex::take(std::size_t port, const wire::Tlp& tlp) {
     take_completion(port, tlp);
   } else if (tlp.is_message()) {
     if (is_error_message(tlp) && regs::aer::forwards(root_port.config(), tlp)) log_message(port, tlp);
-  } else if (tlp.kind() == wire::TlpKind::kMWr && tlp.address() == kMsiAddress) {
-    if (const Path* slot = firmware_->enumerator.slot_of(tlp.dword(0)))
-      firmware_->hot_plug.handle_interrupt(*slot);
+  } else if (tlp.kind() == wire::TlpKind::kMWr && tlp.address() - kMsiAddress < kMsiBytes) {
+    take_interrupt(tlp);
   } else {
     const std::uint64_t offset = tlp.address() - kMemoryBase;
     auto answer = offset < kMemoryBytes && root_port.bus_master_enabled()
                       ? memory_.serve(root_port, tlp, offset)
                       : root_port.refuse(tlp);
     if (answer) outgoing_.push() = {.port = port, .tlp = root_port.sealed(std::move(*answer))};
+  }
+}
+
+void RootComplex::take_interrupt(const wire::Tlp& write) {
+  if (handed_over()) {
+    guest_interrupt_(write);
+  } else if (const Path* slot = firmware_->enumerator.slot_of(write.dword(0))) {
+    firmware_->hot_plug.handle_interrupt(*slot);
   }
 }
 
@@ -126,7 +140,8 @@ void RootComplex::handle_timeout() {
   const RegisterBus::Request request = firmware_->bus.unanswered().value();
   if (timeouts_++ == 0) {
     first_timeout_ = fmt::format("{} timed out waiting for {}",
-                                 !done()                         ? "enumeration"
+                                 handed_over()                   ? "the guest"
+                                 : !done()                       ? "enumeration"
                                  : firmware_->hot_plug.settled() ? "the AER handler"
                                                                  : "the hot-plug handler",
                                  waiting_for());
@@ -145,7 +160,7 @@ void RootComplex::handle_timeout() {
 
 /// A root port ends the requests that its link has lost (PCIe 6.2 §2.9.1).
 void RootComplex::handle_link(std::size_t port, bool up) {
-  firmware_->hot_plug.handle_link({root_ports_[port].port_number()}, up);
+  if (!handed_over()) firmware_->hot_plug.handle_link({root_ports_[port].port_number()}, up);
   const auto& request = firmware_->bus.unanswered();
   if (!up && request && request->segment == port) firmware_->bus.give_up();
   run_firmware();
@@ -161,17 +176,23 @@ void RootComplex::handle_own_errors(std::size_t port) {
 }
 
 void RootComplex::log_message(std::size_t port, const wire::Tlp& message) {
+  if (!message.is_message()) {  // The root port's own MSI.
+    take_interrupt(message);
+    return;
+  }
   regs::aer::log_message(root_ports_[port].config(), message);
-  firmware_->errors.handle_interrupt(port, root_ports_[port]);
+  if (!handed_over()) firmware_->errors.handle_interrupt(port, root_ports_[port]);
 }
 
 void RootComplex::report(sim::Report& report) const {
   report.count("io.reads", memory_.served().reads);
   report.count("io.writes", memory_.served().writes);
   report.count("io.firmware_timeouts", timeouts_);
-  firmware_->errors.report(report);
-  firmware_->hot_plug.report(report);
-  firmware_->regions.report(report);
+  if (!handed_over()) {
+    firmware_->errors.report(report);
+    firmware_->hot_plug.report(report);
+    firmware_->regions.report(report);
+  }
   if (timeouts_ > 0) report.problems.push_back(first_timeout_);
 }
 
@@ -222,7 +243,9 @@ void RootComplex::issue(std::size_t port, const wire::Tlp& request) {
     outgoing_.push() = {.port = port, .tlp = root_port.sealed(std::move(*passed))};
     return;
   }
-  if (!own && !root_port.link_active()) {  // The firmware is about to learn of that, and it is no error.
+  // The firmware is about to learn of a link that is down, and a guest probes what no root port claims.
+  // Neither is an error.
+  if (!own && (!root_port.link_active() || (handed_over() && !below))) {
     if (request.fc_type() == wire::FcType::kNonPosted)
       firmware_->bus.handle_completion(port, root_port.absent(request));
     return;

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
@@ -55,6 +57,10 @@ class RootComplex {
   void enable_viral();
   /// `user` must outlive it. The same.
   void set_user(RegionUser& user);
+  /// Leaves everything to other software, so the firmware never runs. `interrupt` is given each MSI. The
+  /// same.
+  void hand_over(std::function<void(const wire::Tlp&)> interrupt) { guest_interrupt_ = std::move(interrupt); }
+  [[nodiscard]] bool handed_over() const { return guest_interrupt_ != nullptr; }
   /// Begins enumeration, once. A link that is not DL_Active when its turn comes counts as down.
   void start();
   /// Call it until it gives none, after start() and after each handle_*().
@@ -120,6 +126,7 @@ class RootComplex {
   void take(std::size_t port, const wire::Tlp& tlp);
   void take_completion(std::size_t port, const wire::Tlp& completion);
   void log_message(std::size_t port, const wire::Tlp& message);
+  void take_interrupt(const wire::Tlp& write);
   void run_firmware();
   void issue(std::size_t port, const wire::Tlp& request);
   void open_windows();
@@ -132,6 +139,7 @@ class RootComplex {
   std::uint64_t timeouts_ = 0;
   std::string first_timeout_;
   std::unique_ptr<Firmware> firmware_;
+  std::function<void(const wire::Tlp&)> guest_interrupt_;
 };
 
 }  // namespace flitlab::host
