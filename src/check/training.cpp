@@ -20,6 +20,9 @@ constexpr std::array kSetTimes{Duration{64'000'000}, Duration{32'000'000}, Durat
 constexpr Duration kShortestTs2Timeout = milliseconds{2};
 constexpr Duration kLongestTs2Timeout = milliseconds{48};
 
+/// Taken to be more than any channel delays a set.
+constexpr Duration kLongestFlight = std::chrono::microseconds{10};
+
 /// It has the identifier of a TS1 or a TS2, whatever the rest is.
 bool resembles_training_set(const wire::OrderedSet& symbols, wire::Coding coding) {
   using Kind = wire::TrainingSet::Kind;
@@ -70,6 +73,9 @@ Training::Step Training::handle_signal(Direction way, const wire::Signal& signal
     port.width = wire::width(signal.lanes);
   }
   if (set) port.advertised = std::max(set->top_rate, port.advertised.value_or(set->top_rate));
+  const bool has_lane = set && set->lane != wire::kPad;
+  port.locking = next == Phase::kTs1 && has_lane && (port.locking || port.phase == Phase::kData);
+  port.sets_began = set ? std::min(port.sets_began, findings_.now()) : kNever;
   if (next == port.phase) return Step::kNone;
 
   const bool sleeps = port.phase == Phase::kData && port.sends_sets && next == Phase::kIdle;
@@ -83,7 +89,8 @@ Training::Step Training::handle_signal(Direction way, const wire::Signal& signal
 
 Training::Step Training::enter(Port& port, Phase next, Instant now) {
   if (port.ts2.until == kNever) port.ts2.until = now;
-  if (next == Phase::kPadTs2 || next == Phase::kTs2) port.ts2 = {.from = now};
+  if (next == Phase::kPadTs2 || next == Phase::kTs2)
+    port.earlier_ts2 = std::exchange(port.ts2, {.from = now});
   port.whole_phase = std::exchange(port.phase, next) != Phase::kUnseen;
   port.phase_began = now;
   port.limit = Duration::max();
@@ -144,6 +151,7 @@ void Training::judge_change(Direction way, Phase next) {
     const auto sent = port.phase == Phase::kPadTs1 ? (findings_.now() - port.phase_began) / kSetTimes[0] : 0;
     findings_.require(sent >= 1024, rules::kPollingCount, "it sent {} TS1", sent);
   }
+  if (next == Phase::kTs2 && port.locking) judge_lock(way);
   if (next == Phase::kData) {
     findings_.require(port.phase == Phase::kTs2 && handshake_is_done(way), rules::kTs2Handshake,
                       "its data stream began too soon");
@@ -155,6 +163,15 @@ void Training::judge_change(Direction way, Phase next) {
   port.left_polling_early = port.phase == Phase::kPadTs2 && next == Phase::kPadTs1 && !handshake_is_done(way);
 }
 
+void Training::judge_lock(Direction way) {
+  const Port& port = ports_[way];
+  const Instant began = ports_[opposite(way)].sets_began;
+  const Instant now = findings_.now();
+  if (began == kNever || now - port.phase_began >= kShortestTs2Timeout) return;
+  const auto sent = (now - began) / kSetTimes[raw(port.rate.value_or(wire::Rate::k2_5))];
+  findings_.require(sent >= 8, rules::kRecoveryLock, "its partner had sent {} sets", sent);
+}
+
 bool Training::handshake_is_done(Direction way) const {
   const Port& port = ports_[way];
   const Port& partner = ports_[opposite(way)];
@@ -164,7 +181,11 @@ bool Training::handshake_is_done(Direction way) const {
   if (now - port.phase_began < 16 * set) return false;
   if (partner.phase == Phase::kUnseen) return true;
   const auto [from, until] = partner.ts2;
-  return from <= now - 16 * set && std::min(until, now) - from >= 8 * set;
+  // The first TS2 that came may have been the last of a Polling.Configuration that the partner gave up.
+  const Instant earlier = partner.earlier_ts2.until;
+  const bool heard_earlier =
+      port.phase == Phase::kPadTs2 && earlier != kNever && earlier + kLongestFlight >= port.phase_began;
+  return (heard_earlier || from <= now - 16 * set) && std::min(until, now) - from >= 8 * set;
 }
 
 }  // namespace flitlab::check

@@ -60,6 +60,9 @@ class Training {
     std::optional<wire::Rate> rate;
     unsigned width = 0;
     Stretch ts2;
+    Stretch earlier_ts2;
+    Instant sets_began = kNever;  // Of its present unbroken stretch of TS1 and TS2.
+    bool locking = false;         // Its TS1 have borne lane numbers since they began: Recovery.RcvrLock.
     std::optional<wire::Rate> advertised;  // The most since Polling.
     bool left_polling_early = false;
     bool after_data = false;  // No training set has followed the last data stream.
@@ -69,6 +72,7 @@ class Training {
   void judge_sets(const wire::Signal& signal);
   void judge_rate(Direction way, wire::Rate rate);
   void judge_change(Direction way, Phase next);
+  void judge_lock(Direction way);
   [[nodiscard]] bool handshake_is_done(Direction way) const;
   static Step enter(Port& port, Phase next, Instant now);
 

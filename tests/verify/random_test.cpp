@@ -146,6 +146,21 @@ fault.c = { kind = "link_disable", from = "traffic", at = "4001528ns", lasts = "
   EXPECT_EQ(trial.finding.value_or(Finding{}).message, "");
 }
 
+// A port hears the last TS2 of a stretch that its partner is just giving up, and counts its own 16 from
+// there.
+TEST(VerifyRandom, FirstTs2MayBeTheTailOfAnEarlierStretch) {
+  const Trial trial = run_trial(R"(
+host.cpu = {}
+device.mem = {}
+link.l = { between = ["cpu", "mem"], delay = "20ns" }
+fault.a = { kind = "silence", at = "12067732ns", lasts = "3ms" }
+fault.b = { kind = "silence", at = "15067732ns", way = "down", lasts = "30ms" }
+fault.c = { kind = "silence", at = "39067732ns", lasts = "60ms" }
+)",
+                                coverage::all_bins());
+  EXPECT_EQ(trial.finding.value_or(Finding{}).message, "");
+}
+
 TEST(VerifyRandom, OutcomeIsPredictedFromTheOffers) {
   const auto predicted = [](std::string_view keys) {
     return predict(

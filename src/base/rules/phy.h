@@ -36,6 +36,9 @@ inline constexpr Rule kPollingCount{"phy.polling-count", "PCIe 6.2 §4.2.7.2.1",
 inline constexpr Rule kTs2Handshake{
     "phy.ts2-handshake", "PCIe 6.2 §4.2.7.2.3, §4.2.7.3.5, §4.2.7.4.4",
     "A port goes on from TS2 only after it has received 8 of them, and has sent 16 since the first."};
+inline constexpr Rule kRecoveryLock{
+    "phy.recovery-lock", "PCIe 6.2 §4.2.7.4.1",
+    "A port in Recovery.RcvrLock sends TS2 only after it has received 8 training sets."};
 inline constexpr Rule kTrainingTimeout{"phy.training-timeout", "PCIe 6.2 §4.2.6, §4.2.7",
                                        "A port leaves a substate no later than 50% after its timeout."};
 inline constexpr Rule kRateChange{
@@ -75,10 +78,10 @@ inline constexpr Rule kIoThrottle{
     "If the Upstream Port asks for it, no two CXL.io flits go to it back to back at 64 GT/s."};
 
 inline constexpr std::array kPhyRules{
-    &kEnableNotOffered,   &kEchoMismatch,     &kRetimerMismatch, &kRetimerSetsBit, &kAckOutOfRange,
-    &kZeroSequenceNumber, &kFlitType,         &kTrainingSet,     &kPollingCount,   &kTs2Handshake,
-    &kTrainingTimeout,    &kRateChange,       &kModifiedTsGate,  &kIllegalEnables, &kEchoIgnored,
-    &kFlitOutOfPlace,     &kProtocolId,       &kRecoveryOwed,    &kFlitCodes,      &kFlitSequence,
-    &kFlitReplay,         &kFlitErrorIgnored, &kIoThrottle};
+    &kEnableNotOffered,   &kEchoMismatch,    &kRetimerMismatch,  &kRetimerSetsBit, &kAckOutOfRange,
+    &kZeroSequenceNumber, &kFlitType,        &kTrainingSet,      &kPollingCount,   &kTs2Handshake,
+    &kRecoveryLock,       &kTrainingTimeout, &kRateChange,       &kModifiedTsGate, &kIllegalEnables,
+    &kEchoIgnored,        &kFlitOutOfPlace,  &kProtocolId,       &kRecoveryOwed,   &kFlitCodes,
+    &kFlitSequence,       &kFlitReplay,      &kFlitErrorIgnored, &kIoThrottle};
 
 }  // namespace flitlab::rules

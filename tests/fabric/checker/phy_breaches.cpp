@@ -28,6 +28,12 @@ std::vector<Breach> training_breaches() {
       {&kPollingCount, k68,
        [](Recording& r) { r.records[r.find_sets(kDown, &TrainingSet::ts1)].at += 64ns; }},
       {&kTs2Handshake, k68, [](Recording& r) { r.records[r.find_data_stream(kDown)].at -= 192ns; }},
+      {&kRecoveryLock, k68,
+       [](Recording& r) {
+         const auto ts1 = [](const TrainingSet& set) { return set.ts1() && set.lane == 0 && !set.modified; };
+         const auto ts2 = [](const TrainingSet& set) { return set.ts2() && set.speed_change; };
+         r.records[r.find_sets(kDown, ts2)].at = r.records[r.find_sets(kUp, ts1)].at + 7 * 64ns;
+       }},
       {&kTrainingTimeout, k68,
        [](Recording& r) {
          r.records.resize(r.find_sets(kDown, polling_ts2) + 1);
