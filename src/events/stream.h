@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "events/arbmux.h"
 #include "events/phy.h"
+#include "events/port.h"
 #include "events/topic.h"
 #include "wire/cci/message.h"
 
@@ -36,6 +37,7 @@ struct Stream {
   Topic<Refusal> refusals;
   PhyTopics phy;
   ArbMuxTopics arbmux;
+  PortTopics ports;
 };
 
 }  // namespace flitlab::events

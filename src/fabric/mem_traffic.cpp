@@ -28,6 +28,7 @@ void start_mem_traffic(System& system, std::size_t traffic) {
   const Description::Traffic& described = system.description.traffic[traffic];
   if (!system.plan_of(*described.region)) return;
   host::Host& host = *system.hosts[system.description.regions[*described.region].host];
+  system.stats[traffic].source = traffic;
   host.requester().start(described.config, system.index_in_host(*described.region),
                          system.random_for(traffic), system.stats[traffic]);
 }

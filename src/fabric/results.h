@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/ids.h"
 #include "base/time.h"
 #include "link/phy/config.h"
 #include "link/power/usage.h"
@@ -30,6 +31,8 @@ struct Results {
     /// Since the traffic started, or else since the link came up. Energy and waits add both ends, and the
     /// rest is as the Downstream Port saw it.
     power::Usage power;
+    /// By Direction: the share of the traffic's time in which flits other than NULL and NOP were sent.
+    std::array<double, 2> busy{};
   };
 
   /// In nanoseconds.
@@ -105,6 +108,34 @@ struct Results {
     std::uint64_t refusals_left_out = 0;
   };
 
+  /// What keeps some traffic sources from going faster.
+  struct Limit {
+    enum class Kind : std::uint8_t {
+      kLink,
+      kCredits,
+      kRetryBuffer,
+      kInactiveLink,
+      kMedia,
+      kDeviceQueue,
+      kQos,
+      kTranslation,
+      kSameLine,
+      kOutstanding,
+      kOffered,
+      kRequests,
+      kOther,
+    };
+    static constexpr std::array kKindNames{
+        "link",        "credits",   "retry_buffer", "inactive_link", "media",    "device_queue", "qos",
+        "translation", "same_line", "outstanding",  "offered",       "requests", "other"};
+
+    Kind kind = Kind::kOther;
+    std::string where;                   ///< A link, a device, a switch or a source, as the kind has it.
+    std::optional<Direction> direction;  ///< On a link.
+    std::vector<std::string> traffic;
+    std::string message;
+  };
+
   struct Violation {
     std::string rule;
     std::string where;
@@ -120,6 +151,7 @@ struct Results {
   std::vector<Part> hosts;
   std::vector<Part> switches;
   std::vector<Manager> managers;
+  std::vector<Limit> limits;  ///< That of the source that ended last comes first.
   /// Sentences: the vendor options in use.
   std::vector<std::string> deviations;
   std::vector<Violation> violations;

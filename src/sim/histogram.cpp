@@ -48,4 +48,12 @@ Duration Histogram::percentile(unsigned per_mille) const {
   return max_;
 }
 
+std::vector<Histogram::Bucket> Histogram::buckets() const {
+  std::vector<Bucket> filled;
+  for (std::size_t bucket = 0; bucket < buckets_.size(); ++bucket) {
+    if (buckets_[bucket] > 0) filled.push_back({std::clamp(middle_of(bucket), min_, max_), buckets_[bucket]});
+  }
+  return filled;
+}
+
 }  // namespace flitlab::sim

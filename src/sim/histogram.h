@@ -12,6 +12,11 @@ namespace flitlab::sim {
 /// percentile is within 0.1% or a picosecond.
 class Histogram {
  public:
+  struct Bucket {
+    Duration middle;
+    std::uint64_t count = 0;
+  };
+
   void add(Duration sample);
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
@@ -20,6 +25,8 @@ class Histogram {
   [[nodiscard]] Duration max() const { return max_; }
   /// The least sample that `per_mille` thousandths of all do not exceed.
   [[nodiscard]] Duration percentile(unsigned per_mille) const;
+  /// Those that hold samples, the shortest first.
+  [[nodiscard]] std::vector<Bucket> buckets() const;
 
  private:
   std::vector<std::uint64_t> buckets_;

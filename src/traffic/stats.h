@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -37,6 +38,8 @@ struct Stats {
   std::uint64_t data_errors = 0;
   std::uint64_t expected = 0;
   std::uint64_t bytes = kLineBytes;  ///< Of each request.
+  std::size_t source = 0;            ///< Among the scenario's traffic.
+  double line_wait_ns = 0;           ///< That CXL.mem requests spent behind others to their lines.
   Instant first_request;
   Instant last_completion;
   std::optional<WrongRead> first_wrong_read;

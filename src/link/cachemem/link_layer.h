@@ -98,6 +98,8 @@ class LinkLayer {
 
   /// What holds back the messages of a credit class.
   [[nodiscard]] std::string_view waiting_for(std::size_t type) const;
+  /// In the retry buffer.
+  [[nodiscard]] bool has_room_for_messages() const;
   [[nodiscard]] bool init_sent() const { return init_sent_; }
   [[nodiscard]] bool initialized() const { return init_sent_ && init_received_; }
   [[nodiscard]] const LocalRetry& local_retry() const { return local_; }
@@ -122,7 +124,6 @@ class LinkLayer {
   // link_layer_tx.cpp
   [[nodiscard]] Next next_flit(Instant now) const;
   void write_flit(Instant now, wire::Flit68& flit);
-  [[nodiscard]] bool has_room_for_messages() const;
   [[nodiscard]] bool llcrd_due(Instant now) const;
   [[nodiscard]] bool owes_credits() const { return credit_return_.any_owed() && !stalls_.credits; }
   void start_flush_timer(Instant now) {

@@ -71,6 +71,7 @@ class DataLink {
   std::optional<wire::Tlp> take();
   void release(Charge charge);
   [[nodiscard]] std::size_t queued(wire::FcType type) const { return queue_.size(type); }
+  [[nodiscard]] const TransmitQueue& queue() const { return queue_; }
 
   [[nodiscard]] Arriving arriving() const;
   /// A flit's worth of its data is ready. Call handle_flow() whenever it changes.

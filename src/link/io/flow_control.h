@@ -41,6 +41,10 @@ class CreditCounter {
   }
   [[nodiscard]] bool infinite() const { return infinite_; }
   [[nodiscard]] unsigned limit() const { return infinite_ ? 0 : limit_; }
+  /// None: infinite.
+  [[nodiscard]] std::optional<unsigned> left() const {
+    return infinite_ ? std::nullopt : std::optional{(limit_ - used_) & mask_};
+  }
 
   void use(unsigned credits) { used_ = (used_ + credits) & mask_; }
   void set_limit(unsigned limit) { limit_ = limit & mask_; }
@@ -62,6 +66,8 @@ class CreditPool {
   [[nodiscard]] bool covers(const wire::Tlp& tlp) const;
   [[nodiscard]] bool infinite() const { return headers_.infinite() && data_.infinite(); }
   [[nodiscard]] Credits limit() const { return {.headers = headers_.limit(), .data = data_.limit()}; }
+  [[nodiscard]] const CreditCounter& headers() const { return headers_; }
+  [[nodiscard]] const CreditCounter& data() const { return data_; }
 
   void use(const wire::Tlp& tlp);
   /// At the transmitter: `tlp` was nullified, which outside Flit Mode takes no credit (§2.6.1).
@@ -94,6 +100,7 @@ class TransmitQueue {
   Entry pop();
 
   CreditPool& credits(wire::FcType type);
+  [[nodiscard]] const CreditPool& credits(wire::FcType type) const { return lanes_[raw(type)].credits; }
   /// The oldest TLP that lacks credit, if any does.
   [[nodiscard]] const wire::Tlp* starved() const;
 

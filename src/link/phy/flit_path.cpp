@@ -102,6 +102,7 @@ void FlitSender::send() {
   if (protocol != Protocol::kNull) [[likely]] {
     slot.id = wire::protocol_id(protocol, grid_.last_in_frame());
     slot.due = grid_.next() + journey_;
+    busy_ += grid_.period();
     topic_.emit([&] { return events::FlitSent{grid_.next(), id_, grid_.position(), slot.id, slot.flit}; });
     if (undisturbed_ == 0) [[unlikely]] {
       disturb_(slot);

@@ -87,6 +87,7 @@ class FlitSender {
   /// How many more flits pass before one is shown to `disturb`, which must set it anew.
   [[nodiscard]] std::uint64_t undisturbed() const { return undisturbed_; }
   void set_undisturbed(std::uint64_t flits) { undisturbed_ = flits; }
+  [[nodiscard]] Duration busy() const { return busy_; }
 
  private:
   void send();
@@ -96,6 +97,7 @@ class FlitSender {
   bool open_ = false;
   sim::Timer timer_;
   FlitGrid grid_;
+  Duration busy_{};
   Client& client_;
   FlitReceiver* partner_ = nullptr;
   Duration journey_{};  // From the start of a flit until the partner's client has it.

@@ -61,6 +61,10 @@ class Phy {
   /// The lanes that this port transmits on: fewer than outcome() says while in L0p.
   [[nodiscard]] unsigned active_width() const;
   [[nodiscard]] Counters counters() const;
+  /// All the time that it has spent on flits other than NULL and NOP.
+  [[nodiscard]] Duration busy() const;
+  /// Of Flit Mode.
+  [[nodiscard]] bool retry_buffer_full() const;
 
   /// What a fabric manager is told beside the registers.
   struct Sensed {
