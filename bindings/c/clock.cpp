@@ -14,6 +14,8 @@ flitlab_status flitlab_advance_to(flitlab_fabric* fabric, int64_t time) {
                          now.time_since_epoch().count());
     }
     if (end >= kEndOfTime) return self.refuse(FLITLAB_BAD_INPUT, "simulated time ends after an hour");
+    while (self.built().step(end)) {
+    }
     self.built().system().scheduler.run_until(end);
     return FLITLAB_OK;
   });

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "fabric/simulation.h"
 #include "flitlab/flitlab.h"
+#include "formats/scenario/document.h"
 
 namespace flitlab::capi {
 
@@ -35,9 +36,12 @@ struct flitlab_fabric {  // NOLINT(readability-identifier-naming): its name in C
   std::string message;
   std::string text;  ///< What the last call gave back.
   std::vector<std::string> settings;
+  flitlab::formats::scenario::Node document;                ///< From which `description` was made.
   std::optional<flitlab::fabric::Description> description;  ///< May be changed until the system is built.
   std::unique_ptr<flitlab::fabric::Simulation> simulation;
   std::vector<std::unique_ptr<flitlab::capi::Part>> parts;
+  int (*interrupted)(void*) = nullptr;
+  void* interrupt_context = nullptr;
   bool busy = false;    ///< In a call, so another can only come from a callback.
   bool broken = false;  ///< An exception has left the system halfway through something.
 

@@ -28,7 +28,9 @@ typedef enum flitlab_status {
   FLITLAB_SHORT_BUFFER = 4, /* The length that is needed has been stored, and nothing is lost. */
   FLITLAB_FAILED = 5,       /* The fabric refused, or did not answer. */
   FLITLAB_NO_MEMORY = 6,
-  FLITLAB_INTERNAL = 7 /* A bug in flitlab. */
+  FLITLAB_INTERNAL = 7,   /* A bug in flitlab. */
+  FLITLAB_EMPTY = 8,      /* A poll has nothing to give. It is no error. */
+  FLITLAB_INTERRUPTED = 9 /* By the function of flitlab_on_interrupt(). The fabric can go on. */
 } flitlab_status;
 
 typedef struct flitlab_fabric flitlab_fabric;

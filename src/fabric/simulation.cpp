@@ -54,7 +54,7 @@ Results Simulation::run() {
 bool Simulation::advance() {
   sim::Scheduler& scheduler = system_->scheduler;
   for (std::uint64_t i = 0; i < kEventsPerSlice && phase_ != Phase::kDone; ++i) {
-    if (is_over(phase_) || (phase_ == Phase::kTraining && scheduler.next() == kNever)) {
+    if (may_go_on()) {
       next_phase();
     } else if (scheduler.next() < kEndOfTime) {
       const bool awaits_source = phase_ == Phase::kTraffic && awaited_ < system_->stats.size();
@@ -70,11 +70,28 @@ bool Simulation::advance() {
   return phase_ != Phase::kDone;
 }
 
+bool Simulation::step(Instant limit) {
+  sim::Scheduler& scheduler = system_->scheduler;
+  const auto pass_phases = [this] {
+    while (phase_ != Phase::kDone && may_go_on()) next_phase();
+  };
+  pass_phases();
+  if (scheduler.next() > limit || scheduler.next() >= kEndOfTime) return false;
+  scheduler.step();
+  pass_phases();
+  return true;
+}
+
 bool Simulation::settle() {
   sim::Scheduler& scheduler = system_->scheduler;
   for (std::uint64_t i = 0; i < kEventsPerSlice && scheduler.next() < kEndOfTime; ++i) scheduler.step();
   if (stall_ && stall_->phase == last_ && is_over(last_)) stall_.reset();
   return scheduler.next() < kEndOfTime;
+}
+
+bool Simulation::may_go_on() {
+  return is_over(phase_) ||
+         (phase_ == Phase::kTraining && !awaits_caller_ && system_->scheduler.next() == kNever);
 }
 
 /// Each part is asked until it is ready, and all once more at the end, so that an event costs one question.

@@ -42,10 +42,17 @@ class Simulation {
   /// Advances to the end.
   Results run();
 
+  /// For a caller with a clock of its own, before the end and after it: fires one event that is due by
+  /// `limit`. False if there is none. It never gives up, since the caller may yet give the fabric work.
+  bool step(Instant limit);
+  /// The caller is a link partner, so training is not over merely because all is quiet.
+  void await_caller() { awaits_caller_ = true; }
+
   /// After the end: does a few milliseconds of the work that an outside input has caused. False once all is
   /// quiet.
   bool settle();
 
+  [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] Progress progress() const;
   /// At any time: the results so far.
   [[nodiscard]] Results results() const;
@@ -60,6 +67,7 @@ class Simulation {
     std::string sentence;
   };
 
+  bool may_go_on();
   bool is_over(Phase phase);
   bool hot_plug_is_done();
   bool switches_are_done();
@@ -74,6 +82,7 @@ class Simulation {
   Managers managers_;
   Phase phase_ = Phase::kTraining;
   Phase last_;
+  bool awaits_caller_ = false;
   Instant grace_end_ = kNever;
   std::size_t awaited_ = 0;  // The first part that was not ready when last asked.
 

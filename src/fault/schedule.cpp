@@ -17,11 +17,13 @@ bool counts(const Schedule::Entry& entry, Subject subject, Direction way, Instan
 }  // namespace
 
 Schedule::Schedule(const Plan& plan) {
-  for (const Fault& fault : plan) {
-    ensure(fault.trigger.nth > 0, "a trigger counts from 1");
-    entries_.push_back({fault, fault.trigger.subject ? fault.trigger.nth : 0,
-                        fault.trigger.after_traffic_starts ? kNever : Instant{} + fault.trigger.at});
-  }
+  for (const Fault& fault : plan) add(fault);
+}
+
+void Schedule::add(const Fault& fault) {
+  ensure(fault.trigger.nth > 0, "a trigger counts from 1");
+  entries_.push_back({fault, fault.trigger.subject ? fault.trigger.nth : 0,
+                      fault.trigger.after_traffic_starts ? kNever : Instant{} + fault.trigger.at});
 }
 
 std::uint64_t Schedule::allowance(Subject subject, Direction way, Instant now) const {

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <limits>
-#include <span>
-#include <vector>
 
 #include "base/ids.h"
 #include "base/time.h"
@@ -32,6 +31,7 @@ class Schedule {
   };
 
   explicit Schedule(const Plan& plan);
+  void add(const Fault& fault);
 
   /// How many of `subject` may begin before one fires a fault.
   [[nodiscard]] std::uint64_t allowance(Subject subject, Direction way, Instant now) const;
@@ -45,11 +45,11 @@ class Schedule {
   /// The next instant after `now` at which a fault fires, ends or begins to count.
   [[nodiscard]] Instant poll_timeout(Instant now) const;
 
-  [[nodiscard]] std::span<Entry> entries() { return entries_; }
-  [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
+  [[nodiscard]] std::deque<Entry>& entries() { return entries_; }
+  [[nodiscard]] const std::deque<Entry>& entries() const { return entries_; }
 
  private:
-  std::vector<Entry> entries_;
+  std::deque<Entry> entries_;
 };
 
 }  // namespace flitlab::fault

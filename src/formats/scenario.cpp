@@ -12,6 +12,7 @@
 #include "formats/scenario/management_keys.h"
 #include "formats/scenario/resolve.h"
 #include "formats/scenario/resolve_managers.h"
+#include "formats/scenario/stages.h"
 
 namespace flitlab::formats {
 namespace {
@@ -62,7 +63,9 @@ Expected<> declare_parts(const Draft& draft, Directory& directory, Description& 
   return {};
 }
 
-Expected<Description> resolve(const Node& document) {
+}  // namespace
+
+Expected<Description> scenario::resolve(const Node& document) {
   Draft draft;
   if (auto done = scenario::scenario_keys().read(document, draft); !done) return tl::unexpected{done.error()};
   if (draft.links.empty()) return document.refuse("the scenario has no link; {}", kLeast);
@@ -76,20 +79,18 @@ Expected<Description> resolve(const Node& document) {
       .map([&] { return std::move(description); });
 }
 
-}  // namespace
-
-Expected<Description> parse_scenario(std::string_view text, const std::string& file,
-                                     std::span<const std::string> settings) {
+Expected<Node> scenario::read_document(std::string_view text, const std::string& file,
+                                       std::span<const std::string> settings) {
   Expected<Node> document = scenario::parse_document(text, file);
   if (!document) return tl::unexpected{document.error()};
   if (document->children.empty()) return document->refuse("the file is empty; {}", kLeast);
   for (const std::string& setting : settings) {
     if (auto done = apply_setting(*document, setting); !done) return tl::unexpected{done.error()};
   }
-  return resolve(*document);
+  return document;
 }
 
-Expected<Description> load_scenario(const std::string& path, std::span<const std::string> settings) {
+Expected<std::string> scenario::read_file(const std::string& path) {
   std::ifstream file{path, std::ios::binary};
   std::string text;
   // Stops once past the limit, so that a pipe without end is refused like any large file.
@@ -100,7 +101,17 @@ Expected<Description> load_scenario(const std::string& path, std::span<const std
   if (!file.is_open() || file.bad()) {
     return fail(path, "cannot be read: {}", std::generic_category().message(errno));
   }
-  return parse_scenario(text, path, settings);
+  return text;
+}
+
+Expected<Description> parse_scenario(std::string_view text, const std::string& file,
+                                     std::span<const std::string> settings) {
+  return scenario::read_document(text, file, settings).and_then(scenario::resolve);
+}
+
+Expected<Description> load_scenario(const std::string& path, std::span<const std::string> settings) {
+  return scenario::read_file(path).and_then(
+      [&](const std::string& text) { return parse_scenario(text, path, settings); });
 }
 
 }  // namespace flitlab::formats
