@@ -42,12 +42,12 @@ Results::Link gather_link(const System& system, std::size_t link) {
   const std::string& usp_name = name_of(system.description, described.usp);
   Results::Link result{
       .name = described.name,
-      .outcome = dsp->up() && usp->up() ? dsp->phy().outcome() : std::nullopt,
+      .outcome = dsp->up() && usp->up() ? dsp->trained() : std::nullopt,
       .why = explain(*channel, dsp_name, usp_name),
       .crc_errors = dsp->counters().crc_errors + usp->counters().crc_errors,
       .fec_corrected = dsp->phy().counters().fec_corrected + usp->phy().counters().fec_corrected,
       .replays = dsp->counters().replays + usp->counters().replays,
-      .recoveries = dsp->phy().recoveries(),
+      .recoveries = (dsp->external() == link::Port::External::kAll ? usp : dsp)->phy().recoveries(),
       .flits_256b = dsp->phy().counters().flits_received + usp->phy().counters().flits_received,
       .unexpected_almps = dsp->driver().unexpected_almps() + usp->driver().unexpected_almps(),
       .power = of_both_ends(dsp->usage(), usp->usage())};

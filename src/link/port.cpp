@@ -72,9 +72,13 @@ Port::Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t 
       driver_{context.scheduler, context.events, spec.id, way_, spec.config, spec.round_trip, phy_, *this},
       delay_{spec.config.delay()} {}
 
-void Port::on_state(events::LtssmState state) { driver_.handle_ltssm(state); }
+void Port::on_state(events::LtssmState state) {
+  if (splice_) splice_->on_state(state);
+  driver_.handle_ltssm(state);
+}
 
 void Port::on_l0(const phy::Outcome& outcome) {
+  if (splice_) splice_->on_l0(outcome);
   if (!outcome_) start_layers(outcome);
   outcome_ = outcome;
   asleep_ = false;
@@ -98,18 +102,21 @@ void Port::start_layers(const phy::Outcome& outcome) {
 }
 
 void Port::on_recovery() {
+  if (splice_) splice_->on_recovery();
   asleep_ = false;
   driver_.handle_recovery();
   follow_arbmux();
 }
 
 void Port::on_sleep() {
+  if (splice_) splice_->on_sleep();
   asleep_ = true;
   driver_.handle_sleep();
   follow_arbmux();
 }
 
 void Port::on_link_down() {
+  if (splice_) splice_->on_link_down();
   outcome_.reset();
   went_down_ = now();
   ++downs_.all;
@@ -144,6 +151,7 @@ void Port::hold_down(bool held) {
 }
 
 void Port::on_width(unsigned width) {
+  if (splice_) splice_->on_width(width);
   driver_.handle_width(width);
   follow_arbmux();
   wake();

@@ -23,6 +23,11 @@
 #include "regs/port_registers.h"
 #include "sim/scheduler.h"
 
+namespace flitlab::external {
+class Splice;
+class Pins;
+}  // namespace flitlab::external
+
 namespace flitlab::link {
 
 /// What every part of one system shares.
@@ -77,6 +82,9 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
     bool last_was_ordered = false;
     Instant last_unordered = kNever;
   };
+
+  /// How much of the port is the caller's (link/external).
+  enum class External : std::uint8_t { kNothing, kArbMux, kAbovePhy, kAll };
 
   /// `index` is what the owner calls this port.
   Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t index);
@@ -137,6 +145,11 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   /// Sets or clears Link Disable in a port that faces down.
   void hold_down(bool held);
 
+  [[nodiscard]] External external() const { return external_; }
+  /// What training ended with, as the wire shows it if the physical layer is external.
+  [[nodiscard]] std::optional<phy::Outcome> trained() const {
+    return external_ == External::kAll ? observed_ : phy_.outcome();
+  }
   /// LinkUp is 0.
   [[nodiscard]] bool is_down() const { return !outcome_; }
   /// CXL.io is DL_Active.
@@ -172,6 +185,9 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   void write(regs::PortRegister which, std::uint32_t value, std::uint32_t mask) override;
 
  private:
+  friend class external::Splice;
+  friend class external::Pins;
+
   void note_traffic(wire::VlsmId layer, bool sent) {
     if (driver_.watchful()) [[unlikely]] {
       driver_.note_traffic(layer, sent);
@@ -204,7 +220,9 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   void send_in_band_errors();
   void on_slow_timer();
   [[nodiscard]] bool busy(wire::VlsmId layer) const override;
-  [[nodiscard]] bool carries_traffic() const { return outcome_ && outcome_->flit != phy::FlitFormat::kPbr; }
+  [[nodiscard]] bool carries_traffic() const {
+    return outcome_ && outcome_->flit != phy::FlitFormat::kPbr && external_ <= External::kArbMux;
+  }
   void start_layers(const phy::Outcome& outcome);
   void follow_arbmux();
   [[nodiscard]] bool keeps_running(wire::VlsmId layer) const;
@@ -216,6 +234,11 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   Polled poll_flit(wire::Flit68& flit) override;
   void on_flit256(wire::Protocol protocol, const wire::Flit256& flit, wire::Part256 part) override;
   Polled256 poll_flit256(wire::Flit256& flit, Allowed allowed) override;
+  void take(wire::Protocol protocol, const wire::Flit68& flit);
+  void take(wire::Protocol protocol, const wire::Flit256& flit, wire::Part256 part);
+  /// The next flit of a link layer that has one.
+  void fill(wire::Protocol protocol, wire::Flit68& flit);
+  void fill(Polled256& polled, wire::Flit256& flit, bool payload_allowed);
   bool check_receiver(wire::VlsmId layer) const;  // NOLINT(modernize-use-nodiscard)
   template <typename CacheMem>
   void deliver_messages(CacheMem& cachemem);
@@ -235,6 +258,9 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   PortId id_;
   unsigned number_;
   Direction way_;
+  External external_ = External::kNothing;
+  phy::Client* splice_ =
+      nullptr;  // It hears all that the physical layer says, and alone exchanges its flits.
 
   // What the layers last said, so that a flit need not ask them all.
   bool io_open_ = false;  // It may transmit.
@@ -262,6 +288,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   phy::Phy phy_;
   arbmux::Driver driver_;
 
+  std::optional<phy::Outcome> observed_;
   std::optional<Instant> went_down_;
   Downs downs_;
   bool down_ordered_ = false;  // And still to come.

@@ -42,7 +42,8 @@ bool Port::check_receiver(VlsmId layer) const {
   const arbmux::ArbMux* arbmux = driver_.arbmux();
   if (arbmux == nullptr) return false;
   const arbmux::Vlsm& vlsm = arbmux->vlsm(layer);
-  if (!vlsm.may_receive() && vlsm.state() <= arbmux::State::kRetrain) {
+  // An external ARB/MUX may hand a flit over late, which is no fault of the partner's.
+  if (splice_ == nullptr && !vlsm.may_receive() && vlsm.state() <= arbmux::State::kRetrain) {
     violation(rules::kFlitBeforeActive, fmt::format("the {} vLSM is in {}", name(layer), name(vlsm.state())));
   }
   return vlsm.active();
@@ -51,6 +52,10 @@ bool Port::check_receiver(VlsmId layer) const {
 // 68B. A flit that its layer cannot take is dropped, and comes again after the next Retrain.
 
 void Port::on_flit(wire::Protocol protocol, const wire::Flit68& flit) {
+  splice_ ? splice_->on_flit(protocol, flit) : take(protocol, flit);
+}
+
+void Port::take(wire::Protocol protocol, const wire::Flit68& flit) {
   if (protocol == kCacheMem) [[likely]] {
     if (cachemem_open_ || (check_receiver(VlsmId::kCacheMem) && cachemem_running_)) [[likely]] {
       layers68_.cachemem.handle_flit(flit, now());
@@ -68,20 +73,29 @@ void Port::on_flit(wire::Protocol protocol, const wire::Flit68& flit) {
   wake();
 }
 
-phy::Client::Polled Port::poll_flit(wire::Flit68& flit) {
-  auto& [io, cachemem] = layers68_;
-  wire::Protocol protocol = has_almp_ ? kAlmp
-                                      : driver_.registers().arbiter().pick(
-                                            has_io_flit_, cachemem_open_ && cachemem.has_flit(now()));
+void Port::fill(wire::Protocol protocol, wire::Flit68& flit) {
   if (protocol == kCacheMem) [[likely]] {
-    cachemem.poll_flit(now(), flit);
+    layers68_.cachemem.poll_flit(now(), flit);
     follow_retry();
     offer_room();
-  } else if (protocol == kIo) {
-    io.poll_payload(now(), flit.payload);
+  } else {
+    layers68_.io.poll_payload(now(), flit.payload);
     flit.crc = {};
     follow_io();
     offer_tlp_room();
+  }
+}
+
+phy::Client::Polled Port::poll_flit(wire::Flit68& flit) {
+  if (splice_) [[unlikely]] {
+    return splice_->poll_flit(flit);
+  }
+  const cachemem::LinkLayer& cachemem = layers68_.cachemem;
+  wire::Protocol protocol = has_almp_ ? kAlmp
+                                      : driver_.registers().arbiter().pick(
+                                            has_io_flit_, cachemem_open_ && cachemem.has_flit(now()));
+  if (protocol == kCacheMem || protocol == kIo) [[likely]] {
+    fill(protocol, flit);
   } else if (protocol == kAlmp) {
     if (const auto almp = driver_.poll_almp()) {
       flit = wire::almp_flit68(almp->word);
@@ -97,6 +111,10 @@ phy::Client::Polled Port::poll_flit(wire::Flit68& flit) {
 // 256B. The physical layer has acknowledged whatever it hands over, so nothing is dropped.
 
 void Port::on_flit256(wire::Protocol protocol, const wire::Flit256& flit, wire::Part256 part) {
+  splice_ ? splice_->on_flit256(protocol, flit, part) : take(protocol, flit, part);
+}
+
+void Port::take(wire::Protocol protocol, const wire::Flit256& flit, wire::Part256 part) {
   auto& [io, cachemem] = *layers256_;
   if (protocol == kCacheMem) [[likely]] {
     if (!cachemem_open_) check_receiver(VlsmId::kCacheMem);
@@ -117,25 +135,34 @@ void Port::on_flit256(wire::Protocol protocol, const wire::Flit256& flit, wire::
   wake();
 }
 
+void Port::fill(Polled256& polled, wire::Flit256& flit, bool payload_allowed) {
+  if (polled.protocol == kCacheMem) [[likely]] {
+    const cachemem::LinkLayer256::Sent sent = layers256_->cachemem.poll_flit(now(), flit);
+    polled.empty = sent.empty;
+    polled.spoil = sent.spoilt ? Spoil::kEvenHalf : Spoil::kNo;
+    polled.withdrawn = sent.withdrawn;
+    offer_room();
+  } else {
+    const io::DataLink256::Sent sent = layers256_->io.poll_flit(now(), flit, payload_allowed);
+    polled.nop = sent.nop;
+    polled.dllp_type = sent.dllp_type;
+    follow_io();
+    offer_tlp_room();
+  }
+}
+
 phy::Client::Polled256 Port::poll_flit256(wire::Flit256& flit, Allowed allowed) {
+  if (splice_) [[unlikely]] {
+    return splice_->poll_flit256(flit, allowed);
+  }
   auto& [io, cachemem] = *layers256_;
   const bool io_ready = has_io_flit_ && allowed.io && (allowed.payload || io.has_dllp());
   const bool cachemem_ready = cachemem_open_ && allowed.payload && cachemem.has_flit(now());
   Polled256 polled{.protocol = has_almp_ && allowed.payload
                                    ? kAlmp
                                    : driver_.registers().arbiter().pick(io_ready, cachemem_ready)};
-  if (polled.protocol == kCacheMem) [[likely]] {
-    const cachemem::LinkLayer256::Sent sent = cachemem.poll_flit(now(), flit);
-    polled.empty = sent.empty;
-    polled.spoil = sent.spoilt ? Spoil::kEvenHalf : Spoil::kNo;
-    polled.withdrawn = sent.withdrawn;
-    offer_room();
-  } else if (polled.protocol == kIo) {
-    const io::DataLink256::Sent sent = io.poll_flit(now(), flit, allowed.payload);
-    polled.nop = sent.nop;
-    polled.dllp_type = sent.dllp_type;
-    follow_io();
-    offer_tlp_room();
+  if (polled.protocol == kCacheMem || polled.protocol == kIo) [[likely]] {
+    fill(polled, flit, allowed.payload);
   } else if (polled.protocol == kAlmp) {
     if (const auto almp = driver_.poll_almp()) {
       wire::put_almp(flit, almp->word ^ almp->flipped);

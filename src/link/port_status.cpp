@@ -61,7 +61,9 @@ void Port::refuse_ld(std::optional<std::size_t> ld) const {
 }
 
 bool Port::settled() const {
+  if (external_ == External::kAll) return true;
   if (!phy_.settled()) return false;
+  if (external_ == External::kAbovePhy) return true;
   if (!outcome_ || layers68_.cachemem.local_retry().state() == cachemem::LocalRetry::State::kAbort)
     return true;
   const arbmux::ArbMux* arbmux = driver_.arbmux();
@@ -71,11 +73,14 @@ bool Port::settled() const {
   });
 }
 
-bool Port::up() const { return outcome_ && (phy_.in_l0() || asleep_) && failure().empty(); }
+bool Port::up() const {
+  if (external_ == External::kAll) return observed_.has_value();
+  return outcome_ && (phy_.in_l0() || asleep_) && failure().empty();
+}
 
 std::string Port::failure() const {
   const arbmux::ArbMux* arbmux = driver_.arbmux();
-  if (arbmux == nullptr || !outcome_) return {};
+  if (arbmux == nullptr || !outcome_ || external_ == External::kAbovePhy) return {};
   const cachemem::LocalRetry& retry = layers68_.cachemem.local_retry();
   if (retry.state() == cachemem::LocalRetry::State::kAbort) {
     return fmt::format(

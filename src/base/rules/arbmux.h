@@ -34,8 +34,14 @@ inline constexpr Rule kIdleWhileActive{"arbmux.idle-while-active", "CXL 3.1 §5.
 inline constexpr Rule kL0pOutstanding{"arbmux.l0p-outstanding", "CXL 3.1 §5.1.2.5",
                                       "A port has one L0p request outstanding at most."};
 
-inline constexpr std::array kArbMuxRules{
-    &kAlmpEncoding,    &kUnexpectedAlmp, &kPmTimeout, &kStatusResolution, &kFlitBeforeActive,
-    &kDownstreamFirst, &kSyncFirst,      &kSnapshot,  &kIdleWhileActive,  &kL0pOutstanding};
+// Only the scoreboard of an external ARB/MUX judges this.
+inline constexpr Rule kVlsmState{
+    "arbmux.vlsm-state", "CXL 3.1 Table 5-3",
+    "A vLSM changes its state when a row's trigger condition is met, and only then."};
+
+inline constexpr std::array kArbMuxRules{&kAlmpEncoding,     &kUnexpectedAlmp,   &kPmTimeout,
+                                         &kStatusResolution, &kFlitBeforeActive, &kDownstreamFirst,
+                                         &kSyncFirst,        &kSnapshot,         &kIdleWhileActive,
+                                         &kL0pOutstanding,   &kVlsmState};
 
 }  // namespace flitlab::rules

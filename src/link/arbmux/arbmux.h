@@ -46,6 +46,9 @@ class ArbMux {
   [[nodiscard]] const L0p& l0p() const { return l0p_; }
   [[nodiscard]] bool gave_up() const { return watchdogs_ > kMaxWatchdogs; }
 
+  /// See Vlsm::mirror.
+  void mirror(wire::VlsmId layer, State state, State wish) { writable(layer).mirror(state, wish); }
+
   // The link layers' side.
   /// Active, a power state, Retrain, LinkReset, LinkDisable or LinkError.
   std::optional<Incident> handle_request(wire::VlsmId layer, State state);

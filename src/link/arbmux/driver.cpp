@@ -90,16 +90,28 @@ void Driver::obey(const fault::Fault& request) {
     Layer& layer = layer_of(id);
     if (!request.state) {
       layer.width = {request.width, request.priority};
-      if (arbmux_) arbmux_->handle_request(id, layer.width);
+      if (arbmux_) ask_for_width(id);
     } else if (request.state == kActive || is_pm(*request.state)) {
       watchful_ = true;
       layer.governor.handle_script(*request.state);
     } else {
-      arbmux_ ? deal_with(arbmux_->handle_request(id, *request.state))
-              : ignore(request, "the link was not up in CXL mode");
+      arbmux_ ? ask(id, *request.state) : ignore(request, "the link was not up in CXL mode");
       return;
     }
   }
+}
+
+void Driver::ask(VlsmId id, State state) {
+  if (!external_) {
+    deal_with(arbmux_->handle_request(id, state));
+    return;
+  }
+  if (state == kActive || is_pm(state)) arbmux_->mirror(id, arbmux_->vlsm(id).state(), state);
+  external_->state(id, state);
+}
+
+void Driver::ask_for_width(VlsmId id) {
+  external_ ? external_->width(id, layer_of(id).width) : arbmux_->handle_request(id, layer_of(id).width);
 }
 
 void Driver::govern(VlsmId id) {
@@ -111,7 +123,7 @@ void Driver::govern(VlsmId id) {
     const State wish = layer.governor.wish();
     if (wish == before) break;
     remark([&] { return fmt::format("the {} link layer asks for {}", name(id), name(wish)); });
-    arbmux_->handle_request(id, wish);
+    ask(id, wish);
   }
   if (!vlsm.may_transmit()) return;
   for (const Instant since : layer.waiting) meter_.add_wait(now() - since);
@@ -124,14 +136,15 @@ void Driver::handle_ltssm(events::LtssmState state) {
   using enum events::LtssmState;
   meter_.handle_ltssm(state, now());
   if (!arbmux_) return;
-  if (state == kHotReset) {
+  if (state == kHotReset && !external_) {
     arbmux_->handle_link_state(kLinkReset, "the LTSSM is in Hot Reset");
-  } else if (state == kDisabled) {
+  } else if (state == kDisabled && !external_) {
     arbmux_->handle_link_state(kLinkDisable, "the LTSSM is in Disabled");
   } else if (state == kDetectQuiet || state == kGaveUp) {
-    arbmux_->handle_link_state(kReset, "the LTSSM is in Detect");
+    if (!external_) arbmux_->handle_link_state(kReset, "the LTSSM is in Detect");
     report_steps();
     arbmux_.reset();
+    external_request_ = kActive;
     faults_.handle_stream_end();
     for (Layer& layer : layers_) {
       layer.governor.handle_link_down();
@@ -147,11 +160,13 @@ void Driver::handle_l0(const phy::Outcome& outcome) {
   meter_.handle_width(lanes_, lanes_, now());
   if (outcome.mode == phy::Mode::kPcie) return;
   if (!arbmux_) {
-    arbmux_.emplace(settings_, Place{.upstream = way_ == Direction::kUp,
-                                     .flit256 = outcome.flit != phy::FlitFormat::k68,
-                                     .has_cachemem = outcome.cache || outcome.mem,
-                                     .width = outcome.width});
-    for (const VlsmId id : kLayers) arbmux_->handle_request(id, layer_of(id).width);
+    arbmux_.emplace(external_ ? Settings{} : settings_, Place{.upstream = way_ == Direction::kUp,
+                                                              .flit256 = outcome.flit != phy::FlitFormat::k68,
+                                                              .has_cachemem = outcome.cache || outcome.mem,
+                                                              .width = outcome.width});
+    for (const VlsmId id : kLayers) {
+      if (layer_of(id).width != L0p::Wish{}) ask_for_width(id);
+    }
   }
   arbmux_->handle_l0(outcome.width, now());
   asked_of_phy_ = kActive;
@@ -170,7 +185,7 @@ void Driver::handle_recovery() {
   if (!arbmux_) return;
   if (is_pm(asked_of_phy_)) asked_of_phy_ = kActive;  // Recovery ends the request.
   if (!arbmux_->place().flit256) faults_.handle_stream_end();
-  arbmux_->handle_recovery(now());
+  if (!external_) arbmux_->handle_recovery(now());
   advance();
 }
 
@@ -185,7 +200,7 @@ void Driver::handle_width(unsigned width) {
 void Driver::direct_phy() {
   if (const auto order = arbmux_->poll_width_order(); order && order->initiator)
     phy_.request_width(order->width);
-  const State wanted = arbmux_->phy_request();
+  const State wanted = phy_request();
   if (wanted == asked_of_phy_ || (is_pm(wanted) && (!phy_.in_l0() || now() < dwell_end_))) return;
   remark([&] {
     const std::string_view io = name(arbmux_->vlsm(VlsmId::kIo).state());
@@ -219,17 +234,38 @@ void Driver::handle_almp(std::optional<std::uint32_t> word) {
 }
 
 std::optional<AlmpFaults::Sending> Driver::poll_almp() {
-  std::optional<AlmpFaults::Sending> sending;
-  if (faults_.has_almp(now())) {
-    sending = faults_.poll_almp();
-  } else {
-    const std::uint32_t word = arbmux_->poll_almp(now());
-    events_.arbmux.almps.emit([&] { return events::AlmpSent{now(), id_, word}; });
-    phy_.count_almp(word);
-    sending = faults_.pass(word, now());
-  }
+  const std::optional<AlmpFaults::Sending> sending =
+      faults_.has_almp(now()) ? faults_.poll_almp() : pass_almp(arbmux_->poll_almp(now()));
   advance();
   return sending;
+}
+
+std::optional<AlmpFaults::Sending> Driver::pass_almp(std::uint32_t word) {
+  events_.arbmux.almps.emit([&] { return events::AlmpSent{now(), id_, word}; });
+  phy_.count_almp(word);
+  return faults_.pass(word, now());
+}
+
+// An external ARB/MUX.
+
+void Driver::give_way(Requests requests) {
+  external_ = std::move(requests);
+  watchful_ = true;
+}
+
+void Driver::handle_external_state(VlsmId id, State state) {
+  if (!arbmux_) return;
+  // In any other state a link layer comes to ask for Active (CXL 3.1 §5.1.1).
+  const bool keeps_wish = state == kActive || state == kActivePmnak || is_pm(state);
+  arbmux_->mirror(id, state, keeps_wish ? arbmux_->vlsm(id).wish() : kActive);
+  meter_.handle_vlsm(id, is_pm(state), now());
+  advance();
+}
+
+void Driver::handle_external_request(State state) {
+  if (!arbmux_) return;
+  external_request_ = state;
+  advance();
 }
 
 // Time.
@@ -248,7 +284,7 @@ Instant Driver::poll_timeout() const {
   Instant first = std::min(arbmux_->poll_timeout(), faults_.poll_timeout(now()));
   if (!watchful_) return first;
   if (must_wake()) return now();
-  if (now() < dwell_end_ && is_pm(arbmux_->phy_request())) first = std::min(first, dwell_end_);
+  if (now() < dwell_end_ && is_pm(phy_request())) first = std::min(first, dwell_end_);
   for (const Layer& layer : layers_) first = std::min(first, layer.governor.poll_timeout());
   return first;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,12 @@ class Driver {
     [[nodiscard]] virtual bool busy(wire::VlsmId layer) const = 0;
   };
 
+  /// What a link layer asks of an ARB/MUX that is not ours.
+  struct Requests {
+    std::function<void(wire::VlsmId, State)> state;
+    std::function<void(wire::VlsmId, L0p::Wish)> width;
+  };
+
   Driver(const sim::Scheduler& scheduler, events::Stream& events, PortId id, Direction way,
          const link::Config& config, Duration round_trip, phy::Phy& phy, const Layers& layers);
 
@@ -70,10 +77,22 @@ class Driver {
   void handle_fault(const fault::Fault& fault);
   void handle_timeout();
 
-  [[nodiscard]] bool has_almp() const { return arbmux_ && (arbmux_->has_almp() || faults_.has_almp(now())); }
+  [[nodiscard]] bool has_almp() const {
+    return arbmux_ && ((!external_ && arbmux_->has_almp()) || faults_.has_almp(now()));
+  }
   /// Only when has_almp(). None if a fault took the ALMP.
   std::optional<AlmpFaults::Sending> poll_almp();
   [[nodiscard]] Instant poll_timeout() const;
+
+  // An external ARB/MUX. arbmux() then only mirrors its states, and has_almp() is for what faults send.
+  /// Before the link is up.
+  void give_way(Requests requests);
+  void handle_external_state(wire::VlsmId id, State state);
+  /// As ArbMux::phy_request() gives it.
+  void handle_external_request(State state);
+  /// An ALMP is leaving. None if a fault takes it.
+  std::optional<AlmpFaults::Sending> pass_almp(std::uint32_t word);
+  [[nodiscard]] const Settings& settings() const { return settings_; }
 
  private:
   struct Layer {
@@ -87,6 +106,9 @@ class Driver {
 
   void advance();
   void obey(const fault::Fault& request);
+  void ask(wire::VlsmId id, State state);
+  void ask_for_width(wire::VlsmId id);
+  [[nodiscard]] State phy_request() const { return external_ ? external_request_ : arbmux_->phy_request(); }
   void govern(wire::VlsmId id);
   void direct_phy();
   void deal_with(const std::optional<ArbMux::Incident>& incident);
@@ -116,6 +138,9 @@ class Driver {
   bool asleep_ = false;
   unsigned lanes_ = 0;
   Instant dwell_end_;
+
+  std::optional<Requests> external_;
+  State external_request_ = State::kActive;
 
   power::Meter meter_;
   std::uint64_t unexpected_almps_ = 0;

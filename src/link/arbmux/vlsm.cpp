@@ -177,6 +177,13 @@ wire::Almp Vlsm::poll_almp(Instant now, Steps& steps) {
   return *almp;
 }
 
+std::optional<wire::Almp> Vlsm::poll_overtaking_request(Instant now) {
+  if (!handshake_.status_owed || handshake_.request_sent || (state_ != kReset && state_ != kRetrain))
+    return std::nullopt;
+  sent_request(kActive, now);
+  return wire::Almp{id_, Kind::kRequest, kActive};
+}
+
 void Vlsm::sent_request(State state, Instant now) {
   if (state == kActive) {
     pm_.reset();

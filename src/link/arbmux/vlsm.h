@@ -55,10 +55,18 @@ class Vlsm {
   Expiry handle_timeout(Instant now);
   /// Makes its running timer due.
   void hasten(Instant now) { deadline_ = now; }
+  /// For a vLSM that only stands for someone else's, and gets no other call.
+  void mirror(State state, State wish) {
+    state_ = state;
+    wish_ = wish;
+  }
 
   [[nodiscard]] bool has_almp() const { return next_almp().has_value(); }
   /// Only when has_almp().
   wire::Almp poll_almp(Instant now, Steps& steps);
+  /// The standard lets a Request{Active} overtake the Status{Active} that is owed, which ours never does.
+  /// None unless both are due.
+  std::optional<wire::Almp> poll_overtaking_request(Instant now);
   [[nodiscard]] Instant poll_timeout() const { return deadline_; }
 
   bool operator==(const Vlsm&) const = default;

@@ -28,6 +28,7 @@ class Channel {
   [[nodiscard]] bool awaits_hot_add() const;
 
   [[nodiscard]] const Medium& medium() const { return *medium_; }
+  [[nodiscard]] Medium& medium() { return *medium_; }
   /// Faults that count from the start of the traffic begin to.
   void handle_traffic_start();
   /// In place of any earlier one. An empty one takes it out.

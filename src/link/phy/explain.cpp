@@ -42,7 +42,8 @@ std::vector<std::string> explain(const Channel& channel, std::string_view dsp_na
   const Medium& medium = channel.medium();
   const Witness link{medium, {{{dsp_name, medium.dsp()}, {usp_name, medium.usp()}}}};
   Sentences why;
-  if (const auto outcome = medium.dsp().outcome()) explain_shortfalls(link, *outcome, why);
+  if (const auto outcome = medium.dsp().outcome(); outcome && !medium.usp().vacant())
+    explain_shortfalls(link, *outcome, why);
   explain_failures(link, why);
   explain_idle_faults(medium, why);
   return why;

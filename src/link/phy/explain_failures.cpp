@@ -141,9 +141,26 @@ void explain_down(const Witness& link, Sentences& why) {
     why.push_back(fmt::format("{} is not in its slot now", link.usp().name));
 }
 
+/// Nothing is known of an external partner, so no cause is looked for.
+void explain_alone(const End& end, Sentences& why) {
+  if (end.trainer.vacant() || end.trainer.outcome()) return;
+  const Instant from = end.trainer.last_up().value_or(Instant{});
+  const std::vector<Trainer::Setback>& setbacks = end.trainer.setbacks();
+  const auto first = std::ranges::find_if(setbacks, [from](const Trainer::Setback& setback) {
+    return setback.transition.failure != Failure::kNone && setback.at >= from;
+  });
+  why.push_back(first == setbacks.end()
+                    ? fmt::format("down: {} is still in {}", end.name, name(end.trainer.ltssm().state()))
+                    : "down: " + tell({&end, &*first}));
+}
+
 }  // namespace
 
 void explain_failures(const Witness& link, Sentences& why) {
+  if (link.dsp().trainer.vacant() || link.usp().trainer.vacant()) {
+    for (const End& end : link.ends) explain_alone(end, why);
+    return;
+  }
   link.dsp().trainer.outcome() ? explain_up(link, why) : explain_down(link, why);
 }
 

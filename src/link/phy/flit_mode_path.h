@@ -47,6 +47,9 @@ class FlitModePath {
   /// Forgets the flits of a data stream that has ended.
   void discard();
 
+  /// From a partner that is not ours: a flit that begins to pass the pins at `start`.
+  void handle_flit(const wire::Flit256& flit, Instant start, Duration period);
+
   void request() {
     requested_ = true;
     wake();

@@ -25,6 +25,12 @@ bool is_enabled(Protocol type, const Outcome& outcome) {
 
 }  // namespace
 
+void FlitModePath::handle_flit(const wire::Flit256& flit, Instant start, Duration period) {
+  arrivals_.back() = {flit, start + latency_, period};
+  arrivals_.push();
+  if (arrivals_.size() == 2 && open_) receive_timer_.set(arrival_due());
+}
+
 Instant FlitModePath::arrival_due() const {
   const Arrival& arrival = arrivals_.front();
   if (stage_ == Stage::kFec) return arrival.start + arrival.period + offer_.fec_latency;

@@ -52,7 +52,8 @@ Line::Line(sim::Scheduler& scheduler, Medium& medium, Direction way, Trainer& fr
       set_errors_{medium.config().ber, random.fork("sets")},
       flit_errors_{medium.config().ber, random.fork("flits")},
       bursts_{medium.config().burst_rate, medium.config().burst_length, random.fork("bursts")} {
-  sender_.connect(to.receiver(), medium.flight(), [this](FlitInFlight& flit) { disturb(flit); });
+  sender_.connect(to.receiver(), medium.flight(),
+                  [this](FlitInFlight& flit) { disturb(flit, outcome().width); });
   sender_.set_undisturbed(0);
   if (flit_mode_) {
     flit_mode_->connect(*to.flit_mode(), medium.flight(),
@@ -196,18 +197,30 @@ Instant Line::next_change() const {
       next, run_.arrives + static_cast<std::int64_t>(sets_ - sets_before_run_ + alike) * period(run_.signal));
 }
 
-void Line::disturb(FlitInFlight& flit) {
-  const Outcome outcome = transmitter_.ltssm().outcome();
-  const unsigned width = outcome.width;
+void Line::inject(FlitInFlight flit, unsigned width, Duration period) {
+  disturb(flit, width);
+  FlitReceiver& receiver = receiver_.receiver();
+  flit.due = timer_.now() + period + medium_.flight() + receiver.latency();
+  receiver.slot() = flit;
+  receiver.launch();
+}
+
+void Line::inject(wire::Flit256 flit, unsigned width, Duration period) {
+  disturb(flit, width);
+  if (flit_mode_) receiver_.flit_mode()->handle_flit(flit, timer_.now() + medium_.flight(), period);
+}
+
+void Line::disturb(FlitInFlight& flit, unsigned width) {
+  const bool pcie = outcome().mode == Mode::kPcie;
   const FlitInFlight sent = flit;
   count_flit();
-  if (outcome.mode != Mode::kPcie) strike_protocol_id(flit.id);
+  if (!pcie) strike_protocol_id(flit.id);
   if (jammer_) jammer_(flit.id, flit.flit);
   add_errors(flit.id, width);
   add_errors(flit.flit.payload, width);
   add_errors(flit.flit.crc, width);
   allow_flits();
-  if (outcome.mode == Mode::kPcie) flit.id = sent.id;  // It is not on the wire.
+  if (pcie) flit.id = sent.id;  // It is not on the wire.
   if (flit.id == sent.id && flit.flit == sent.flit) return;
   receiver_.events().phy.damaged.emit(
       [&] { return events::FlitDamaged{transmitter_.id(), flit.id, flit.flit}; });
@@ -258,7 +271,7 @@ void Line::allow_flits() {
   const bool struck = jammer_ != nullptr || std::ranges::any_of(strikes_, [this](const Strike& strike) {
                         return strikes_flits(strike.entry->fault) && flits_ < strike.last;
                       });
-  flit_bits_ = 8 * (transmitter_.ltssm().outcome().flit == FlitFormat::k68 ? 68 : wire::kFlit256Bytes);
+  flit_bits_ = 8 * (outcome().flit == FlitFormat::k68 ? 68 : wire::kFlit256Bytes);
   allowed_ = struck ? 0
                     : std::min(std::min(flit_errors_.gap(), bursts_.gap()) / flit_bits_,
                                medium_.schedule().allowance(Subject::kFlit, way_, timer_.now()));

@@ -33,6 +33,12 @@ class Line {
   void strike(fault::Schedule::Entry& entry);
   void set_jammer(Jammer jammer);
 
+  // In place of a transmitter that is vacant. Each begins now, and a flit takes `period` on `width` lanes.
+  void inject(const wire::Signal& signal) { send({signal, timer_.now()}); }
+  void inject(FlitInFlight flit, unsigned width, Duration period);
+  void inject(wire::Flit256 flit, unsigned width, Duration period);
+  [[nodiscard]] Trainer& receiver() { return receiver_; }
+
  private:
   struct Run {
     wire::Signal signal;
@@ -56,7 +62,10 @@ class Line {
   [[nodiscard]] bool carries_sets() const { return run_.signal.kind == wire::Signal::Kind::kOrderedSets; }
   [[nodiscard]] std::uint64_t bits_per_set() const;
 
-  void disturb(FlitInFlight& flit);
+  [[nodiscard]] Outcome outcome() const {
+    return (transmitter_.vacant() ? receiver_ : transmitter_).ltssm().outcome();
+  }
+  void disturb(FlitInFlight& flit, unsigned width);
   void disturb(wire::Flit256& flit, unsigned width);
   void count_flit();
   void strike_protocol_id(std::span<std::uint8_t, 2> id);

@@ -38,7 +38,13 @@ void Trainer::start(Transmit transmit, const ChannelConfig& board) {
   run_soon();
 }
 
+void Trainer::vacate() {
+  transmit_ = nullptr;
+  timer_.cancel();
+}
+
 void Trainer::handle_signal(const wire::Signal& signal) {
+  if (vacant()) return;
   if (timer_.deadline() == timer_.now()) run();
   ltssm_.handle_signal(signal, timer_.now());
   run();

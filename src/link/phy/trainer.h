@@ -43,6 +43,10 @@ class Trainer {
   /// The slot is empty after boot, so whatever comes next is hot-added.
   void handle_empty_slot();
 
+  /// Before the first step: the port is never to run, since another takes its place on the channel.
+  void vacate();
+  [[nodiscard]] bool vacant() const { return !transmit_; }
+
   // From the port. None of these calls the client.
   void attach(FlitModePath& path) { flit_mode_ = &path; }
   void log(Registers::Error error) { registers_.log(error); }
