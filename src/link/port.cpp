@@ -274,6 +274,7 @@ void Port::follow_io() {
   });
   slow_timer_.set(std::max(
       now(), in_band_errors_.empty() ? std::min({deadline, alarm_, driver_.poll_timeout()}) : now()));
+  note_levels();
   if (io_active_ && !was_active) owner_.on_link_up(index_);
 }
 

@@ -92,6 +92,8 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   /// Queues a message until the partner has a buffer for it.
   void send(const wire::Message& message) {
     with_layers([&](auto& layers) { layers.cachemem.send(message); });
+    events_.ports.queued.emit([&] { return events::MessagePassed{now(), id_, message}; });
+    note_levels();
     note_traffic(wire::VlsmId::kCacheMem, /*sent=*/true);
     wake();
   }
@@ -165,6 +167,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   /// Each queue that cannot move, and what it waits for.
   [[nodiscard]] std::vector<std::string> waiting_for() const;
   [[nodiscard]] Counters counters() const;
+  [[nodiscard]] events::PortLevels levels() const;
   /// When the link last went down, if it ever did.
   [[nodiscard]] std::optional<Instant> went_down() const { return went_down_; }
   [[nodiscard]] const Downs& downs() const { return downs_; }
@@ -188,6 +191,9 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   friend class external::Splice;
   friend class external::Pins;
 
+  void note_levels() const {
+    events_.ports.levels.emit([this] { return levels(); });
+  }
   void note_traffic(wire::VlsmId layer, bool sent) {
     if (driver_.watchful()) [[unlikely]] {
       driver_.note_traffic(layer, sent);

@@ -16,6 +16,7 @@ using wire::VlsmId;
 
 template <typename CacheMem>
 void Port::deliver_messages(CacheMem& cachemem) {
+  note_levels();
   if (const Rule* broken = cachemem.poll_violation()) [[unlikely]] {
     violation(*broken, {});
   }
@@ -25,11 +26,13 @@ void Port::deliver_messages(CacheMem& cachemem) {
   }
   for (Ring<wire::Message>& messages = cachemem.received(); !messages.empty(); messages.pop()) {
     note_traffic(VlsmId::kCacheMem, /*sent=*/false);
+    events_.ports.received.emit([&] { return events::MessagePassed{now(), id_, messages.front()}; });
     owner_.on_message(index_, messages.front());
   }
 }
 
 void Port::offer_room() {
+  note_levels();
   if (std::exchange(room_awaited_, false)) owner_.on_room(index_);
 }
 

@@ -109,6 +109,33 @@ std::vector<std::string> Port::waiting_for() const {
   });
 }
 
+events::PortLevels Port::levels() const {
+  using enum events::PortLevels::Hold;
+  const bool full = layers256_ ? phy_.retry_buffer_full() : !layers68_.cachemem.has_room_for_messages();
+  const auto hold = [](bool open, bool no_room) {
+    return !open ? kInactive : no_room ? kRetryBuffer : kNone;
+  };
+  events::PortLevels levels{.at = now(),
+                            .port = id_,
+                            .lanes = outcome_ ? phy_.active_width() : 0,
+                            .messages_hold = hold(cachemem_open_, full),
+                            .tlps_hold = hold(io_open_, layers256_ && full)};
+  with_layers([&](const auto& layers) {
+    for (std::size_t type = 0; type < wire::kCreditClasses; ++type)
+      levels.messages[type] = {layers.cachemem.packer().queued(type), layers.cachemem.packer().credits(type)};
+    const io::TransmitQueue& queue = layers.io.queue();
+    for (const wire::FcType type : wire::kFcTypes) {
+      const io::CreditPool& credits = queue.credits(type);
+      levels.tlps[raw(type)] =
+          io_active_
+              ? events::PortLevels::Tlps{queue.size(type), credits.headers().left(), credits.data().left()}
+              : events::PortLevels::Tlps{queue.size(type), 0, 0};
+    }
+    levels.tlps_starved = queue.starved() != nullptr;
+  });
+  return levels;
+}
+
 Port::Counters Port::counters() const {
   const auto& [io, cachemem] = layers68_;
   const phy::Counters flit_mode = phy_.counters();

@@ -58,6 +58,9 @@ class FlitModePath {
 
   [[nodiscard]] unsigned width() const { return width_; }
   [[nodiscard]] Counters counters() const;
+  /// With payload flits and their replays.
+  [[nodiscard]] Duration busy() const { return busy_; }
+  [[nodiscard]] bool retry_buffer_full() const { return !retry_.has_room(); }
   /// Payload flits, since it was opened.
   [[nodiscard]] std::uint64_t accepted() const { return accepted_; }
   /// How many more flits pass before one is shown to `disturb`, which must set it anew.
@@ -144,6 +147,7 @@ class FlitModePath {
   wire::Layout256 layout_ = wire::Layout256::kStandard;
   FlitRetry retry_;
   Counters counters_;
+  Duration busy_{};
 
   FlitGrid grid_;
   bool due_ = true;         // The send timer is set or firing, or the path is closed.

@@ -33,6 +33,7 @@ void FlitModePath::fill_boundary() {
       break;
     case Source::kReplay: {
       const wire::Header256 header = retry_.send_replay(flit, grid_.next());
+      busy_ += grid_.period();
       launch(header, header.type == Protocol::kIo, Client::Spoil::kNo);
       return;
     }
@@ -62,6 +63,7 @@ bool FlitModePath::send_from_client(wire::Flit256& flit, bool io_allowed) {
     launch(retry_.send_nop(flit, polled.dllp_type), true, polled.spoil);
     return true;
   }
+  busy_ += grid_.period();
   if (!polled.withdrawn) ++counters_.flits_sent;
   if (polled.empty) ++counters_.empty_flits;
   launch(

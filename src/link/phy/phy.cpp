@@ -38,6 +38,8 @@ unsigned Phy::active_width() const {
 }
 
 Counters Phy::counters() const { return flit_mode_ ? flit_mode_->counters() : Counters{}; }
+Duration Phy::busy() const { return sender_.busy() + (flit_mode_ ? flit_mode_->busy() : Duration{}); }
+bool Phy::retry_buffer_full() const { return flit_mode_ && flit_mode_->retry_buffer_full(); }
 
 bool Phy::in_l0() const { return trainer_->in_l0(); }
 std::optional<Outcome> Phy::outcome() const { return trainer_->outcome(); }
