@@ -19,6 +19,8 @@ bool Channel::settled() const {
          medium_->schedule().poll_timeout(medium_->now()) == kNever;
 }
 
+void Channel::add_fault(const fault::Fault& fault) { medium_->add_fault(fault); }
+
 void Channel::handle_traffic_start() { medium_->handle_traffic_start(); }
 
 void Channel::set_jammer(Direction way, Jammer jammer) { medium_->line(way).set_jammer(std::move(jammer)); }

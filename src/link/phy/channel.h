@@ -29,6 +29,7 @@ class Channel {
 
   [[nodiscard]] const Medium& medium() const { return *medium_; }
   [[nodiscard]] Medium& medium() { return *medium_; }
+  void add_fault(const fault::Fault& fault);
   /// Faults that count from the start of the traffic begin to.
   void handle_traffic_start();
   /// In place of any earlier one. An empty one takes it out.

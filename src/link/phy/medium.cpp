@@ -163,6 +163,12 @@ void Medium::carry(Direction way, wire::Signal& signal) {
   }
 }
 
+void Medium::add_fault(const fault::Fault& fault) {
+  config_.faults.push_back(fault);
+  schedule_.add(fault);
+  for (Line& line : lines_) line.refresh();
+}
+
 void Medium::fire_faults() {
   while (Entry* entry = schedule_.poll_fired(now())) {
     dsp_.events().phy.faults.emit(

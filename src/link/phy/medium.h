@@ -25,6 +25,7 @@ class Medium {
   void carry(Direction way, wire::Signal& signal);
   /// The transmitter's name for a lane of the Downstream Port. None means all.
   [[nodiscard]] wire::Lanes at_transmitter(Direction way, std::optional<unsigned> lane) const;
+  void add_fault(const fault::Fault& fault);
   void fire_faults();
   void count_almp(Direction way, std::uint32_t word);
   void handle_traffic_start();
