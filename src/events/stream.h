@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "base/ids.h"
@@ -31,10 +32,18 @@ struct Refusal {
   std::string reason;
 };
 
+/// An MCTP packet that came from an outside manager, or went to one.
+struct OutOfBand {
+  Instant at;
+  bool inbound = false;
+  std::span<const std::uint8_t> packet;
+};
+
 /// Everything that a run tells of itself.
 struct Stream {
   Topic<Violation> violations;
   Topic<Refusal> refusals;
+  Topic<OutOfBand> out_of_band;
   PhyTopics phy;
   ArbMuxTopics arbmux;
   PortTopics ports;
