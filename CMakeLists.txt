@@ -74,7 +74,7 @@ flitlab_folder(device USES link mgmt coherence)
 flitlab_folder(fabric USES host switch device check)
 flitlab_folder(formats USES fabric)
 target_link_libraries(formats PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
-flitlab_optimise(formats intake decode)  # Captures are large.
+flitlab_optimise(formats intake decode capture views)  # Captures are large.
 flitlab_folder(serve USES formats)
 flitlab_folder(verify USES formats)
 
@@ -92,13 +92,15 @@ foreach(target IN ITEMS formats flitlab)
   target_compile_options(${target} PRIVATE -Og -fno-lto)
 endforeach()
 
+if(FLITLAB_TESTS)
+  enable_testing()
+endif()
 add_subdirectory(bindings)
 add_subdirectory(preload)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 
 if(FLITLAB_TESTS)
-  enable_testing()
   add_subdirectory(tests)
   add_subdirectory(tests/bindings)
 endif()

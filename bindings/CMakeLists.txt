@@ -9,5 +9,9 @@ set_target_properties(flitlab_c PROPERTIES OUTPUT_NAME flitlab EXPORT_NAME flitl
 target_include_directories(flitlab_c PRIVATE . PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_definitions(flitlab_c PRIVATE FLITLAB_VERSION="${PROJECT_VERSION}")
 target_compile_options(flitlab_c PRIVATE -Og -fno-lto)
-target_link_libraries(flitlab_c PRIVATE verify)
+target_link_libraries(flitlab_c PRIVATE verify Threads::Threads)
 target_link_options(flitlab_c PRIVATE ${lto_link} "LINKER:--version-script=${exports}")
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/systemverilog/CMakeLists.txt")
+  add_subdirectory(systemverilog)
+endif()

@@ -1,6 +1,6 @@
 #include "c/handle.h"
 
-#include "formats/scenario.h"
+#include "formats/scenario/stages.h"
 
 flitlab_status flitlab_fabric::refuse(flitlab_status status, const flitlab::Error& error) {
   return refuse(status, "{}{}{}", error.where, error.where.empty() ? "" : ": ", error.cause);
@@ -36,11 +36,13 @@ void set_message(flitlab_fabric& handle, const char* message) noexcept {
   }
 }
 
-template <typename Read>
-flitlab_status load(flitlab_fabric& fabric, const Read& read) {
+flitlab_status load(flitlab_fabric& fabric, const Expected<std::string>& text, const std::string& file) {
   if (fabric.description) return fabric.refuse(FLITLAB_OUT_OF_ORDER, "the handle has a scenario already");
-  Expected<fabric::Description> description = read();
+  if (!text) return fabric.refuse(FLITLAB_BAD_INPUT, text.error());
+  auto document = formats::scenario::read_document(*text, file, fabric.settings);
+  auto description = document.and_then(formats::scenario::resolve);
   if (!description) return fabric.refuse(FLITLAB_BAD_INPUT, description.error());
+  fabric.document = std::move(*document);
   fabric.description = std::move(*description);
   return FLITLAB_OK;
 }
@@ -96,14 +98,13 @@ flitlab_status flitlab_set(flitlab_fabric* fabric, const char* setting) {
 flitlab_status flitlab_load_file(flitlab_fabric* fabric, const char* path) {
   return guarded(fabric, [&](flitlab_fabric& self) {
     if (path == nullptr) return self.refuse_null("path");
-    return flitlab::capi::load(self, [&] { return flitlab::formats::load_scenario(path, self.settings); });
+    return flitlab::capi::load(self, flitlab::formats::scenario::read_file(path), path);
   });
 }
 
 flitlab_status flitlab_load_text(flitlab_fabric* fabric, const char* toml) {
   return guarded(fabric, [&](flitlab_fabric& self) {
     if (toml == nullptr) return self.refuse_null("toml");
-    return flitlab::capi::load(
-        self, [&] { return flitlab::formats::parse_scenario(toml, "scenario", self.settings); });
+    return flitlab::capi::load(self, std::string{toml}, "scenario");
   });
 }

@@ -69,6 +69,8 @@ void Memory::handle_room() {
 void Memory::handle_link_down() {
   waiting_.clear();
   accesses_.clear();
+  at_server_ = 0;
+  ++link_downs_;
   if (qos_ != nullptr) qos_->handle_link_down();
 }
 
@@ -87,7 +89,7 @@ void Memory::set_qos(const QosSettings& settings) {
     made_qos_ = std::make_unique<Qos>(scheduler_, port_, media_, lds_.size(), queue_,
                                       [this](const wire::Message& request) { start(request); });
   }
-  if (qos_ == nullptr) made_qos_->take_over(accesses_.size());
+  if (qos_ == nullptr) made_qos_->take_over(accesses_.size() + at_server_);
   qos_ = made_qos_.get();
   qos_->configure(settings);
   for (; !waiting_.empty(); waiting_.pop()) qos_->handle_request(ld_of(waiting_.front()), waiting_.front());
@@ -99,7 +101,8 @@ Duration Memory::time_to_drain() const {
 
 /// A request keeps its place until its response has left.
 bool Memory::has_room() const {
-  return accesses_.size() + port_.queued(Channel::kS2mDrs) + port_.queued(Channel::kS2mNdr) < queue_;
+  return accesses_.size() + at_server_ + port_.queued(Channel::kS2mDrs) + port_.queued(Channel::kS2mNdr) <
+         queue_;
 }
 
 void Memory::admit(const wire::Message& request) {
@@ -129,14 +132,38 @@ Duration Memory::book(bool write) {
   return media_.access(accesses_.now()) - accesses_.now();
 }
 
+[[gnu::always_inline]] inline void Memory::respond(const wire::Message& request, wire::Message& response) {
+  if (qos_ != nullptr) [[unlikely]] {
+    qos_->handle_response(ld_of(request), response);
+  }
+  port_.send(response);
+}
+
 void Memory::on_media_done() {
   accesses_.drain([this](const Access& access) {
-    wire::Message response = serve(access);
-    if (qos_ != nullptr) [[unlikely]] {
-      qos_->handle_response(ld_of(access.request), response);
+    if (server_ && hands_over(access)) [[unlikely]] {
+      return;
     }
-    port_.send(response);
+    wire::Message response = serve(access);
+    respond(access.request, response);
   });
+}
+
+[[gnu::cold]] bool Memory::hands_over(const Access& access) {
+  const auto& [request, line] = access;
+  if (!line || (request.channel != Channel::kM2sRwd && answer_to(request) != Answer::kData)) return false;
+  ++at_server_;
+  server_({request, ld_of(request), *line, link_downs_});
+  return true;
+}
+
+void Memory::finish(const Handed& handed, const Store::Cell& cell) {
+  if (handed.link_downs != link_downs_) return;
+  --at_server_;
+  const bool write = handed.request.channel == Channel::kM2sRwd;
+  ++(write ? lds_[handed.ld].served.writes : lds_[handed.ld].served.reads);
+  wire::Message response = write ? cmp(handed.request) : mem_data(handed.request, cell.data, cell.poison);
+  respond(handed.request, response);
 }
 
 Memory::Served Memory::served() const {
@@ -153,9 +180,8 @@ void Memory::report(sim::Report& report) const {
 }
 
 std::vector<std::string> Memory::waiting_for() const {
-  const std::size_t waiting = qos_ != nullptr ? qos_->waiting() : waiting_.size();
-  if (waiting == 0) return {};
-  return {fmt::format("its request queue ({} messages) waits for responses to leave", waiting)};
+  if (waiting() == 0) return {};
+  return {fmt::format("its request queue ({} messages) waits for responses to leave", waiting())};
 }
 
 }  // namespace flitlab::device

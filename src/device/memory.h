@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +27,14 @@ class Memory {
     std::uint64_t writes = 0;
   };
 
+  /// A read or a write that the media have had, and that somebody else is to serve.
+  struct Handed {
+    wire::Message request;
+    std::size_t ld = 0;
+    Dpa line{};
+    std::uint64_t link_downs = 0;  ///< So far. Nobody awaits its answer after the next.
+  };
+
   Memory(sim::Scheduler& scheduler, const Config& config, link::Port& port, const IoAgent& io);
 
   void handle_request(const wire::Message& request);
@@ -34,9 +43,20 @@ class Memory {
   /// After the logical device's registers have been reset.
   void handle_reset(std::size_t ld);
 
+  /// From now on `server` takes the place of the stores. It calls finish() once for each, but not from
+  /// inside.
+  void hand_over(std::function<void(const Handed&)> server) { server_ = std::move(server); }
+  /// `cell` is what a read has found.
+  void finish(const Handed& handed, const Store::Cell& cell);
+
   void set_qos(const QosSettings& settings);
   /// Backpressure Average Percentage.
   [[nodiscard]] unsigned backpressure() const { return qos_ != nullptr ? qos_->backpressure() : 0; }
+  /// Requests that have not been handed to the media.
+  [[nodiscard]] std::size_t waiting() const { return qos_ != nullptr ? qos_->waiting() : waiting_.size(); }
+  [[nodiscard]] bool uses_qos() const { return qos_ != nullptr; }
+  /// The most requests that it works on at once.
+  [[nodiscard]] unsigned queue() const { return queue_; }
   /// By then the media will have done all that they have been given.
   [[nodiscard]] Duration time_to_drain() const;
 
@@ -67,6 +87,8 @@ class Memory {
   void admit(const wire::Message& request);
   void start(const wire::Message& request);
   wire::Message serve(const Access& access);
+  bool hands_over(const Access& access);
+  void respond(const wire::Message& request, wire::Message& response);
   void on_media_done();
 
   sim::Scheduler& scheduler_;
@@ -78,6 +100,9 @@ class Memory {
   Ring<wire::Message> waiting_;  // Still in their receive buffers.
   sim::DelayLine<Access> accesses_;
   std::vector<Share> lds_;
+  std::function<void(const Handed&)> server_;
+  std::size_t at_server_ = 0;
+  std::uint64_t link_downs_ = 0;
   Qos* qos_ = nullptr;             // Null while QoS is at its defaults.
   std::unique_ptr<Qos> made_qos_;  // From its first use on, since it has timers.
 };

@@ -22,6 +22,17 @@ bool takes_links_down(const client::Order& order) {
 
 }  // namespace
 
+Expected<client::Order> order_of(const System& system, const ManagerConfig::Step& step) {
+  client::Order order = step.order;
+  for (const ManagerConfig::Mrd& mrd : step.mrds) {
+    const Expected<host::RegionPlan>& plan = system.plan_of(mrd.region);
+    if (!plan) return fail({}, "the region {} is not set up", system.description.regions[mrd.region].name);
+    std::get<client::op::ChangeMrds>(order.operation).entries[mrd.eid].emplace_back(mrd.entry).base +=
+        raw(plan->sets.front().base);
+  }
+  return order;
+}
+
 Manager::Manager(System& system, const ManagerConfig& config)
     : system_{system},
       config_{config},
@@ -63,7 +74,7 @@ Task<> Manager::run_step(std::size_t index) {
   const Duration wait = std::max(step.schedule.after, start_ + step.schedule.at.value_or(Duration{}) - now());
   co_await transport_.session().sleep(wait);
 
-  const Expected<client::Order> order = order_of(step);
+  const Expected<client::Order> order = order_of(system_, step);
   if (!order) {
     stop(index, Outcome::kFailed, order.error().cause);
     co_return;
@@ -98,17 +109,6 @@ Task<> Manager::await_recovery(std::size_t index, std::uint64_t enumerations) {
   longest = std::max(longest.value_or(Duration{}), now() - began);
   if (const Expected<> found = transport_.find_switches(); !found)
     stop(index, Outcome::kFailed, found.error().cause);
-}
-
-Expected<client::Order> Manager::order_of(const ManagerConfig::Step& step) const {
-  client::Order order = step.order;
-  for (const ManagerConfig::Mrd& mrd : step.mrds) {
-    const Expected<host::RegionPlan>& plan = system_.plan_of(mrd.region);
-    if (!plan) return fail({}, "the region {} is not set up", system_.description.regions[mrd.region].name);
-    std::get<client::op::ChangeMrds>(order.operation).entries[mrd.eid].emplace_back(mrd.entry).base +=
-        raw(plan->sets.front().base);
-  }
-  return order;
 }
 
 std::optional<Duration> Manager::deadline_of(std::size_t index) const {

@@ -13,6 +13,9 @@
 
 namespace flitlab::fabric {
 
+/// With its MRDs at the addresses that their regions were given.
+Expected<mgmt::client::Order> order_of(const System& system, const ManagerConfig::Step& step);
+
 /// Goes through the steps of one scheduled fabric manager, and judges how each ends.
 class Manager {
  public:
@@ -31,7 +34,6 @@ class Manager {
   Task<> run_step(std::size_t index);
   Task<> await_recovery(std::size_t index, std::uint64_t enumerations);
 
-  [[nodiscard]] Expected<mgmt::client::Order> order_of(const ManagerConfig::Step& step) const;
   void record_latency(std::size_t index, Duration latency);
   void judge(std::size_t index, mgmt::client::Result<mgmt::client::Answers> result);
   std::string note_refusal(const mgmt::client::Failure& failure);

@@ -21,7 +21,7 @@ Host::Host(link::Context context, const Config& config, std::span<const link::Po
       spreads_viral_{config.viral},
       ports_{context, ports, *this},
       io_{context, config.io, ports_, std::move(regions)},
-      requester_{context.scheduler, ports_, io_.root_complex(), [this] { io_.handle_idle(); }} {
+      requester_{context, ports_, io_.root_complex(), [this] { io_.handle_idle(); }} {
   io_.root_complex().set_user(requester_);
   if (config.viral) io_.root_complex().enable_viral();
 }

@@ -69,6 +69,12 @@ void LineTable::void_contents(traffic::Range range) {
       [&](std::uint64_t line, State& state) { state.voided |= range.contains(Hpa{line * kLineBytes}); });
 }
 
+void LineTable::void_line(Hpa line) {
+  State& state = lines_[raw(line) / kLineBytes];
+  state.version = std::max(state.version, 1U);
+  state.voided = true;
+}
+
 bool LineTable::is_void(Hpa line) const {
   const State& state = *lines_.find(raw(line) / kLineBytes);
   return state.version != 0

@@ -43,6 +43,7 @@ class LineTable {
   }
   /// The range leads somewhere else now, so each of its lines holds anything until it is next written.
   void void_contents(traffic::Range range);
+  void void_line(Hpa line);
   /// For a line with a read in flight.
   [[nodiscard]] bool is_void(Hpa line) const;
 

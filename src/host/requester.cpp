@@ -1,6 +1,8 @@
 #include "host/requester.h"
 
 #include <algorithm>
+#include <deque>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -9,6 +11,21 @@
 #include "wire/mem.h"
 
 namespace flitlab::host {
+
+/// The transfers to one region, which have a source that makes no requests of its own.
+struct Requester::Caller {
+  static constexpr std::size_t kMostOutstanding = 1024;
+
+  struct Submitted {
+    Transfer transfer;
+    std::function<void(const Transfer&)> done;
+  };
+
+  Source* source = nullptr;
+  traffic::Stats stats;
+  std::deque<Submitted> waiting;
+  std::map<std::uint16_t, Submitted> by_tag;
+};
 
 struct Requester::Source {
   Source(Requester& owner, const traffic::Config& config, std::span<const traffic::Range> ranges,
@@ -31,21 +48,29 @@ struct Requester::Source {
   std::size_t region = 0;
   Gate gate = Gate::kClosed;
   traffic::Stats& stats;
+  Caller* caller = nullptr;
   sim::Timer timer;
 };
 
-Requester::Requester(sim::Scheduler& scheduler, const link::Ports& ports, const RootComplex& root_complex,
+Requester::Requester(link::Context context, const link::Ports& ports, const RootComplex& root_complex,
                      std::function<void()> on_idle)
-    : scheduler_{scheduler},
+    : scheduler_{context.scheduler},
+      events_{context.events},
       ports_{ports},
       root_complex_{root_complex},
       on_idle_{std::move(on_idle)},
-      gates_(root_complex.regions().size(), Gate::kClosed) {}
+      gates_(root_complex.regions().size(), Gate::kClosed),
+      callers_(gates_.size()) {}
 
 Requester::~Requester() = default;
 
 void Requester::start(const traffic::Config& config, std::size_t region, Random random,
                       traffic::Stats& stats) {
+  issue(add_source(config, region, random, stats));
+}
+
+Requester::Source& Requester::add_source(const traffic::Config& config, std::size_t region, Random random,
+                                         traffic::Stats& stats) {
   const std::size_t known = requests_.size();
   requests_.resize(known + config.outstanding);
   ensure(requests_.size() <= kMaxOutstanding, "each request has a tag of its own");
@@ -62,7 +87,7 @@ void Requester::start(const traffic::Config& config, std::size_t region, Random 
   Source& source = *sources_.emplace_back(std::make_unique<Source>(*this, config, ranges, random, stats));
   source.region = region;
   source.gate = gates_[region];
-  issue(source);
+  return source;
 }
 
 /// Hosts use the same addresses, so each has its own data, or a line that leaked could pass for right.
@@ -108,6 +133,9 @@ void Requester::issue(Source& source) {
     lines_.prefetch(source.accesses.upcoming().line);
     lines_.begin(tag, requests_[tag].access, granted_);
   }
+  if (source.caller != nullptr) [[unlikely]] {
+    issue_transfers(source);
+  }
   send_granted();
 }
 
@@ -116,6 +144,13 @@ void Requester::issue(Source& source) {
   const Hpa line = request.access.line;
   const std::optional<std::size_t> port = root_complex_.decode(line);
   ensure(port.has_value(), "a region lies in a window of its host");
+  if (request.source->caller != nullptr) [[unlikely]] {
+    ports_[*port].send(transfer_request(*request.source, tag));
+    return;
+  }
+  events_.ports.requests.emit([&] {
+    return events::RequestSent{ports_[*port].id(), tag, request.source->stats.source, request.made};
+  });
   ports_[*port].send(request.access.write ? wire::mem_wr(line, tag, contents_of(line, request.version))
                                           : wire::mem_rd(line, tag));
 }
@@ -125,6 +160,9 @@ void Requester::send_granted() {
     Request& request = requests_[tag];
     request.version = version;
     request.sent = true;
+    if (request.made != scheduler_.now()) [[unlikely]] {
+      request.source->stats.line_wait_ns += nanoseconds(scheduler_.now() - request.made);
+    }
     if (request.source->gate != Gate::kClosed) [[likely]] {
       send(tag);
     }
@@ -149,11 +187,14 @@ bool Requester::handle_response(const wire::Message& response) {
     ++stats.failed;
   } else {
     stats.reads.add(stats.last_completion - request.made);
-    if (response.data != contents_of(request.access.line, request.version) &&
+    if (response.data != contents_of(request.access.line, request.version) && source.caller == nullptr &&
         !is_excused(request, response.data))
       note_wrong_data(request, response.data);
   }
 
+  if (source.caller != nullptr) [[unlikely]] {
+    finish_transfer(tag, &response);
+  }
   request.sent = false;
   free_tags_.push_back(tag);
   ++source.room;
@@ -163,6 +204,65 @@ bool Requester::handle_response(const wire::Message& response) {
     on_idle_();
   }
   return true;
+}
+
+// A caller's transfers.
+
+bool Requester::submit(std::size_t region, const Transfer& transfer,
+                       std::function<void(const Transfer&)> done) {
+  std::unique_ptr<Caller>& caller = callers_[region];
+  if (!caller) {
+    constexpr std::size_t kTags = kMaxOutstanding - HomeMemory::kTags;
+    if (requests_.size() >= kTags) return false;
+    const auto tags = static_cast<unsigned>(std::min(Caller::kMostOutstanding, kTags - requests_.size()));
+    caller = std::make_unique<Caller>();
+    caller->source = &add_source({.requests = 0, .outstanding = tags}, region, Random{0}, caller->stats);
+    caller->source->caller = caller.get();
+  }
+  ++caller->stats.expected;
+  caller->waiting.push_back({transfer, std::move(done)});
+  issue(*caller->source);
+  return true;
+}
+
+[[gnu::cold]] void Requester::issue_transfers(Source& source) {
+  Caller& caller = *source.caller;
+  for (; source.room > 0 && source.gate == Gate::kOpen && !caller.waiting.empty();
+       caller.waiting.pop_front()) {
+    --source.room;
+    const std::uint16_t tag = free_tags_.back();
+    free_tags_.pop_back();
+    const Transfer& transfer =
+        caller.by_tag.emplace(tag, std::move(caller.waiting.front())).first->second.transfer;
+    requests_[tag] = {.source = &source, .access = {transfer.line, transfer.write}, .made = scheduler_.now()};
+    lines_.begin(tag, requests_[tag].access, granted_);
+  }
+}
+
+[[gnu::cold]] wire::Message Requester::transfer_request(const Source& source, std::uint16_t tag) {
+  const Transfer& transfer = source.caller->by_tag.at(tag).transfer;
+  if (!transfer.write) return wire::mem_rd(transfer.line, tag);
+  wire::Message request = wire::mem_wr(transfer.line, tag, transfer.data);
+  request.set(wire::m2s_rwd::kPoison, transfer.poison ? 1 : 0);
+  if (transfer.byte_enable != Transfer{}.byte_enable) {
+    request.set(wire::m2s::kOpcode, wire::m2s_rwd::kMemWrPtl);
+    request.has_byte_enable = true;
+    request.byte_enable = transfer.byte_enable;
+  }
+  return request;
+}
+
+/// Without a response, it has been given up on.
+[[gnu::cold]] void Requester::finish_transfer(std::uint16_t tag, const wire::Message* response) {
+  auto [transfer, done] = std::move(requests_[tag].source->caller->by_tag.extract(tag).mapped());
+  transfer.poison = response == nullptr;
+  if (transfer.write) {
+    lines_.void_line(transfer.line);
+  } else if (response != nullptr) {
+    transfer.data = response->data;
+    transfer.poison = response->get(wire::s2m_drs::kPoison) != 0 || is_nxm(*response);
+  }
+  done(transfer);
 }
 
 // Regions that come and go.
@@ -214,6 +314,7 @@ void Requester::abandon(std::size_t region) {
     ++request.source->room;
     ++request.source->stats.failed;
     request.source->stats.last_completion = scheduler_.now();
+    if (request.source->caller != nullptr) finish_transfer(tag, nullptr);
     lines_.abandon(request.access.line, granted_);
     replace_tag(tag);
   }
