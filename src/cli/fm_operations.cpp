@@ -3,6 +3,7 @@
 #include "cli/fm_arguments.h"
 #include "formats/opcode.h"
 #include "formats/quantity.h"
+#include "regs/aer.h"
 #include "wire/cci/fm_api.h"
 #include "wire/ld_id.h"
 
@@ -36,6 +37,30 @@ op::Plain read_unbind(Words& words, const Eids& /*switches*/) {
   const std::size_t mode = words.choice("--mode", {"wait", "managed", "surprise"}).value_or(1);
   return {cci::kUnbind.opcode, wire::pack(cci::Unbind{id_in(words, "--vcs"), id_in(words, "--vppb"),
                                                       static_cast<cci::Unbind::Option>(mode)})};
+}
+
+/// The command counts the upstream port as instance 0, and takes the header as the Header Log holds it.
+op::Plain read_aer(Words& words, const Eids& /*switches*/) {
+  using regs::aer::kCauseNames;
+  std::vector<std::string> keys;
+  keys.reserve(kCauseNames.size());
+  for (const regs::aer::CauseName& one : kCauseNames) keys.emplace_back(one.key);
+  const unsigned cause = raw(kCauseNames[words.choice("--error", keys).value_or(0)].cause);
+  const std::optional<std::uint8_t> vppb = words.number<std::uint8_t>("--vppb", 254);
+  cci::GenerateAer request{.vcs = id_in(words, "--vcs"),
+                           .vppb = static_cast<std::uint8_t>(vppb ? *vppb + 1 : 0),
+                           .error = cci::GenerateAer::kBit.of(cause % 32) |
+                                    cci::GenerateAer::kUncorrectable.of(cause < 32 ? 1 : 0)};
+  if (const std::optional<std::string> text = words.text("--header")) {
+    const Bytes header = formats::parse_hex_bytes(*text).value_or(Bytes{});
+    if (header.size() != 12 && header.size() != 16) {
+      words.refuse("--header", "expected a TLP's header of 12 or 16 bytes, each as two hex digits");
+    } else {
+      for (std::size_t i = 0; i < header.size(); ++i)
+        request.header[i / 4] = request.header[i / 4] << 8U | header[i];
+    }
+  }
+  return {cci::kGenerateAer.opcode, wire::pack(request)};
 }
 
 op::Allocate read_allocate(Words& words, const Eids& /*switches*/) {
@@ -210,6 +235,12 @@ std::vector<Command> fm_operations(const OperationRunner& runner) {
           .takes("--mode", "MODE",
                  "managed (the default), surprise, or wait: for the host to take the link down")
           .runs(runner, read_unbind),
+      Sub{"aer", "Inject a CXL.io error, which a bridge then reports to its host"}
+          .needs("--vcs", "ID", "The virtual switch")
+          .takes("--vppb", "ID", "Its vPPB (default: its upstream port)")
+          .needs("--error", "NAME", "Such as bad_tlp (correctable), completer_abort or malformed_tlp (fatal)")
+          .takes("--header", "HEX", "The TLP header to log with an uncorrectable error")
+          .runs(runner, read_aer),
       ld_commands(runner),
       qos_commands(runner),
       mrd_commands(runner),

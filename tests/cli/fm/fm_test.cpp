@@ -151,6 +151,18 @@ TEST(Fm, WritesAndReadsRegistersInOneBatch) {
   EXPECT_EQ(registers[2]["value"], 0x1230);
 }
 
+TEST(Fm, InjectsAnErrorWhoseHeaderTheBridgeLogs) {
+  const Served served;
+  ask("aer --vcs 0 --vppb 1 --error completer_abort --header 000000010100020f90000040");
+  ask("aer --vcs 0 --error corrected_internal");  // It is masked, so the host does not clear it.
+  const Json registers =
+      ask("registers --access vppb=1,offset=0x118 --access vppb=1,offset=0x120 --access offset=0x110")
+          ["registers"];
+  EXPECT_EQ(registers[0]["value"].get<unsigned>() & 0x1FU, 15);
+  EXPECT_EQ(registers[1]["value"], 0x0100'020F);
+  EXPECT_EQ(registers[2]["value"], 1U << 14U);
+}
+
 TEST(Fm, PerstTakesAPortsLinkDownAndBack) {
   const Served served;
   EXPECT_EQ(fm("unbind --vcs 0 --vppb 1").status, 0);
@@ -260,6 +272,8 @@ TEST(Fm, BadUsageExitsWith2BeforeItConnects) {
       {"bind --vcs 256 --vppb 0 --port 1", "from 0 to 255"},
       {"ld set --port 2 --sizes 100MiB", "a multiple of 256MiB"},
       {"qos set --port 2", "nothing to set"},
+      {"aer --vcs 0 --error bad_tpl", "did you mean 'bad_tlp'?"},
+      {"aer --vcs 0 --error ecrc --header 00", "12 or 16 bytes"},
       {"raw 1h --ld 1", "needs --port"},
       {"raw 1h --payload 1", "two hex digits"},
       {"raw 5100", "write 5100h or 0x5100"},
