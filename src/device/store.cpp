@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace flitlab::device {
+namespace {
+
+std::vector<Dpa> lines_where(WordMap<Store::Cell>& cells, const auto& wanted) {
+  std::vector<Dpa> lines;
+  cells.for_each([&](std::uint64_t line, const Store::Cell& cell) {
+    if (wanted(cell)) lines.push_back(Dpa{line * kLineBytes});
+  });
+  std::ranges::sort(lines);
+  return lines;
+}
+
+}  // namespace
 
 const Store::Cell& Store::read(Dpa line) const {
   static constexpr Cell kUnwritten;
@@ -39,12 +51,11 @@ void Store::set_poison(Dpa line, bool poison) {
 }
 
 std::vector<Dpa> Store::poisoned_lines() {
-  std::vector<Dpa> lines;
-  cells_.for_each([&](std::uint64_t line, const Cell& cell) {
-    if (cell.poison) lines.push_back(Dpa{line * kLineBytes});
-  });
-  std::ranges::sort(lines);
-  return lines;
+  return lines_where(cells_, [](const Cell& cell) { return cell.poison; });
+}
+
+std::vector<Dpa> Store::written_lines() {
+  return lines_where(cells_, [](const Cell& /*cell*/) { return true; });
 }
 
 }  // namespace flitlab::device

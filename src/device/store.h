@@ -34,6 +34,7 @@ class Store {
   void set_poison(Dpa line, bool poison);
   /// In ascending order.
   [[nodiscard]] std::vector<Dpa> poisoned_lines();
+  [[nodiscard]] std::vector<Dpa> written_lines();
 
   /// Every line reads as zero again.
   void clear() { cells_ = {}; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -31,6 +32,7 @@ class Component {
   }
   /// A bit for each event log that is not empty, as in the Event Status register.
   [[nodiscard]] unsigned event_status() const { return events_.status(); }
+  void on_event_interrupt(std::function<void()> signal) { events_.on_interrupt(std::move(signal)); }
   /// Empties every event log, as Sanitize does.
   void erase_events() { events_.erase(); }
   /// In nanoseconds since 1970. 0 until it has been set.

@@ -5,6 +5,13 @@
 #include <limits>
 
 namespace flitlab::mgmt {
+namespace {
+
+constexpr Field kInterruptMode{"Interrupt Mode", 0, 2};
+constexpr unsigned kByMsi = 0b01;
+constexpr unsigned kByFirmware = 0b10;
+
+}  // namespace
 
 EventLogs::EventLogs(Cci& cci, unsigned kind, const Timestamp& timestamp, Notifier& notifier,
                      Features& features)
@@ -37,7 +44,9 @@ void EventLogs::add(cci::Severity severity, const wire::Uuid& type, const Bytes&
       .type = type, .flags = {raw(severity)}, .handle = log.last_handle, .timestamp = timestamp_.now()};
   std::ranges::copy(data, record.data.begin());
   content.records.push_back(record);
-  if (content.records.size() == 1) notifier_.raise(static_cast<std::uint16_t>(1U << raw(severity)));
+  if (content.records.size() > 1) return;
+  notifier_.raise(static_cast<std::uint16_t>(1U << raw(severity)));
+  if (signal_ && kInterruptMode.get(interrupts_[raw(severity)]) == kByMsi) signal_();
 }
 
 unsigned EventLogs::status() const {
@@ -92,14 +101,13 @@ Outcome EventLogs::clear(const cci::ClearEventRecords& input, const Origin& /*or
 }
 
 Outcome EventLogs::set_interrupts(const cci::InterruptPolicy& policy, const Origin& /*origin*/) {
-  constexpr unsigned kMode = 0b11;
-  constexpr unsigned kFirmware = 0b10;
   cci::InterruptPolicy taken{};
   for (std::size_t log = 0; log < logs_.size(); ++log) {
-    const unsigned mode = policy[log] & kMode;
-    if (mode > kFirmware) return refuse(Code::kInvalidInput, "the interrupt mode of log {} is reserved", log);
+    const std::uint64_t mode = kInterruptMode.get(policy[log]);
+    if (mode > kByFirmware)
+      return refuse(Code::kInvalidInput, "the interrupt mode of log {} is reserved", log);
     // The number of an MSI is the device's to choose.
-    taken[log] = static_cast<std::uint8_t>(mode == kFirmware ? (policy[log] & 0xF0U) | mode : mode);
+    taken[log] = static_cast<std::uint8_t>(mode == kByFirmware ? (policy[log] & 0xF0U) | mode : mode);
   }
   interrupts_ = taken;
   return Bytes{};

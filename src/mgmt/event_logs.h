@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <utility>
 #include <vector>
 
 #include "mgmt/features.h"
@@ -22,6 +24,8 @@ class EventLogs : Pinned {
   EventLogs(Cci& cci, unsigned kind, const Timestamp& timestamp, Notifier& notifier, Features& features);
 
   void add(cci::Severity severity, const wire::Uuid& type, const Bytes& data);
+  /// `signal` is called when a log whose policy asks for an MSI stops being empty.
+  void on_interrupt(std::function<void()> signal) { signal_ = std::move(signal); }
   /// A bit for each log that is not empty.
   [[nodiscard]] unsigned status() const;
   [[nodiscard]] std::uint16_t depth() const { return depth_; }
@@ -46,6 +50,7 @@ class EventLogs : Pinned {
   std::array<Log, 4> logs_;
   std::uint16_t depth_ = kDefaultDepth;
   cci::InterruptPolicy interrupts_{};
+  std::function<void()> signal_;
 };
 
 }  // namespace flitlab::mgmt

@@ -98,6 +98,13 @@ void log_message(RegisterFile& config, const wire::Tlp& message) {
   config.raise(place::kAer + kRootStatus, status);
 }
 
+bool wants_interrupt(const RegisterFile& config) {
+  const std::uint32_t status = read(config, kRootStatus);
+  const std::uint64_t received = kCorrectableReceived.get(status) | kNonfatalReceived.get(status) << 1U |
+                                 kFatalReceived.get(status) << 2U;
+  return (received & read(config, kRootCommand)) != 0;
+}
+
 bool forwards(const RegisterFile& config, const wire::Tlp& message) {
   if (pci::kBridgeSerrEnable.get(config.read(pci::kBridgeControl)) == 0) return false;
   if (is_message(message, MessageCode::kErrCor)) return enabled(config, Class::kCorrectable);

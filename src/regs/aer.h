@@ -100,6 +100,8 @@ struct Detected {
 std::optional<wire::MessageCode> log(RegisterFile& config, const Detected& error);
 /// At a root port (§6.2.4.1.2).
 void log_message(RegisterFile& config, const wire::Tlp& message);
+/// Whether a root port has received a message for which Root Error Command wants an interrupt.
+bool wants_interrupt(const RegisterFile& config);
 /// Whether a bridge passes an error message from its secondary side on (§6.2.8.1).
 bool forwards(const RegisterFile& config, const wire::Tlp& message);
 

@@ -16,7 +16,7 @@ inline constexpr unsigned kCacheMemEnd = kCacheMem + 0x1000;
 }  // namespace place
 
 constexpr bool has_hdm_decoders(const Identity& identity) {
-  return identity.role == Role::kUpstreamPort || (identity.cxl && identity.capacity > 0);
+  return identity.role == Role::kUpstreamPort || has_memory(identity);
 }
 
 /// What lies behind BAR 0 after reset, but for the HDM decoders, which are more than masks.

@@ -6,6 +6,7 @@
 #include "base/ids.h"
 #include "regs/aer.h"
 #include "regs/cxl.h"
+#include "regs/doe.h"
 #include "regs/interleave.h"
 #include "regs/pci.h"
 
@@ -104,7 +105,7 @@ void declare_capabilities(RegisterFile& space, Role role) {
   power.add({.offset = 0x04, .value = 0x8, .writable = 0x3});  // No_Soft_Reset; PowerState.
 }
 
-/// §7.5.3.9 to §7.5.3.11, and §7.7.1. CXL forbids Hot-Plug Surprise (CXL 2.0 §9.9).
+/// §7.5.3.9 to §7.5.3.11. CXL forbids Hot-Plug Surprise (CXL 2.0 §9.9).
 void declare_slot(RegisterFile& space, const PortRegisters& port) {
   // Attention Button, Power Controller, both indicators, Hot-Plug Capable, No Command Completed Support.
   constexpr std::uint32_t kElements = 0x0004'005B;
@@ -118,7 +119,10 @@ void declare_slot(RegisterFile& space, const PortRegisters& port) {
        .writable = pci::kSlotEnables | pci::kAttentionIndicator.mask() | pci::kPowerIndicator.mask() |
                    pci::kPowerOff.mask(),
        .write_1_clears = pci::kSlotEvents});
+}
 
+/// §7.7.1, with one vector.
+void declare_msi(RegisterFile& space) {
   space.raise(place::kPowerManagement, pci::kNextCapability.of(place::kMsi));
   const Structure msi{space, place::kMsi};
   msi.add({.value = pci::kCapabilityId.of(pci::kMsiId) | pci::kMsi64Bit.mask(),
@@ -275,6 +279,14 @@ void add_register_locator(ExtendedList& list, const Identity& identity) {
     locator.add({cxl::kFirstLocator + 8, place::kDeviceRegisters | cxl::kBlockId.of(cxl::kDeviceBlock)});
 }
 
+/// §7.9.24. The function keeps these two registers up with its Doe, and the others read as zero.
+void add_doe(ExtendedList& list) {
+  list.skip_to(place::kDoe);
+  const Structure mailbox = list.add(pci::kDoeId, 1, doe::kBytes);
+  mailbox.add({doe::kStatus});
+  mailbox.add({doe::kReadMailbox});
+}
+
 }  // namespace
 
 RegisterFile make_config_space(const Identity& identity, PortRegisters& port) {
@@ -282,6 +294,8 @@ RegisterFile make_config_space(const Identity& identity, PortRegisters& port) {
   declare_header(space, identity);
   declare_capabilities(space, identity.role);
   if (identity.role == Role::kDownstreamPort) declare_slot(space, port);
+  if (identity.role == Role::kRootPort || identity.role == Role::kDownstreamPort || has_memory(identity))
+    declare_msi(space);
 
   ExtendedList list{space};
   add_error_reporting(list, identity.role);
@@ -303,6 +317,7 @@ RegisterFile make_config_space(const Identity& identity, PortRegisters& port) {
   }
   add_flex_bus(list);
   add_register_locator(list, identity);
+  if (has_doe(identity)) add_doe(list);
   return space;
 }
 

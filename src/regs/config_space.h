@@ -34,10 +34,11 @@ struct Identity {
 namespace place {
 inline constexpr unsigned kExpress = 0x40;
 inline constexpr unsigned kPowerManagement = 0x80;
-inline constexpr unsigned kMsi = 0x90;  ///< In a downstream port.
+inline constexpr unsigned kMsi = 0x90;
 inline constexpr unsigned kAer = 0x100;
 inline constexpr unsigned kCxlDvsec = 0x200;  ///< The device's DVSEC, or a port's extensions.
 inline constexpr unsigned kMldDvsec = 0x248;
+inline constexpr unsigned kDoe = 0x300;
 // In BAR 0.
 inline constexpr unsigned kComponentRegisters = 0;
 inline constexpr unsigned kDeviceRegisters = 0x10000;
@@ -50,6 +51,13 @@ constexpr std::uint32_t bar_size(Role role) { return role == Role::kDevice ? 0x2
 inline constexpr std::uint32_t kWindowBytes = 256U << 20U;
 constexpr bool has_window(const Identity& identity) {
   return identity.role == Role::kDevice && identity.logical_devices == 0;
+}
+
+/// A CXL device with memory, and so with a mailbox.
+constexpr bool has_memory(const Identity& identity) { return identity.cxl && identity.capacity > 0; }
+/// CXL 2.0 Table 125.
+constexpr bool has_doe(const Identity& identity) {
+  return identity.role == Role::kUpstreamPort || has_memory(identity);
 }
 
 /// A function's configuration space, as it comes out of reset.

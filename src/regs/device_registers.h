@@ -26,6 +26,7 @@ class DeviceRegisters final : public RegisterBlock {
 
   [[nodiscard]] std::optional<std::uint32_t> read(unsigned offset) const override;
   bool write(unsigned offset, std::uint32_t value, std::uint32_t mask) override;
+  void handle_background_end() { mailbox_.handle_background_end(); }
   void reset() { mailbox_.reset(); }
 
  private:

@@ -40,8 +40,11 @@ Function::Function(const Identity& identity, PortRegisters& port)
 
 void Function::reset() {
   RegisterBlock* const block = block_;
+  Doe doe = std::move(doe_);
   *this = Function{identity_, *port_};
   block_ = block;
+  doe_ = std::move(doe);
+  doe_.reset();
 }
 
 void Function::resize(std::uint64_t capacity) {
@@ -88,10 +91,23 @@ void Function::log_poison(wire::Channel channel) {
 }
 
 std::optional<Tlp> Function::poll_message() {
-  if (messages_.empty()) return std::nullopt;
+  if (messages_.empty()) return identity_.role == Role::kRootPort ? poll_error_interrupt() : std::nullopt;
   const wire::MessageCode code = messages_.front();
   messages_.erase(messages_.begin());
   return sealed(make_message(id_, wire::Routing::kToRootComplex, code));
+}
+
+/// An MSI is an edge.
+std::optional<Tlp> Function::poll_error_interrupt() {
+  std::optional<Tlp> interrupt = aer::wants_interrupt(config_) ? msi() : std::nullopt;
+  return std::exchange(interrupting_, interrupt.has_value()) ? std::nullopt : interrupt;
+}
+
+std::optional<Tlp> Function::msi() const {
+  const auto read = [this](unsigned offset) { return config_.read(place::kMsi + offset); };
+  if (pci::kMsiEnable.get(read(0)) == 0 || !bus_master_enabled()) return std::nullopt;
+  const std::uint64_t address = std::uint64_t{read(pci::kMsiUpperAddress)} << 32U | read(pci::kMsiAddress);
+  return sealed(wire::memory_write({id_}, address, std::array{read(pci::kMsiData)}));
 }
 
 Tlp Function::sealed(Tlp tlp) const {
@@ -120,12 +136,20 @@ Tlp Function::serve_config(const Tlp& request) {
                       std::array{config_.read(request.config_offset())});
   }
   id_ = request.target();  // A function learns its ID from the writes that reach it (PCIe 6.2 §2.2.6.2).
-  config_.write(request.config_offset(), request.dword(0), request.enabled_bits(0));
+  write_config(request.config_offset(), request.dword(0), request.enabled_bits(0));
+  return completion(request, id_, CompletionStatus::kSuccess);
+}
+
+void Function::write_config(unsigned offset, std::uint32_t value, std::uint32_t mask) {
+  config_.write(offset, value, mask);
   if (identity_.role == Role::kDevice &&
       cxl::kConfigLock.get(config_.read(place::kCxlDvsec + cxl::kDeviceLock)) != 0) {
     config_.lock();
   }
-  return completion(request, id_, CompletionStatus::kSuccess);
+  if (!has_doe(identity_) || offset - place::kDoe >= doe::kBytes) return;
+  doe_.write(offset - place::kDoe, value, mask);
+  config_.set(place::kDoe + doe::kStatus, doe_.status());
+  config_.set(place::kDoe + doe::kReadMailbox, doe_.read_mailbox());
 }
 
 std::optional<Tlp> Function::serve_memory(const Tlp& request) {

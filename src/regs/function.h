@@ -3,10 +3,12 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "regs/aer.h"
 #include "regs/config_space.h"
+#include "regs/doe.h"
 #include "regs/hdm_decoders.h"
 #include "regs/port_registers.h"
 #include "regs/register_file.h"
@@ -48,6 +50,8 @@ class Function {
 
   /// It stays through resets, and must outlive the function.
   void attach(RegisterBlock& block) { block_ = &block; }
+  /// The same for the source of its CDAT.
+  void attach(Doe::Table table) { doe_.set_table(std::move(table)); }
   void reset();
   /// A reset after which it shows another capacity.
   void resize(std::uint64_t capacity);
@@ -63,8 +67,11 @@ class Function {
   void log(const aer::Detected& error);
   /// Poisoned data has come by CXL.cache or CXL.mem.
   void log_poison(wire::Channel channel);
-  /// An error message that is due. At most one of each severity waits.
+  /// An error message that is due, of which at most one of each severity waits. After those, a root port
+  /// gives the MSI that its Root Error Status has come to call for (PCIe 6.2 §6.2.4.1.2).
   std::optional<wire::Tlp> poll_message();
+  /// The write that signals its interrupt. None unless MSI Enable and Bus Master Enable are set.
+  [[nodiscard]] std::optional<wire::Tlp> msi() const;
   /// With an ECRC, if generation is enabled.
   [[nodiscard]] wire::Tlp sealed(wire::Tlp tlp) const;
   /// False, and logged, if checking is enabled and the ECRC is wrong.
@@ -104,6 +111,8 @@ class Function {
   [[nodiscard]] RegisterFile& config() { return config_; }
   [[nodiscard]] const RegisterFile& config() const { return config_; }
   [[nodiscard]] const RegisterFile& bar() const { return bar_; }
+  /// As software writes configuration space.
+  void write_config(unsigned offset, std::uint32_t value, std::uint32_t mask);
   /// As software reaches what is behind BAR 0.
   [[nodiscard]] std::uint32_t read_bar(unsigned offset) const;
   void write_bar(unsigned offset, std::uint32_t value, std::uint32_t mask);
@@ -113,6 +122,7 @@ class Function {
  private:
   wire::Tlp serve_config(const wire::Tlp& request);
   std::optional<wire::Tlp> serve_memory(const wire::Tlp& request);
+  std::optional<wire::Tlp> poll_error_interrupt();
   [[nodiscard]] std::uint64_t bar_base(unsigned bar) const;
   [[nodiscard]] bool is_unmasked(const Field& unmask) const;
 
@@ -121,6 +131,8 @@ class Function {
   RegisterBlock* block_ = nullptr;
   wire::Bdf id_{};
   std::vector<wire::MessageCode> messages_;
+  bool interrupting_ = false;
+  Doe doe_;
   RegisterFile config_;
   RegisterFile bar_;
   std::optional<HdmDecoders> hdm_;

@@ -13,8 +13,12 @@ namespace {
 // The registers, taken 64 bits at a time.
 constexpr unsigned kCapabilities = 0x00;
 constexpr Field kPayloadSize{"Payload Size", 0, 5};
+constexpr Field kInterruptsCapable{"MB Doorbell and Background Command Complete Interrupt Capable", 5, 2};
 constexpr Field kType{"Type", 19, 4};
-constexpr Field kDoorbell{"Doorbell", 32, 1};  // In Mailbox Control.
+constexpr unsigned kControl = 0x04;
+constexpr Field kDoorbell{"Doorbell", 32, 1};
+constexpr Field kDoorbellInterrupt{"MB Doorbell Interrupt", 33, 1};
+constexpr Field kBackgroundInterrupt{"Background Command Complete Interrupt", 34, 1};
 constexpr unsigned kCommand = 0x08;
 constexpr Field kOpcode{"Command Opcode", 0, 16};
 constexpr Field kLength{"Payload Length", 16, 21};
@@ -42,8 +46,10 @@ std::uint32_t Mailbox::read(unsigned offset) const {
 
 std::uint64_t Mailbox::read_pair(unsigned offset) const {
   using namespace mailbox;
-  if (offset == kCapabilities)
-    return put(kPayloadSize, kPayloadLog2) | put(kType, raw(type_)) | put(kDoorbell, doorbell_ ? 1 : 0);
+  if (offset == kCapabilities) {
+    return put(kPayloadSize, kPayloadLog2) | put(kInterruptsCapable, handler_.interrupt ? 0b11 : 0) |
+           put(kType, raw(type_)) | put(kDoorbell, doorbell_ ? 1 : 0) | enables_;
+  }
   if (offset == kCommand) return command_;
   const wire::cci::BackgroundStatus background = handler_.background();
   if (offset == kStatus) return status_ | put(kBackground, background.running() ? 1 : 0);
@@ -63,8 +69,10 @@ void Mailbox::write(unsigned offset, std::uint32_t value, std::uint32_t mask) {
   } else if ((offset & ~7U) == kCommand) {
     half.set(command_, merged);
     command_ &= kOpcode.mask<std::uint64_t>() | kLength.mask<std::uint64_t>();
-  } else if ((offset & ~7U) == kCapabilities && kDoorbell.get(put(half, merged)) != 0) {
-    ring();
+  } else if (offset == mailbox::kControl) {
+    const std::uint64_t control = put(half, merged);
+    if (handler_.interrupt) enables_ = control & (put(kDoorbellInterrupt, 1) | put(kBackgroundInterrupt, 1));
+    if (kDoorbell.get(control) != 0) ring();
   }
 }
 
@@ -88,12 +96,21 @@ void Mailbox::complete(const wire::cci::Message& response) {
   mailbox::kLength.set(command_, response.payload.size());
   status_ = mailbox::outcome(response.code, response.vendor_status);
   doorbell_ = false;
+  if (mailbox::kDoorbellInterrupt.get(enables_) != 0) handler_.interrupt();
+  if (response.code != wire::cci::Code::kBackgroundStarted) return;
+  in_background_ = true;
+  if (!handler_.background().running()) handle_background_end();
+}
+
+void Mailbox::handle_background_end() {
+  if (std::exchange(in_background_, false) && mailbox::kBackgroundInterrupt.get(enables_) != 0)
+    handler_.interrupt();
 }
 
 void Mailbox::reset() {
   ++resets_;
-  doorbell_ = false;
-  command_ = status_ = 0;
+  doorbell_ = in_background_ = false;
+  enables_ = command_ = status_ = 0;
   payload_.clear();
 }
 

@@ -10,7 +10,7 @@
 
 namespace flitlab::regs {
 
-/// The mailbox registers (CXL 3.1 §8.2.8.4). They raise no interrupt, so software polls the doorbell.
+/// The mailbox registers (CXL 3.1 §8.2.8.4).
 class Mailbox {
  public:
   static constexpr unsigned kPayloadLog2 = 11;
@@ -26,6 +26,7 @@ class Mailbox {
     /// Replies once, then or later, with at most kPayloadBytes.
     std::function<void(wire::cci::Message, Reply)> execute;
     std::function<wire::cci::BackgroundStatus()> background;
+    std::function<void()> interrupt;  ///< Empty: it has none, and software polls.
   };
 
   /// It must not move once it has been written to.
@@ -34,6 +35,7 @@ class Mailbox {
   /// Offsets are from the start of the structure, and below kBytes.
   [[nodiscard]] std::uint32_t read(unsigned offset) const;
   void write(unsigned offset, std::uint32_t value, std::uint32_t mask);
+  void handle_background_end();
   /// The answer to a command that is under way is then dropped.
   void reset();
 
@@ -45,6 +47,8 @@ class Mailbox {
   Type type_;
   Handler handler_;
   bool doorbell_ = false;
+  std::uint64_t enables_ = 0;   // Of the two interrupts.
+  bool in_background_ = false;  // A command that came by this mailbox is.
   std::uint64_t command_ = 0;
   std::uint64_t status_ = 0;
   Bytes payload_;  // Empty until it is used.

@@ -80,6 +80,8 @@ inline constexpr Field kMaxReadRequest{"Max_Read_Request_Size", 12, 3};
 inline constexpr Field kErrorsDetected{"the four Detected bits", 16, 4};
 inline constexpr unsigned k4096Bytes = 0b101;
 inline constexpr unsigned kLinkCapabilities = 0x0C;
+inline constexpr Field kMaxLinkSpeed{"Max Link Speed", 0, 4};
+inline constexpr Field kMaxLinkWidth{"Maximum Link Width", 4, 6};
 inline constexpr Field kLinkActiveReporting{"Data Link Layer Link Active Reporting Capable", 20, 1};
 inline constexpr Field kPortNumber{"Port Number", 24, 8};
 inline constexpr unsigned kLinkControlStatus = 0x10;
@@ -94,6 +96,7 @@ inline constexpr Field kHotPlugInterruptEnable{"Hot-Plug Interrupt Enable", 5, 1
 inline constexpr Field kAttentionIndicator{"Attention Indicator Control", 6, 2};
 inline constexpr Field kPowerIndicator{"Power Indicator Control", 8, 2};
 inline constexpr unsigned kIndicatorOn = 0b01;
+inline constexpr unsigned kIndicatorBlinks = 0b10;
 inline constexpr unsigned kIndicatorOff = 0b11;
 inline constexpr Field kPowerOff{"Power Controller Control", 10, 1};
 inline constexpr Field kLinkChangedEnable{"Data Link Layer State Changed Enable", 12, 1};
@@ -117,6 +120,7 @@ inline constexpr unsigned kAerId = 0x01;
 inline constexpr unsigned kSerialNumberId = 0x03;
 inline constexpr unsigned kDvsecCapabilityId = 0x23;
 inline constexpr unsigned kPhysicalLayer32Id = 0x2A;
+inline constexpr unsigned kDoeId = 0x2E;
 
 // A DVSEC's headers (§7.9.6).
 inline constexpr unsigned kDvsecHeader1 = 0x04;

@@ -47,8 +47,10 @@ void Binder::on_timer() {
     if (now >= unbinding.since + kPatience && !step_is_over(unbinding)) give_up_step(unbinding);
     while (unbinding.step != Step::kNothing && step_is_over(unbinding)) next_step(unbinding);
     if (unbinding.step == Step::kNothing) continue;
-    next = std::min(
-        {next, unbinding.since + kPatience, now + std::max(kShortestPause, (now - unbinding.since) / 8)});
+    next = std::min(next, unbinding.since + kPatience);
+    // Whatever the host does calls look_soon(), so nothing ticks while a guest takes its time.
+    if (unbinding.step != Step::kHost)
+      next = std::min(next, now + std::max(kShortestPause, (now - unbinding.since) / 8));
   }
   if (timer_) timer_->set(next);
 

@@ -15,7 +15,13 @@ VirtualSwitch::VirtualSwitch(link::Context context, const Config& config, const 
       cache_{context, config, ports_, io_.router(), shared.cache},
       mem_{context.scheduler, config.mem, spec.tenant, ports_, io_.router(), shared.mem, [this] {
              on_internal_error();
-           }} {}
+           }} {
+  // A request and its answer each cross the pipeline, which is never slower than the upstream link.
+  io_.router().bridge(kUpstream).attach([this, latency = 2 * config.mem.latency] {
+    const std::uint32_t link = ports_.upstream().read(regs::PortRegister::kLinkCapabilities);
+    return regs::cdat::of_switch({latency, regs::cdat::link_bandwidth(link)});
+  });
+}
 
 void VirtualSwitch::on_internal_error() {
   io_.report_internal_error();

@@ -52,7 +52,7 @@ struct MailboxTest : ::testing::Test {
 
 TEST_F(MailboxTest, IsReadyAndIdentifiesTheDevice) {
   EXPECT_EQ(get(capabilities.at(0x4000)), 0x14U);
-  EXPECT_EQ(get(mailbox), 1U << 19U | 11U);
+  EXPECT_EQ(get(mailbox), 1U << 19U | 0b11U << 5U | 11U);
   EXPECT_EQ(run(0x4000), 0);
   EXPECT_EQ(get(mailbox + 0x08), 0x45'4000U);
   EXPECT_EQ(get(mailbox + 0x30), 64);

@@ -43,8 +43,7 @@ INSTANTIATE_TEST_SUITE_P(
     Chapter14, ComplianceSection,
     ::testing::Values(Section{"14.3", 4}, Section{"14.4", 4}, Section{"14.5", 15},
                       Section{"14.6", 20, {"14.6.2"}}, Section{"14.7", 22, {"14.7.7.2.1"}},
-                      Section{"14.8", 20, {"14.8.3", "14.8.9", "14.8.22"}}, Section{"14.9", 2},
-                      Section{"14.12", 12},
+                      Section{"14.8", 22, {"14.8.9"}}, Section{"14.9", 2}, Section{"14.12", 12},
                       Section{"14.13", 12, {"14.13.3", "14.13.6", "14.13.7", "14.13.15"}}));
 
 TEST_P(ComplianceSection, PassesOrSaysWhyItIsSkipped) {

@@ -58,7 +58,12 @@ Nameplate MgmtAgent::nameplate(unsigned ld) {
 
 LogicalDevice& MgmtAgent::logical_device(unsigned ld) {
   std::unique_ptr<LogicalDevice>& device = lds_[ld].device;
-  if (!device) device = std::make_unique<LogicalDevice>(nameplate(ld), config_.mgmt, ld, io_, memory_);
+  if (device) return *device;
+  device = std::make_unique<LogicalDevice>(nameplate(ld), config_.mgmt, ld, io_, memory_);
+  device->component().on_event_interrupt([this, ld] { interrupt(ld); });
+  device->component().cci().on_background_end([&slot = lds_[ld]] {
+    if (slot.registers) slot.registers->handle_background_end();
+  });
   return *device;
 }
 
@@ -121,11 +126,20 @@ void MgmtAgent::attach_mailboxes() {
     slot.registers = std::make_unique<regs::DeviceRegisters>(
         regs::place::kDeviceRegisters, Mailbox::Type::kMemoryDevice,
         regs::DeviceRegisters::Owner{
-            .commands = {execute, background},
+            .commands = {execute, background, [this, ld] { interrupt(ld); }},
             .event_status = [&slot] { return slot.device ? slot.device->component().event_status() : 0; },
             .media_disabled = [this, ld] { return memory_.store(ld).disabled(); }});
     io_.function(ld).attach(*slot.registers);
+    io_.function(ld).attach([this, ld] { return cdat(ld); });
   }
+}
+
+/// Unlimited media go as fast as the link could.
+regs::cdat::Structures MgmtAgent::cdat(unsigned ld) {
+  const std::uint64_t volatile_bytes = logical_device(ld).partition().volatile_bytes();
+  const double link = regs::cdat::link_bandwidth(port_.read(regs::PortRegister::kLinkCapabilities));
+  return regs::cdat::of_memory(volatile_bytes, io_.endpoint(ld)->capacity() - volatile_bytes,
+                               {config_.latency, config_.bandwidth.value_or(link)});
 }
 
 /// On a link that has not negotiated MLD, an MLD is an SLD with all its capacity (CXL 3.1 §14.7.5.3). Each

@@ -34,7 +34,7 @@ class MgmtAgent {
   MgmtAgent& operator=(MgmtAgent&&) = delete;
   ~MgmtAgent();
 
-  /// Puts the CXL device registers behind each logical device's BAR.
+  /// Puts the CXL device registers behind each logical device's BAR, and its CDAT behind its DOE mailbox.
   void attach_mailboxes();
   void handle_link_up();
   /// Of an MLD, the FM-owned LD's. Null unless the device has an `eid`.
@@ -54,6 +54,9 @@ class MgmtAgent {
   LogicalDevice& logical_device(unsigned ld);
   FmLd& fm_ld();
   mgmt::Endpoint& endpoint(unsigned ld);
+
+  void interrupt(unsigned ld) { io_.send(ld, io_.function(ld).msi()); }
+  regs::cdat::Structures cdat(unsigned ld);
 
   void on_mctp(unsigned ld, const wire::Tlp& tlp);
   void on_reset(unsigned ld);

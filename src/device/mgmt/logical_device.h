@@ -31,6 +31,7 @@ class LogicalDevice {
   [[nodiscard]] mgmt::Component& component() { return component_; }
   [[nodiscard]] mgmt::Endpoint& endpoint() { return endpoint_; }
   [[nodiscard]] const Health& health() const { return health_; }
+  [[nodiscard]] const Partition& partition() const { return partition_; }
   [[nodiscard]] Poison& poison() { return poison_; }
 
   /// A conventional reset.

@@ -16,6 +16,7 @@ class Partition {
   Partition(const Subject& subject, std::function<void()> erase);
 
   [[nodiscard]] bool is_volatile(Dpa line) const { return raw(line) / regs::kHdmUnit < volatile_units_; }
+  [[nodiscard]] std::uint64_t volatile_bytes() const { return volatile_units_ * regs::kHdmUnit; }
   void describe(cci::MemoryIdentity& identity) const;
   /// A pending change takes effect.
   void reset();

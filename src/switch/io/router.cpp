@@ -105,7 +105,7 @@ void IoRouter::write(std::size_t port, bool config, unsigned offset, std::uint32
   constexpr std::uint32_t kAllBytes = 0xFFFF'FFFF;
   regs::Function& bridge = bridges_[port];
   const bool was_resetting = bridge.resets_secondary_bus();
-  config ? bridge.config().write(offset, value, kAllBytes) : bridge.write_bar(offset, value, kAllBytes);
+  config ? bridge.write_config(offset, value, kAllBytes) : bridge.write_bar(offset, value, kAllBytes);
   follow_write(port, config, was_resetting);
 }
 

@@ -1,7 +1,6 @@
 #include "switch/io/slots.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "regs/pci.h"
@@ -23,18 +22,15 @@ std::optional<wire::Tlp> Slots::follow(std::size_t vppb) {
   ports_.set_disabled(vppb, bridge.disables_link());
   ports_.set_in_reset(vppb, bridge.resets_secondary_bus());
 
-  value = follow_presence(vppb, value);
+  value = ask_for_power(vppb, follow_presence(vppb, value));
   const bool active = bridge.link_active();
   if (std::exchange(slot.link_active, active) != active) value |= pci::kLinkChanged.mask();
   if (!active) ports_.set_open(vppb, false);
   bridge.config().set(kSlotRegister, value);
 
   // An MSI is an edge (§6.7.3.4).
-  const bool wanted = wants_interrupt(vppb);
-  if (std::exchange(slot.interrupting, wanted) || !wanted) return std::nullopt;
-  const auto msi = [&](unsigned offset) { return bridge.config().read(regs::place::kMsi + offset); };
-  const std::uint64_t address = std::uint64_t{msi(pci::kMsiUpperAddress)} << 32U | msi(pci::kMsiAddress);
-  return bridge.sealed(wire::memory_write({bridge.id()}, address, std::array{msi(pci::kMsiData)}));
+  std::optional<wire::Tlp> interrupt = wants_interrupt(vppb) ? bridge.msi() : std::nullopt;
+  return std::exchange(slot.interrupting, interrupt.has_value()) ? std::nullopt : interrupt;
 }
 
 /// A reset of the switch undoes its bindings and makes them again in no time, which is no change of presence.
@@ -48,22 +44,37 @@ std::uint32_t Slots::follow_presence(std::size_t vppb, std::uint32_t value) {
     const std::pair occupant{ports_[vppb].index, ports_[vppb].ld};
     changed =
         std::exchange(slot.occupant, occupant) != occupant || slot.emptied != now || slot.changed_before;
+    slot.needs_power = !std::exchange(slot.surprised, false);
   } else {
     slot.emptied = now;
+    slot.surprised = pci::kPowerIndicator.get(value) == pci::kIndicatorOn;
     slot.changed_before = pci::kPresenceChanged.get(value) != 0;
   }
   return ((value ^ pci::kPresence.mask()) & ~pci::kPresenceChanged.mask()) |
          pci::kPresenceChanged.of(changed ? 1 : 0);
 }
 
+/// A host that leaves the interrupt for presence off, as Linux does where there is a button, cannot see a
+/// bind to a slot without power. So the switch presses the button as an operator would: once the Power
+/// Indicator has stopped blinking. A host that is still dealing with a surprise looks at the slot again by
+/// itself.
+std::uint32_t Slots::ask_for_power(std::size_t vppb, std::uint32_t value) {
+  Slot& slot = slots_[vppb];
+  const std::uint64_t indicator = pci::kPowerIndicator.get(value);
+  if (indicator == pci::kIndicatorOff) slot.surprised = false;
+  slot.needs_power = slot.needs_power && pci::kPresence.get(value) != 0 && pci::kPowerOff.get(value) != 0 &&
+                     pci::kButtonEnable.get(value) != 0 && pci::kPresenceChangedEnable.get(value) == 0;
+  if (!slot.needs_power || indicator == pci::kIndicatorBlinks) return value;
+  slot.needs_power = false;
+  return value | pci::kButtonPressed.mask() | pci::kPresenceChanged.mask();
+}
+
 bool Slots::wants_interrupt(std::size_t vppb) const {
-  const regs::Function& bridge = router_.bridge(vppb);
-  const std::uint32_t value = bridge.config().read(kSlotRegister);
+  const std::uint32_t value = router_.bridge(vppb).config().read(kSlotRegister);
   const auto both = [value](const Field& event, const Field& enable) {
     return (event.get(value) & enable.get(value)) != 0;
   };
   return pci::kHotPlugInterruptEnable.get(value) != 0 &&
-         pci::kMsiEnable.get(bridge.config().read(regs::place::kMsi)) != 0 && bridge.bus_master_enabled() &&
          (both(pci::kButtonPressed, pci::kButtonEnable) ||
           both(pci::kPresenceChanged, pci::kPresenceChangedEnable) ||
           both(pci::kLinkChanged, pci::kLinkChangedEnable));

@@ -34,9 +34,12 @@ class Slots {
     std::pair<std::size_t, unsigned> occupant;  // Its port and LD-ID, or the last one's.
     Instant emptied = kNever;
     bool changed_before = false;  // Presence Detect Changed, until then.
+    bool surprised = false;       // It was emptied with its Power Indicator on, which is not off yet.
+    bool needs_power = false;     // It was filled while it was off.
   };
 
   [[nodiscard]] std::uint32_t follow_presence(std::size_t vppb, std::uint32_t value);
+  [[nodiscard]] std::uint32_t ask_for_power(std::size_t vppb, std::uint32_t value);
   [[nodiscard]] bool wants_interrupt(std::size_t vppb) const;
 
   VcsPorts& ports_;

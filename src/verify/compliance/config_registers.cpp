@@ -18,6 +18,11 @@ constexpr unsigned kFlexBus = 7;
 constexpr unsigned kRegisterLocator = 8;
 constexpr unsigned kMldDvsec = 9;
 
+// DOE, and the Vendor ID and type of its data objects.
+constexpr unsigned kDoeCapability = 0x2E;
+constexpr std::uint32_t kDoeDiscovery = 0x00'0001;
+constexpr std::uint32_t kTableAccess = 0x02'1E98;
+
 // The kinds of DUT, as a set.
 constexpr unsigned kRootPort = 1;
 constexpr unsigned kUpstreamPort = 2;
@@ -101,10 +106,46 @@ void device_capabilities(Trial& trial) {
     for (const unsigned id : {kDeviceDvsec, kGpfDevice, kFlexBus, kRegisterLocator})
       trial.expect(dut.dvsec(id) != 0, "it has DVSEC {}", id);
     trial.expect(dut.extended(1) != 0, "it has the AER capability");
+    trial.expect(dut.extended(kDoeCapability) != 0, "it has a DOE mailbox");
   });
 }
 
-void no_doe(Trial& trial) { trial.skip("The model has no DOE mailbox, and so no CDAT."); }
+/// The first three DWORDs of the answer of the DOE mailbox, or zeros. It aborts what is left of it.
+std::array<std::uint32_t, 3> exchange(Trial& trial, const Registers& dut, std::uint32_t type,
+                                      std::uint32_t request) {
+  std::array<std::uint32_t, 3> response{};
+  const unsigned base = dut.extended(kDoeCapability);
+  if (!trial.expect(base != 0, "it has a DOE mailbox")) return response;
+  for (const std::uint32_t dword : {type, 3U, request}) dut.write(base + 0x10, dword);
+  dut.write_bit(base + 0x08, 31, true);
+  if (!trial.expect(has_bit(dut.read(base + 0x0C), 31), "Data Object Ready is set")) return response;
+  for (std::uint32_t& dword : response) {
+    dword = dut.read(base + 0x14);
+    dut.write(base + 0x14, 0);
+  }
+  dut.write_bit(base + 0x08, 0, true);
+  return response;
+}
+
+void doe_capabilities(Trial& trial) {
+  on_each(trial, kUpstreamPort | kMemoryDevices, [&](const Registers& dut) {
+    unsigned found = 0;
+    for (unsigned index = 0; index < 256; ++index) {
+      const std::uint32_t entry = exchange(trial, dut, kDoeDiscovery, index)[2];
+      if (bits(entry, 23, 0) == kTableAccess) ++found;
+      if (bits(entry, 31, 24) == 0 || bits(entry, 15, 0) == 0xFFFF) break;
+    }
+    trial.expect(found == 1, "Discovery lists Table Access once");
+  });
+}
+
+void table_access(Trial& trial) {
+  on_each(trial, kUpstreamPort | kMemoryDevices, [&](const Registers& dut) {
+    const auto response = exchange(trial, dut, kTableAccess, 0);
+    trial.expect(response[0] == kTableAccess, "the answer is a Table Access object");
+    trial.expect(bits(response[2], 15, 0) == 0, "its response code and its table type are 0");
+  });
+}
 
 void cxl_capability(Trial& trial) {
   in_dvsec(trial, kEndpoints, kDeviceDvsec, [&](const ConfigReader& dvsec) {
@@ -233,9 +274,8 @@ void class_code(Trial& trial) {
 Tests config_register_tests() {
   return {
       {"14.8.1", "Device presence", device_presence, "On endpoints only, since a port has no DVSEC 0."},
-      {"14.8.2", "Device capabilities", device_capabilities,
-       "By the criteria of CXL 2.0. CXL 3.1 also wants a Table Access DOE, which the model lacks."},
-      {"14.8.3", "DOE capabilities", no_doe},
+      {"14.8.2", "Device capabilities", device_capabilities},
+      {"14.8.3", "DOE capabilities", doe_capabilities},
       {"14.8.4", "Header of the device's DVSEC", dvsec_header<kEndpoints, kDeviceDvsec, 1, 0x38>,
        "By the criteria of CXL 2.0, whose DVSEC the model has. CXL 3.1 wants revision 2, with a length of "
        "3Ch."},
@@ -257,7 +297,7 @@ Tests config_register_tests() {
       {"14.8.19", "Register Locator", register_locator},
       {"14.8.20", "Header of the MLD DVSEC", mld_header},
       {"14.8.21", "Number of LDs supported", lds_supported},
-      {"14.8.22", "Table Access DOE", no_doe},
+      {"14.8.22", "Table Access DOE", table_access},
       {"14.8.23", "Class code", class_code,
        "On a Type 3 device. A Type 2 device has the class code of an accelerator."},
   };
