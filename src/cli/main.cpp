@@ -4,6 +4,7 @@
 
 #include "base/ids.h"
 #include "cli/command.h"
+#include "cli/starter/help.h"
 #include "formats/text.h"
 
 namespace flitlab::cli {
@@ -47,10 +48,7 @@ Expected<Exit> run_named(const CLI::App& app, const std::vector<Command>& comman
 }
 
 Expected<Exit> dispatch(int argc, const char* const* argv) {
-  const std::vector commands{init_command(),   run_command(),   train_command(), dump_config_command(),
-                             decode_command(), check_command(), serve_command(), fm_command(),
-                             linux_command(),  verify_command(), keys_command(), rules_command(),
-                             cci_commands_command()};
+  const std::vector<Command> commands = all_commands();
 
   CLI::App app{"A CXL link, switch and fabric simulator.", "flitlab"};
   app.set_version_flag("--version", "flitlab " FLITLAB_VERSION);
@@ -68,6 +66,14 @@ Expected<Exit> dispatch(int argc, const char* const* argv) {
 }
 
 }  // namespace
+
+std::vector<Command> all_commands() {
+  return {init_command(),         run_command(),    train_command(),     dump_config_command(),
+          decode_command(),       check_command(),  serve_command(),     fm_command(),
+          linux_command(),        verify_command(), keys_command(),      rules_command(),
+          cci_commands_command(), man_command(),    completion_command()};
+}
+
 }  // namespace flitlab::cli
 
 // NOLINTNEXTLINE(bugprone-exception-escape): what is left to throw is a bug, or a lack of memory.
