@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(flitlab VERSION 0.1.0 LANGUAGES CXX)
+project(flitlab VERSION 0.1.0 DESCRIPTION "A CXL link, switch and fabric simulator" LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -17,8 +17,13 @@ endif()
 # At -O3, g++ 12 sees array bounds broken on paths that cannot be taken.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-option(FLITLAB_TESTS "Build the tests" ON)
+option(FLITLAB_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(FLITLAB_INSTALL "Build and install the program and all that goes with it" ${PROJECT_IS_TOP_LEVEL})
+option(FLITLAB_WERROR "Stop at a warning" ${PROJECT_IS_TOP_LEVEL})
+option(FLITLAB_PYTHON "Build the Python package too, which needs pybind11" OFF)
+option(FLITLAB_WHOLE_PROGRAM "Optimise a release as a whole when it is linked" ON)
 option(FLITLAB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(FLITLAB_TSAN "Build with ThreadSanitizer, and only what test_threads needs" OFF)
 option(FLITLAB_FUZZ "Instrument the fuzz_* programs for libFuzzer, which needs clang" OFF)
 
 find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
@@ -27,22 +32,26 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 # Designated initialisers leave out the members that keep their defaults.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${FLITLAB_WERROR}>:-Werror>
+                    -Wno-missing-field-initializers)
 
 # g++ takes a source that a unity build includes for a header.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 if(FLITLAB_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+elseif(FLITLAB_TSAN)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 # A flit's path crosses most of the libraries, so the program is optimised as a whole. The objects hold machine
 # code too, which lets the tests link quickly without that.
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-flto=auto -ffat-lto-objects)
-  set(lto_link -flto=auto)
+  set(lto_link $<IF:$<BOOL:${FLITLAB_WHOLE_PROGRAM}>,-flto=auto,-fno-lto>)
 endif()
 
 find_package(CLI11 REQUIRED)
@@ -53,12 +62,13 @@ find_package(tl-expected REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
+include(GNUInstallDirs)
 include(cmake/floors.cmake)
 
 flitlab_folder(base USES fmt::fmt tl::expected)
-flitlab_embed(base)
+flitlab_embed(${floor}base)
 flitlab_folder(wire USES base ZLIB::ZLIB)
-set_target_properties(wire PROPERTIES UNITY_BUILD OFF)  # Its codecs name their fields alike.
+set_target_properties(${floor}wire PROPERTIES UNITY_BUILD OFF)  # Its codecs name their fields alike.
 flitlab_folder(sim USES base)
 flitlab_folder(events USES wire sim)
 flitlab_folder(fault USES wire sim)
@@ -73,8 +83,8 @@ flitlab_folder(switch USES link mgmt coherence)
 flitlab_folder(device USES link mgmt coherence)
 flitlab_folder(fabric USES host switch device check)
 flitlab_folder(formats USES fabric)
-target_link_libraries(formats PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
-flitlab_optimise(formats intake decode capture views)  # Captures are large.
+target_link_libraries(${floor}formats PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+flitlab_optimise(formats intake decode capture views/waveform)  # Captures are large.
 flitlab_folder(serve USES formats)
 flitlab_folder(verify USES formats)
 
@@ -83,12 +93,11 @@ add_executable(flitlab ${cli_sources})
 flitlab_unite(flitlab)
 set_source_files_properties(src/cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(flitlab PRIVATE FLITLAB_VERSION="${PROJECT_VERSION}")
-target_link_libraries(flitlab PRIVATE serve verify CLI11::CLI11)
+target_link_libraries(flitlab PRIVATE ${floor}serve ${floor}verify CLI11::CLI11)
 target_link_options(flitlab PRIVATE ${lto_link})
-install(TARGETS flitlab)
 
 # These two take no time to run, and much to optimise.
-foreach(target IN ITEMS formats flitlab)
+foreach(target IN ITEMS ${floor}formats flitlab)
   target_compile_options(${target} PRIVATE -Og -fno-lto)
 endforeach()
 
@@ -96,9 +105,18 @@ if(FLITLAB_TESTS)
   enable_testing()
 endif()
 add_subdirectory(bindings)
-add_subdirectory(preload)
-add_subdirectory(bench EXCLUDE_FROM_ALL)
-add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+
+if(FLITLAB_INSTALL OR FLITLAB_TESTS)
+  add_subdirectory(preload)
+  include(cmake/install.cmake)
+else()
+  set_target_properties(flitlab ${floor}serve PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL OR FLITLAB_TESTS)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+  add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+endif()
 
 if(FLITLAB_TESTS)
   add_subdirectory(tests)

@@ -1,6 +1,17 @@
 # Only the targets that ask for it below are united.
-set(FLITLAB_UNITY "${CMAKE_UNITY_BUILD}")
+if(DEFINED CMAKE_UNITY_BUILD)
+  set(FLITLAB_UNITY "${CMAKE_UNITY_BUILD}")
+else()
+  set(FLITLAB_UNITY ON)
+endif()
 set(CMAKE_UNITY_BUILD OFF)
+
+# Put before the name of a folder's target. A project that includes ours may have a `check` or a `base` of its own.
+if(PROJECT_IS_TOP_LEVEL OR FLITLAB_TESTS)
+  set(floor "")
+else()
+  set(floor flitlab_)
+endif()
 
 # With CMAKE_UNITY_BUILD, the sources of one folder are compiled and linted as one, since most of the time of each
 # goes into the same headers. So the names in their unnamed namespaces must differ.
@@ -16,9 +27,11 @@ function(flitlab_unite target)
 endfunction()
 
 # One library for each folder of src/. It may use only the floors below it (docs/architecture.md).
-function(flitlab_folder name)
+function(flitlab_folder folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${name}/*.cpp")
+  list(TRANSFORM arg_USES PREPEND "${floor}" REGEX "^[a-z]+$")
+  set(name ${floor}${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp")
   if(sources)
     add_library(${name} STATIC ${sources})
     flitlab_unite(${name})
@@ -32,12 +45,13 @@ function(flitlab_folder name)
 endfunction()
 
 # Takes subfolders of a library out of its own compile options, so that they are optimised like the model.
-function(flitlab_optimise name)
+function(flitlab_optimise library)
+  set(name ${floor}${library})
   list(JOIN ARGN "|" folders)
   get_target_property(rest ${name} SOURCES)
   set(chosen ${rest})
-  list(FILTER chosen INCLUDE REGEX "/src/${name}/(${folders})/")
-  list(FILTER rest EXCLUDE REGEX "/src/${name}/(${folders})/")
+  list(FILTER chosen INCLUDE REGEX "/src/${library}/(${folders})/")
+  list(FILTER rest EXCLUDE REGEX "/src/${library}/(${folders})/")
   if(NOT chosen)
     return()
   endif()
