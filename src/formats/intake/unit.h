@@ -8,6 +8,7 @@
 #include "base/ids.h"
 #include "base/time.h"
 #include "formats/intake/options.h"
+#include "wire/flit256.h"
 #include "wire/rate.h"
 
 namespace flitlab::formats::intake {
@@ -27,7 +28,8 @@ struct Unit : Origin {
   std::span<const std::uint8_t> bytes;
   /// Empty if every bit is known. Otherwise a mask for each byte, and `bytes` has 0 under it.
   std::span<const std::uint8_t> unknown;
-  std::optional<wire::Coding> coding;  ///< Of an ordered set, where the file shows it.
+  std::optional<wire::Coding> coding;     ///< Of an ordered set, where the file shows it.
+  std::optional<wire::Layout256> layout;  ///< Of a 256B flit, where the file states it.
   /// Something of this stream is missing just before, so what a flit owed to earlier ones is void.
   bool after_gap = false;
   /// The file has no CRC for this 68B flit. That in `bytes` was computed, and proves nothing.
