@@ -19,6 +19,13 @@ const Field& poison_of(Channel channel) {
 
 }  // namespace
 
+void Unpacker256::resume(std::size_t rollover) {
+  for (; rollover_ < rollover; rollover_ += kLineChunks)
+    awaited_.push({.channel = channel_of(way_, kMemData)});
+  chunks_ = rollover_ - rollover;
+  rollover_ = rollover;
+}
+
 Unpacker256::Found Unpacker256::unpack(const Flit256& flit, Part256 part) {
   if (part != Part256::kOddHalf) {
     // Other flits may have come between this one and the last, so group DA cannot be judged here.

@@ -27,6 +27,9 @@ class Unpacker256 {
   /// `way` is the direction in which the flits travel.
   Unpacker256(Direction way, Layout256 layout) : way_{way}, layout_{layout}, rates_{way, layout} {}
 
+  /// As for an Unpacker68.
+  void resume(std::size_t rollover);
+
   /// Appends each message to messages() once its last slot has come.
   Found unpack(const Flit256& flit, Part256 part);
 

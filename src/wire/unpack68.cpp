@@ -22,6 +22,13 @@ struct Unpacker68::Tally {
   }
 };
 
+void Unpacker68::resume(unsigned rollover) {
+  for (; rollover_ < rollover; rollover_ += kSlots)
+    awaiting_data_.push().reset(channel_of(way_, kMemData), 0);
+  chunks_taken_ = rollover_ - rollover;
+  rollover_ = rollover;
+}
+
 const Rule* Unpacker68::unpack(const Payload& flit, Ring<Message>& out) {
   if (expects_all_data()) {
     for (std::size_t slot = 0; slot < kSlots; ++slot) take_chunk(load_slot(flit, slot), out);

@@ -21,6 +21,10 @@ class Unpacker68 {
   [[nodiscard]] bool expects_all_data() const { return rollover_ >= kSlots; }
   [[nodiscard]] unsigned rollover() const { return rollover_; }
 
+  /// For a new one that joins a stream: so many data slots are owed to headers that it has not seen. They
+  /// come out first of all data, as a message with an empty header for every four or part of four.
+  void resume(unsigned rollover);
+
   /// Appends to `out` each message that ends in this flit. Returns a rule that the flit breaks, or null.
   const Rule* unpack(const Payload& flit, Ring<Message>& out);
 
