@@ -1,14 +1,9 @@
 #include "serve/server.h"
 
-#include <sys/signalfd.h>
-
-#include <algorithm>
-#include <csignal>
-
-#include "fabric/gather.h"
 #include "fabric/system.h"
 #include "serve/clients.h"
 #include "serve/pacer.h"
+#include "serve/serving.h"
 
 namespace flitlab::serve {
 namespace {
@@ -17,18 +12,6 @@ using WallClock = std::chrono::steady_clock;
 
 /// Input waits for the fabric to go quiet, but not for longer than this, since a bind may start much traffic.
 constexpr std::chrono::milliseconds kPatience{250};
-
-/// It is readable once the process has been asked to stop.
-Expected<Descriptor> watch_signals() {
-  sigset_t stopping;
-  sigemptyset(&stopping);
-  sigaddset(&stopping, SIGINT);
-  sigaddset(&stopping, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stopping, nullptr);
-  Descriptor signals{signalfd(-1, &stopping, SFD_CLOEXEC)};
-  if (!signals.is_open()) return fail("flitlab serve", "cannot watch for signals");
-  return signals;
-}
 
 class Server {
  public:
@@ -39,37 +22,21 @@ class Server {
     if (bus_.endpoints().empty())
       return fail("flitlab serve",
                   "the scenario has nothing to manage: no switch, and no device with an eid");
-    log_events();
+    log_events(simulation_.system(), log_);
     while (simulation_.advance()) {
       pollfd signals{.fd = signals_.get(), .events = POLLIN};
       if (poll(&signals, 1, 0) > 0) return Ending::kSignal;
     }
 
-    std::vector<Listener> listeners;
-    for (const Address& address : options.addresses) {
-      auto listener = Listener::open(address);
-      if (!listener) return tl::unexpected{listener.error()};
-      listeners.push_back(std::move(*listener));
-    }
-    announce(listeners);
+    auto listeners = open_listeners(options.addresses);
+    if (!listeners) return tl::unexpected{listeners.error()};
+    announce(*listeners);
     set_pace(options.background_time);
-    Clients clients{std::move(listeners), bus_, log_};
+    Clients clients{std::move(*listeners), bus_, log_};
     return serve(clients);
   }
 
  private:
-  void log_events() {
-    simulation_.events().refusals.subscribe([this](const events::Refusal& refusal) {
-      log_.say(fmt::format("{}: {} refused {} with {}: {}", to_string(refusal.at.time_since_epoch()),
-                           refusal.component, wire::cci::describe(refusal.opcode), name(refusal.code),
-                           refusal.reason));
-    });
-    simulation_.events().violations.subscribe([this](const events::Violation& violation) {
-      const fabric::Results::Violation told = fabric::describe(simulation_.system(), violation);
-      log_.say(fmt::format("Violation of {} at {}: {}", told.rule, told.where, told.message));
-    });
-  }
-
   void announce(const std::vector<Listener>& listeners) {
     const fabric::Results results = simulation_.results();
     for (const fabric::Results::Link& link : results.links) {
@@ -109,18 +76,10 @@ class Server {
       const bool listening = !busy || WallClock::now() - last_input > kPatience;
       watched.assign(1, {.fd = signals_.get(), .events = POLLIN});
       if (listening) clients.watch(watched);
-      if (poll(watched.data(), watched.size(), busy ? 0 : milliseconds_to_sleep()) <= 0) continue;
+      if (poll(watched.data(), watched.size(), busy ? 0 : milliseconds_until(pacer_.next())) <= 0) continue;
       if (watched.front().revents != 0) return Ending::kSignal;
       if (clients.take_input(std::span{watched}.subspan(1)) && !busy) last_input = WallClock::now();
     }
-  }
-
-  /// -1: until something happens.
-  [[nodiscard]] int milliseconds_to_sleep() const {
-    const std::optional<WallTime> due = pacer_.next();
-    if (!due) return -1;
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(*due - WallClock::now());
-    return std::max(static_cast<int>(left.count()), 0);
   }
 
   fabric::Simulation& simulation_;

@@ -45,7 +45,7 @@ class FrontEnd {
   /// The first is for CXL memory, and the second is AddressMap::kRegisters. A third, if there is one, is
   /// AddressMap::kPrefetchable.
   [[nodiscard]] virtual std::span<const Aperture> apertures() const = 0;
-  /// Once. `directory` is this guest's own, and goes after the guest's first access.
+  /// Once. `directory` is this guest's own, and lasts as long.
   virtual Expected<Launch> open(const std::filesystem::path& directory) = 0;
 
   /// Adds what poll(2) should wait for. Nothing, once QEMU has closed its end.

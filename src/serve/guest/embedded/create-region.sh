@@ -1,0 +1,63 @@
+#!/bin/sh
+# Sets up a region of the scenario through the kernel's sysfs interface, and prints its DAX devices. flitlab adds
+# the scenario's regions at the end.
+set -eu
+cxl=/sys/bus/cxl/devices
+
+fail() {
+  echo "create-region: $*" >&2
+  exit 1
+}
+
+put() { echo "$1" >"$2" || fail "the kernel refused $1 for $2"; }
+
+root_decoder_at() {
+  for decoder in "$cxl"/decoder0.*; do
+    [ -e "$decoder" ] && [ $(($(cat "$decoder/start"))) = $(($1)) ] && echo "$decoder" && return
+  done
+  fail "Linux has no window at $1"
+}
+
+# A device's decoders must be used in their order.
+free_decoder_of() {
+  for endpoint in "$cxl"/endpoint*; do
+    [ -e "$endpoint" ] && [ $(($(cat "$endpoint/uport/serial"))) = $(($1)) ] || continue
+    index=0
+    while decoder=$cxl/decoder${endpoint##*endpoint}.$index && [ -e "$decoder" ]; do
+      [ $(($(cat "$decoder/dpa_size"))) = 0 ] && echo "$decoder" && return
+      index=$((index + 1))
+    done
+  done
+  fail "Linux has no device with the serial number $1 and a free decoder"
+}
+
+# BASE SIZE GRANULARITY SERIAL...
+interleave_set() {
+  root=$(root_decoder_at "$1")
+  size=$2 granularity=$3
+  shift 3
+  for region in "$root"/region*; do
+    [ ! -e "$region" ] || fail "its window already holds ${region##*/}"
+  done
+  decoders=$(for serial; do free_decoder_of "$serial"; done)
+
+  region=$(cat "$root/create_ram_region")
+  put "$region" "$root/create_ram_region"
+  put "$granularity" "$cxl/$region/interleave_granularity"
+  put $# "$cxl/$region/interleave_ways"
+  put "$size" "$cxl/$region/size"
+  position=0
+  for decoder in $decoders; do
+    put ram "$decoder/mode"
+    put $((size / $#)) "$decoder/dpa_size"
+    put "${decoder##*/}" "$cxl/$region/target$position"
+    position=$((position + 1))
+  done
+  put 1 "$cxl/$region/commit"
+  put "$region" /sys/bus/cxl/drivers/cxl_region/bind
+
+  dax=$(basename "$cxl/$region"/dax_region*/dax[0-9]*)
+  daxctl reconfigure-device --mode=devdax "$dax" >/dev/null 2>&1 || fail "$dax cannot be put in devdax mode"
+  echo "/dev/$dax"
+}
+
