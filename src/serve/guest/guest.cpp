@@ -75,7 +75,7 @@ Expected<std::unique_ptr<Guest>> Guest::prepare(const Boot& boot, std::string na
 /// RAM, each window becomes a node too.
 void Guest::add_machine(const Boot& boot) {
   add({boot.qemu.program, "-accel", "tcg", "-M", "q35", "-cpu", "qemu64,hypervisor=off", "-m", "1G"});
-  add({"-object", "memory-backend-ram,id=ram,size=1G", "-numa", "node,memdev=ram,cpus=0"});
+  add({"-object", "memory-backend-memfd,id=ram,size=1G", "-numa", "node,memdev=ram,cpus=0"});
   add({"-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-no-reboot"});
   add({"-kernel", boot.kernel, "-initrd", boot.initramfs, "-append",
        fmt::format("{}{}{}", kKernelParameters, boot.parameters.empty() ? "" : " ", boot.parameters)});

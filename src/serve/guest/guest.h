@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "serve/guest/front_end.h"
-#include "serve/guest/process.h"
 #include "serve/guest/qemu.h"
+#include "serve/process.h"
 
 namespace flitlab::serve {
 

@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 #include "regs/pci.h"
 #include "serve/guest/front_end.h"
-#include "serve/guest/process.h"
+#include "serve/process.h"
 
 namespace flitlab::serve {
 namespace {

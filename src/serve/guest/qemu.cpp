@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "base/ids.h"
-#include "serve/guest/process.h"
+#include "serve/process.h"
 
 namespace flitlab::serve {
 namespace {

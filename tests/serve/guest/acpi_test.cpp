@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "serve/guest/aml.h"
-#include "serve/guest/process.h"
+#include "serve/process.h"
 #include "support/hex.h"
 #include "support/scratch.h"
 

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "serve/guest/leash.h"
-#include "serve/guest/process.h"
 #include "serve/guest/qemu.h"
 #include "serve/guest/start_script.h"
+#include "serve/process.h"
 
 namespace flitlab::serve {
 namespace {

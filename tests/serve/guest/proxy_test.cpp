@@ -2,7 +2,7 @@
 
 #include "serve/guest/aml.h"
 #include "serve/guest/front_end.h"
-#include "serve/guest/process.h"
+#include "serve/process.h"
 
 namespace flitlab::serve {
 namespace {

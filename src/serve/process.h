@@ -33,8 +33,8 @@ class Process {
 
   /// The first word is looked for on the PATH.
   static Expected<Process> start(std::vector<std::string> words, const Options& options);
-  /// Runs a program to its end, and gives its standard output.
-  static Expected<std::string> output_of(std::vector<std::string> words);
+  /// Runs a program to its end, and gives its standard output if it succeeds.
+  static Expected<std::string> output_of(const std::vector<std::string>& words);
 
   Process(const Process&) = delete;
   Process(Process&& other) noexcept : id_{std::exchange(other.id_, 0)} {}

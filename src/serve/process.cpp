@@ -1,4 +1,4 @@
-#include "serve/guest/process.h"
+#include "serve/process.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -36,7 +36,7 @@ void become(std::span<char* const> argv, const Process::Options& options, pid_t 
 Expected<SocketPair> SocketPair::open() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    return fail("flitlab linux", "cannot open a socket: {}", std::generic_category().message(errno));
+    return fail("flitlab", "cannot open a socket: {}", std::generic_category().message(errno));
   return SocketPair{Descriptor{ends[0]}, Descriptor{ends[1]}};
 }
 
@@ -60,14 +60,16 @@ Expected<Process> Process::start(std::vector<std::string> words, const Options& 
   return fail(words.front(), "cannot be run: {}", std::generic_category().message(code));
 }
 
-Expected<std::string> Process::output_of(std::vector<std::string> words) {
+Expected<std::string> Process::output_of(const std::vector<std::string>& words) {
   Expected<SocketPair> output = SocketPair::open();
   if (!output) return tl::unexpected{output.error()};
-  const Expected<Process> child = start(std::move(words), {.output = output->theirs.get()});
+  Expected<Process> child = start(words, {.output = output->theirs.get()});
   if (!child) return tl::unexpected{child.error()};
   output->theirs = Descriptor{};
   std::string text;
   for (std::string more; !(more = read_some(output->ours)).empty();) text += more;
+  if (const int status = child->wait(); status != 0)
+    return fail(words.front(), "ended with status {}", status);
   return text;
 }
 
