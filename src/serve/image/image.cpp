@@ -63,7 +63,7 @@ Expected<GuestImage> guest_image() {
   if (!cache) return tl::unexpected{cache.error()};
   const std::size_t recipe = std::hash<std::string>{}(build_script() + init_script());
   const std::filesystem::path folder = *cache / fmt::format("guest-{:016x}", recipe);
-  const GuestImage image{folder / "vmlinuz", folder / "initramfs"};
+  GuestImage image{folder / "vmlinuz", folder / "initramfs"};
 
   std::error_code error;
   if (exists(image.kernel, error) && exists(image.initramfs, error)) return image;

@@ -12,6 +12,7 @@
 namespace flitlab::serve::vfio {
 namespace {
 
+// NOLINTNEXTLINE(performance-enum-size): as on the wire.
 enum class Command : std::uint16_t {
   kVersion = 1,
   kDmaMap = 2,
