@@ -21,7 +21,8 @@ root_decoder_at() {
 # A device's decoders must be used in their order.
 free_decoder_of() {
   for endpoint in "$cxl"/endpoint*; do
-    [ -e "$endpoint" ] && [ $(($(cat "$endpoint/uport/serial"))) = $(($1)) ] || continue
+    [ -e "$endpoint" ] || continue
+    [ $(($(cat "$endpoint/uport/serial"))) = $(($1)) ] || continue
     index=0
     while decoder=$cxl/decoder${endpoint##*endpoint}.$index && [ -e "$decoder" ]; do
       [ $(($(cat "$decoder/dpa_size"))) = 0 ] && echo "$decoder" && return
@@ -31,13 +32,21 @@ free_decoder_of() {
   fail "Linux has no device with the serial number $1 and a free decoder"
 }
 
+# What Linux leaves of a region that has lost a device.
+clear_away() {
+  targets=$(cat "$1"/target* 2>/dev/null || true)
+  put "${1##*/}" "${1%/*}/delete_region"
+  for decoder in $targets; do put 0 "$cxl/$decoder/dpa_size"; done
+}
+
 # BASE SIZE GRANULARITY SERIAL...
 interleave_set() {
   root=$(root_decoder_at "$1")
   size=$2 granularity=$3
   shift 3
   for region in "$root"/region*; do
-    [ ! -e "$region" ] || fail "its window already holds ${region##*/}"
+    [ ! -e "$region/driver" ] || fail "its window already holds ${region##*/}"
+    [ ! -e "$region" ] || clear_away "$region"
   done
   decoders=$(for serial; do free_decoder_of "$serial"; done)
 
@@ -56,8 +65,13 @@ interleave_set() {
   put 1 "$cxl/$region/commit"
   put "$region" /sys/bus/cxl/drivers/cxl_region/bind
 
+  # Linux would make it system RAM, and map it in pages of 2 MiB only.
   dax=$(basename "$cxl/$region"/dax_region*/dax[0-9]*)
-  daxctl reconfigure-device --mode=devdax "$dax" >/dev/null 2>&1 || fail "$dax cannot be put in devdax mode"
+  device=/sys/bus/dax/devices/$dax
+  [ ! -e "$device/driver" ] || put "$dax" "$device/driver/unbind"
+  put 4096 "$device/align"
+  put "$dax" /sys/bus/dax/drivers/device_dax/new_id
+  [ -e "$device/driver" ] || put "$dax" /sys/bus/dax/drivers/device_dax/bind
   echo "/dev/$dax"
 }
 
