@@ -37,11 +37,12 @@ constexpr std::uint32_t kHeaderBytes = 16;
 /// Far more than any command for this device has.
 constexpr std::uint32_t kLongestMessage = 64U << 10U;
 
-// VFIO numbers a PCI device's regions and interrupts alike for all: six BARs, the ROM, configuration space,
+// VFIO numbers a PCI device's regions alike for all: six BARs, the ROM, configuration space,
 // VGA.
 constexpr std::uint32_t kConfigRegion = 7;
 constexpr std::uint32_t kRegions = 9;
-constexpr std::uint32_t kIrqKinds = 5;
+/// INTx, MSI and MSI-X. QEMU would warn of a fourth, for errors, that had no vector.
+constexpr std::uint32_t kIrqKinds = 3;
 
 Bytes packed(auto... fields) {
   wire::PayloadWriter writer;
