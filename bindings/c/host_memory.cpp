@@ -110,7 +110,7 @@ flitlab_status move_batch(flitlab_fabric& fabric, const char* host, const Place&
   for (const Transfer& answer : *answers) {
     if (answer.poison) {
       return fabric.refuse(FLITLAB_FAILED, "the line at {:#x} {}", raw(answer.line),
-                           answer.write ? "may not have been written: its device went away"
+                           answer.write ? "may not have been written: its device was unbound"
                                         : "is poisoned, or no device answered for it");
     }
     if (answer.write) continue;

@@ -27,7 +27,7 @@ if(SYSTEMC_LIBRARY AND NOT FLITLAB_SANITIZE AND NOT FLITLAB_TSAN)
   add_executable(example_systemc "${examples}/systemc/latency.cpp")
   add_executable(test_systemc systemc/sockets_test.cpp)
   foreach(program IN ITEMS example_systemc test_systemc)
-    set_target_properties(${program} PROPERTIES CXX_STANDARD 17)
+    set_target_properties(${program} PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET default)  # For sc_main.
     target_link_libraries(${program} PRIVATE flitlab_c ${SYSTEMC_LIBRARY})
   endforeach()
   target_link_libraries(test_systemc PRIVATE GTest::gtest)

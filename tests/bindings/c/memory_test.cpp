@@ -137,12 +137,14 @@ TEST_F(CMemory, AnAttachedMemoryAnswersInItsOwnTimeAndOrder) {
   refused(flitlab_run(c()), FLITLAB_OUT_OF_ORDER, "must advance time");
 }
 
-TEST_F(CMemory, ARemovalFailsWhatIsUnderWayAndALateAnswerGoesNowhere) {
+TEST_F(CMemory, ASurpriseRemovalFailsWhatIsUnderWayAndALateAnswerGoesNowhere) {
   boot();
   ok(flitlab_memory_attach(c(), "spare"));
   submit({.address = base_of("at_a")});
   const flitlab_access request = request_at("spare");
-  ok(flitlab_inject(c(), R"({ kind = "remove", link = "side" })"));
+  const char* json = "";
+  ok(flitlab_manage(c(), R"({ operation = "unbind", device = "spare", host = "a", mode = "surprise" })",
+                    &json));
   EXPECT_EQ(answer().poison, 1);
   pass(100'000'000);
   ok(flitlab_memory_answer(c(), "spare", &request));
