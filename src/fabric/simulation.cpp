@@ -22,12 +22,13 @@ constexpr Duration kGrace = std::chrono::microseconds{20};
 /// takes to go through every retry and give up.
 constexpr std::uint64_t kPatiencePerLink = 4'000'000;
 
-/// Fires one event and, given a source, goes on until that is done or `most` have fired. Nearly all of a run
-/// is spent here. It tells how many there were.
-std::uint64_t step_until_done(sim::Scheduler& scheduler, const traffic::Stats* source, std::uint64_t most) {
+/// Fires one event and, given a source, goes on until that is done, `most` have fired or the next is not
+/// before `horizon`. Nearly all of a run is spent here. It tells how many there were.
+std::uint64_t step_until_done(sim::Scheduler& scheduler, const traffic::Stats* source, std::uint64_t most,
+                              Instant horizon) {
   std::uint64_t events = 0;
   while (scheduler.step()) {
-    if (++events == most || source == nullptr || source->done() || scheduler.next() >= kEndOfTime) break;
+    if (++events == most || source == nullptr || source->done() || scheduler.next() >= horizon) break;
   }
   return events;
 }
@@ -57,9 +58,10 @@ bool Simulation::advance() {
     if (may_go_on()) {
       next_phase();
     } else if (scheduler.next() < kEndOfTime) {
+      meter_.catch_up(scheduler.next());
       const bool awaits_source = phase_ == Phase::kTraffic && awaited_ < system_->stats.size();
       i += step_until_done(scheduler, awaits_source ? &system_->stats[awaited_] : nullptr,
-                           kEventsPerSlice - i) -
+                           kEventsPerSlice - i, std::min(meter_.due(), kEndOfTime)) -
            1;
     } else {
       give_up(scheduler.next() == kNever ? "The run can make no progress"
@@ -77,6 +79,7 @@ bool Simulation::step(Instant limit) {
   };
   pass_phases();
   if (scheduler.next() > limit || scheduler.next() >= kEndOfTime) return false;
+  meter_.catch_up(scheduler.next());
   scheduler.step();
   pass_phases();
   return true;
@@ -183,6 +186,7 @@ void Simulation::start_traffic() {
     if (!started)
       problems_.push_back(fmt::format("traffic {} could not start: {}", traffic.name, started.error().cause));
   }
+  meter_.start(*system_);
 }
 
 void Simulation::watch_progress() {
@@ -224,6 +228,7 @@ Results Simulation::results() const {
   }
   if (last_ != Phase::kTraining) gather_parts(system, results);
   managers_.gather(results);
+  meter_.gather(results);
   std::ranges::move(wrong_reads(system), std::back_inserter(results.problems));
   std::ranges::move(viral_links(system), std::back_inserter(results.problems));
   const bool enumerated = last_ != Phase::kTraining && phase_ != Phase::kTraining;

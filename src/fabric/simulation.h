@@ -10,6 +10,7 @@
 
 #include "events/stream.h"
 #include "fabric/description.h"
+#include "fabric/load/meter.h"
 #include "fabric/managers.h"
 #include "fabric/results.h"
 
@@ -80,6 +81,7 @@ class Simulation {
 
   std::unique_ptr<System> system_;
   Managers managers_;
+  load::Meter meter_;
   Phase phase_ = Phase::kTraining;
   Phase last_;
   bool awaits_caller_ = false;

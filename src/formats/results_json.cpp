@@ -65,6 +65,7 @@ Json json_of(const Results::Link& link) {
       {"recoveries", link.recoveries},
       {"flits_256b", link.flits_256b},
       {"unexpected_almps", link.unexpected_almps},
+      {"busy", {{"down", rounded(link.busy[0])}, {"up", rounded(link.busy[1])}}},
       {"power", json_of(link.power)},
   };
 }
@@ -88,6 +89,14 @@ Json json_of(const Results::Traffic& traffic) {
       {"read_latency_ns", json_of(traffic.read_latency)},
       {"write_latency_ns", json_of(traffic.write_latency)},
   };
+}
+
+Json json_of(const Results::Limit& limit) {
+  return {{"kind", Results::Limit::kKindNames[raw(limit.kind)]},
+          {"where", limit.where},
+          {"direction", limit.direction ? Json(limit.direction == Direction::kDown ? "down" : "up") : Json{}},
+          {"traffic", limit.traffic},
+          {"message", limit.message}};
 }
 
 /// Each dot of a figure's path leads into an object.
@@ -237,6 +246,7 @@ std::string to_json(const Results& results, const Traces& traces) {
       {"elapsed_ns", rounded(nanoseconds(results.elapsed))},
       {"links", by_name(results.links)},
       {"traffic", by_name(results.traffic)},
+      {"limits", list_of(results.limits)},
       {"devices", by_name(results.devices)},
       {"hosts", by_name(results.hosts)},
       {"switches", by_name(results.switches)},

@@ -91,6 +91,27 @@ std::string traffic(const Results& results) {
   return table.text();
 }
 
+std::string limits(const Results& results) {
+  constexpr std::size_t kMostShown = 4;
+  std::vector<std::string> lines;
+  for (const Results::Limit& limit : results.limits) {
+    if (lines.size() == kMostShown) {
+      const std::size_t more = results.limits.size() - kMostShown;
+      lines.push_back(fmt::format("{} more limit{}, which --json lists", more, more == 1 ? "" : "s"));
+      break;
+    }
+    const std::size_t others = limit.traffic.size() - 1;
+    const std::string whom = limit.traffic.size() == results.traffic.size() ? "this run"
+                             : others == 0                                  ? limit.traffic.front()
+                                           : fmt::format("{} and {} more", limit.traffic.front(), others);
+    const std::string subject = fmt::format("traffic {} ", whom);
+    lines.push_back(fmt::format(
+        "What limits {}: {}", whom,
+        limit.message.starts_with(subject) ? "it " + limit.message.substr(subject.size()) : limit.message));
+  }
+  return paragraph(lines);
+}
+
 std::string devices(const Results& results) {
   Table table{{"Device", "Reads", "Writes"}, 1};
   for (const Results::Device& device : results.devices)
@@ -204,7 +225,7 @@ std::string to_text(const Results& results, const Traces& traces) {
   for (const fabric::Ladder& ladder : traces.ladders) text += to_text(ladder);
   if (traces.symbols) text += to_text(*traces.symbols);
   return text + links(results) + error_correction(results) + power_usage(results) + traffic(results) +
-         devices(results) + figures(results) + managers(results) + to_text(traces.checks) +
+         devices(results) + figures(results) + managers(results) + to_text(traces.checks) + limits(results) +
          failures(results) + verdict(results);
 }
 
