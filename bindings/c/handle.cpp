@@ -19,7 +19,7 @@ flitlab_status flitlab_fabric::give(std::string answer, const char** out) {
 flitlab::fabric::Simulation& flitlab_fabric::built() {
   if (!simulation) {
     simulation = std::make_unique<flitlab::fabric::Simulation>(*description);
-    // A part may make another, which is then told at once.
+    // NOLINTNEXTLINE(modernize-loop-convert): a part may make another, which is then told at once.
     for (std::size_t i = 0, count = parts.size(); i < count; ++i) parts[i]->handle_built(*simulation);
   }
   return *simulation;

@@ -31,8 +31,8 @@ class Handle {
  public:
   Handle() { call(flitlab_on_interrupt, &Handle::has_signal, this); }
 
-  /// Raises unless it gives FLITLAB_OK or `also`.
-  template <flitlab_status Also = FLITLAB_OK, typename Function, typename... Args>
+  /// Raises unless it gives FLITLAB_OK or one of `Also`.
+  template <flitlab_status... Also, typename Function, typename... Args>
   flitlab_status call(Function function, Args... args) {
     if (std::exchange(in_use_, true))
       raise("Error", "the fabric is in use by another thread or a signal handler");
@@ -42,7 +42,7 @@ class Handle {
       status = function(fabric_.get(), args...);
     }
     in_use_ = false;
-    if (status == FLITLAB_OK || status == Also) return status;
+    if (status == FLITLAB_OK || ((status == Also) || ...)) return status;
     if (status == FLITLAB_INTERRUPTED) throw py::error_already_set{};
     if (status == FLITLAB_NO_MEMORY) throw std::bad_alloc{};
     raise(status == FLITLAB_BAD_INPUT ? "InputError" : "Error", message());

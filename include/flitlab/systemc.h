@@ -21,6 +21,7 @@
 
 #include "flitlab/flitlab.h"
 
+// NOLINTBEGIN(*-pointer-arithmetic): a TLM payload is pointers and lengths.
 namespace flitlab::systemc {
 
 struct Region {
@@ -188,7 +189,7 @@ class Host : public sc_core::sc_module {
       const unsigned count = std::min(kLine - first, payload.get_data_length() - done);
       flitlab_access access{};
       access.address = address - first;
-      access.write = payload.is_write();
+      access.write = payload.is_write() ? 1 : 0;
       for (unsigned i = 0; i < count; ++i) {
         if (heed_enables && !is_enabled(payload, done + i)) continue;
         access.byte_enable |= std::uint64_t{1} << (first + i);
@@ -350,7 +351,7 @@ class Device : public sc_core::sc_module {
     sc_core::sc_time delay;
     socket->b_transport(payload, delay);
     if (delay != sc_core::SC_ZERO_TIME) sc_core::wait(delay);
-    access.poison = payload.is_response_error();
+    access.poison = payload.is_response_error() ? 1 : 0;
     if (access.write != 0 && access.poison != 0)
       SC_REPORT_WARNING("flitlab",
                         ("a write to " + device_ + " is lost: " + payload.get_response_string()).c_str());
@@ -382,3 +383,4 @@ class Device : public sc_core::sc_module {
 };
 
 }  // namespace flitlab::systemc
+// NOLINTEND(*-pointer-arithmetic)

@@ -13,7 +13,7 @@ class CMemory : public CFabric {
 
   /// Advances from event to event until `poll` gives something.
   template <typename Poll>
-  flitlab_access await(const Poll& poll) const {
+  [[nodiscard]] flitlab_access await(const Poll& poll) const {
     flitlab_access access{};
     for (std::int64_t next = 0; poll(&access) == FLITLAB_EMPTY;) {
       ok(flitlab_next_time(c(), &next));

@@ -6,14 +6,16 @@
 #include <list>
 #include <string>
 
+// NOLINTBEGIN(*-pointer-arithmetic): a TLM payload is pointers and lengths.
 namespace {
 
 using sc_core::SC_NS;
 using sc_core::sc_time;
-using sc_core::sc_time_stamp;
 using Payload = tlm::tlm_generic_payload;
 
 constexpr std::size_t kModelBytes = 1U << 16U;
+
+sc_time now() { return sc_core::sc_time_stamp(); }
 
 /// Takes its time by waiting.
 struct Ram : sc_core::sc_module {
@@ -78,6 +80,7 @@ struct Bench : sc_core::sc_module {
     set_stack_size(1U << 20U);
   }
   void run() { status = RUN_ALL_TESTS(); }
+  // NOLINTNEXTLINE(*-member-function-const): the socket takes no other.
   tlm::tlm_sync_enum nb_transport_bw(Payload& payload, tlm::tlm_phase& phase, sc_time& delay) {
     return on_phase(payload, phase, delay);
   }
@@ -116,9 +119,9 @@ TEST(Blocking, CrossesLinesAndHeedsByteEnables) {
 TEST(Blocking, TakesTheDelayGivenAndTheModelsTime) {
   const auto time_of_a_read = [](const sc_time& delay) {
     Transaction read{tlm::TLM_READ_COMMAND, bench().modelled, "?"};
-    const sc_time start = sc_time_stamp();
+    const sc_time start = now();
     bench().transport(read, delay);
-    return (sc_time_stamp() - start) / sc_time{1, SC_NS};
+    return (now() - start) / sc_time{1, SC_NS};
   };
   const double plain = time_of_a_read({});
   bench().ram.latency += sc_time{1000, SC_NS};
@@ -139,13 +142,13 @@ TEST(Blocking, TellsItsErrors) {
 TEST(Debug, ReachesEitherMemoryInNoTime) {
   for (const std::uint64_t base : {bench().built_in, bench().modelled}) {
     bench().write(base + 1020, "12345678");
-    const sc_time before = sc_time_stamp();
+    const sc_time before = now();
     Transaction write{tlm::TLM_WRITE_COMMAND, base + 1022, "xyz"};
     Transaction read{tlm::TLM_READ_COMMAND, base + 1020, "????????"};
     EXPECT_EQ(bench().socket->transport_dbg(write), 3);
     EXPECT_EQ(bench().socket->transport_dbg(read), 8);
     EXPECT_EQ(read.text(), "12xyz678");
-    EXPECT_EQ(sc_time_stamp(), before);
+    EXPECT_EQ(now(), before);
     EXPECT_EQ(bench().read(base + 1020, 8), "12xyz678");
   }
   Transaction nowhere{tlm::TLM_READ_COMMAND, 0, "?"};
@@ -165,15 +168,15 @@ TEST(NonBlocking, OverlapsUpToItsLimitAndAwaitsEachEndOfResponse) {
       ++accepted;
       return tlm::TLM_ACCEPTED;
     }
-    EXPECT_GE(sc_time_stamp(), response_ends);
+    EXPECT_GE(now(), response_ends);
     EXPECT_TRUE(payload.is_response_ok());
     ++answered;
     phase = tlm::END_RESP;
     delay = sc_time{3, SC_NS};
-    response_ends = sc_time_stamp() + delay;
+    response_ends = now() + delay;
     return tlm::TLM_UPDATED;
   };
-  const sc_time start = sc_time_stamp();
+  const sc_time start = now();
   for (unsigned i = 0; i < kReads; ++i) {
     const std::size_t offset = 4096 + 64 * i;
     bench().ram.bytes[offset] = static_cast<char>('A' + i);
@@ -186,7 +189,7 @@ TEST(NonBlocking, OverlapsUpToItsLimitAndAwaitsEachEndOfResponse) {
   }
   while (answered < kReads) sc_core::wait(progress);
   sc_core::wait(10, SC_NS);
-  EXPECT_LT(sc_time_stamp() - start, bench().ram.latency * kReads / 2);
+  EXPECT_LT(now() - start, bench().ram.latency * kReads / 2);
   char expected = 'A';
   for (const Transaction& read : reads) EXPECT_EQ(read.text(), std::string(1, expected++));
 }
@@ -212,3 +215,4 @@ int sc_main(int argc, char* argv[]) {
   sc_core::sc_start();
   return design.status;
 }
+// NOLINTEND(*-pointer-arithmetic)
