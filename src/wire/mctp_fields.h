@@ -21,7 +21,10 @@ inline constexpr Field kSom{"SOM", 31, 1};
 inline constexpr TlpField kPad{1, {"Pad Len", 12, 2}};
 inline constexpr TlpField kVdmCode{1, {"MCTP VDM Code", 8, 4}};
 
-/// On either side of a serial frame (DSP0253).
+// In a serial frame (DSP0253).
 inline constexpr std::uint8_t kFlag = 0x7E;
+inline constexpr std::uint8_t kEscapeByte = 0x7D;
+inline constexpr std::uint8_t kEscapedBit = 0x20;
+inline constexpr std::uint8_t kFrameRevision = 1;
 
 }  // namespace flitlab::wire::mctp::fields

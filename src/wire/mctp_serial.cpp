@@ -7,11 +7,8 @@
 namespace flitlab::wire::mctp {
 namespace {
 
-using fields::kFlag;
+using namespace fields;
 
-constexpr std::uint8_t kEscapeByte = 0x7D;
-constexpr std::uint8_t kEscapedBit = 0x20;
-constexpr std::uint8_t kFrameRevision = 1;
 constexpr std::size_t kAheadOfPacket = 2;
 
 }  // namespace

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+// Picking words out of what the kernel and lspci print.
+
+namespace flitlab::formats::decode {
+
+inline bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+/// What follows the first `mark`.
+inline std::optional<std::string_view> after(std::string_view text, std::string_view mark) {
+  const std::size_t at = text.find(mark);
+  return at == std::string_view::npos ? std::nullopt : std::optional{text.substr(at + mark.size())};
+}
+
+/// Removes the first word from `text`. Empty at the end.
+inline std::string_view take_word(std::string_view& text, std::string_view separators = " \t") {
+  text.remove_prefix(std::min(text.find_first_not_of(separators), text.size()));
+  const std::string_view word = text.substr(0, text.find_first_of(separators));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+/// All of `word`. In hex it may begin with "0x".
+inline std::optional<std::uint32_t> whole_word(std::string_view word, int base = 16) {
+  if (base == 16 && (word.starts_with("0x") || word.starts_with("0X"))) word.remove_prefix(2);
+  std::uint32_t value = 0;
+  const char* const end = std::to_address(word.end());
+  const auto parsed = std::from_chars(std::to_address(word.begin()), end, value, base);
+  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional{value} : std::nullopt;
+}
+
+struct FunctionAddress {
+  std::uint32_t domain = 0;
+  std::uint32_t bus = 0;
+  std::uint32_t function = 0;
+};
+
+/// "21:00.0" or "0000:21:00.0".
+inline std::optional<FunctionAddress> function_address(std::string_view word) {
+  constexpr std::size_t kShort = 7;
+  if (word.size() < kShort) return std::nullopt;
+  const std::string_view domain = word.substr(0, word.size() - kShort);
+  const std::string_view rest = word.substr(domain.size());
+  if (rest[2] != ':' || rest[5] != '.' || !whole_word(rest.substr(3, 2))) return std::nullopt;
+  const auto number = domain.empty() ? 0 : domain.ends_with(':') ? whole_word(domain.substr(0, domain.size() - 1)) : std::nullopt;
+  const auto bus = whole_word(rest.substr(0, 2));
+  const auto function = whole_word(rest.substr(6), 8);
+  return number && bus && function ? std::optional{FunctionAddress{*number, *bus, *function}} : std::nullopt;
+}
+
+}  // namespace flitlab::formats::decode

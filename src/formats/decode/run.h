@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/error.h"
+#include "formats/decode/decode.h"
+#include "formats/decode/report.h"
+#include "formats/intake/lines.h"
+#include "formats/intake/options.h"
+
+namespace flitlab::formats::decode {
+
+/// Decodes a file to its end, and finishes the report. `options` need say nothing that the kind implies.
+Expected<> decode_file(std::string_view kind, const Settings& settings, intake::Options options,
+                       intake::Lines& lines, Report& report);
+
+/// Fails for a kind that there is not.
+Expected<intake::Content> content_of(std::string_view kind);
+
+}  // namespace flitlab::formats::decode
