@@ -12,7 +12,11 @@ ArbMux::ArbMux(Findings& findings, Mode mode, Duration reaction)
 
 void ArbMux::handle_almp(Direction way, const wire::Flit68& flit) {
   const auto word = wire::almp_word(flit);
-  if (!findings_.require(word && wire::almp_flit68(*word) == flit, rules::kAlmpEncoding,
+  if (!word) {
+    findings_.damaged(rules::kAlmpEncoding, "its flit is not four like copies and then zeros");
+    return;
+  }
+  if (!findings_.require(wire::almp_flit68(*word) == flit, rules::kAlmpEncoding,
                          "its flit is not four like copies and then zeros"))
     return;
   handle_almp(way, *word);
@@ -22,6 +26,7 @@ void ArbMux::handle_almp(Direction way, const wire::Flit68& flit) {
 
 void ArbMux::handle_almp(Direction way, std::uint32_t word) {
   ++findings_.tally().almps;
+  if (findings_.listeners().on_almp) findings_.listeners().on_almp(way, word);
   if (!std::exchange(ports_[way].spoken, true) && way == Direction::kUp) {
     findings_.require(ports_[Direction::kDown].spoken, rules::kDownstreamFirst, "it sent {}",
                       wire::describe_almp(word));

@@ -92,6 +92,15 @@ void CacheFlows::handle_message(const wire::Message& message) {
   }
 }
 
+void CacheFlows::list(Unanswered& unanswered) {
+  requests_.for_each([&](std::uint64_t /*key*/, const Request& request) {
+    unanswered.add(request.sent.line, "CXL.cache request");
+  });
+  questions_.for_each([&](std::uint64_t /*key*/, const Question& question) {
+    unanswered.add(question.sent.line, question.is_pull() ? "WritePull" : "snoop");
+  });
+}
+
 void CacheFlows::handle_request(const wire::Message& message) {
   const D2hReq opcode = request_opcode(message);
   Request& request = requests_[request_key(message)];
@@ -109,7 +118,9 @@ void CacheFlows::handle_request(const wire::Message& message) {
 void CacheFlows::handle_h2d_response(const wire::Message& message) {
   const std::uint64_t key = request_key(message);
   const Request* known = requests_.find(key);
-  if (!expect(known != nullptr && may_get(known->opcode, message), rules::kH2dResponse, message)) return;
+  if (unseen(known) ||
+      !expect(known != nullptr && may_get(known->opcode, message), rules::kH2dResponse, message))
+    return;
   Request& request = requests_[key];
   const H2dRsp opcode = h2d_opcode(message);
   bool& due = opcode == H2dRsp::kExtCmp      ? request.completion
@@ -129,7 +140,8 @@ void CacheFlows::handle_h2d_response(const wire::Message& message) {
 void CacheFlows::handle_h2d_data(const wire::Message& message) {
   const std::uint64_t key = request_key(message);
   const Request* known = requests_.find(key);
-  if (!expect(known != nullptr && known->half_lines >= half_lines_of(message), rules::kH2dResponse, message))
+  if (unseen(known) ||
+      !expect(known != nullptr && known->half_lines >= half_lines_of(message), rules::kH2dResponse, message))
     return;
   Request& request = requests_[key];
   request.half_lines -= half_lines_of(message);
@@ -144,7 +156,9 @@ void CacheFlows::handle_forward(std::uint64_t cqid, Hpa line) {
     const Request* request = requests_.find(request_key(cache, cqid));
     if (request != nullptr && (answered == nullptr || request->copy.line == line)) answered = request;
   }
-  if (!findings_.require(answered != nullptr, rules::kH2dResponse, "it forwarded request {}", cqid)) return;
+  if (unseen(answered) ||
+      !findings_.require(answered != nullptr, rules::kH2dResponse, "it forwarded request {}", cqid))
+    return;
   ++findings_.tally().pairs;
   coherence_.handle_forward(answered->copy);
   requests_.erase(request_key(answered->copy.cache, cqid));
@@ -168,8 +182,8 @@ void CacheFlows::handle_d2h_response(const wire::Message& message) {
   const unsigned uqid = queue_id(message);
   const Question* known = questions_.find(uqid);
   const D2hRsp opcode = d2h_opcode(message);
-  if (!expect(known != nullptr && known->response && may_get(known->snoop, opcode), rules::kD2hResponse,
-              message))
+  if (unseen(known) || !expect(known != nullptr && known->response && may_get(known->snoop, opcode),
+                               rules::kD2hResponse, message))
     return;
   Question& snoop = questions_[uqid];
   snoop.response = false;
@@ -182,8 +196,8 @@ void CacheFlows::handle_d2h_response(const wire::Message& message) {
 void CacheFlows::handle_d2h_data(const wire::Message& message) {
   const unsigned uqid = queue_id(message);
   const Question* known = questions_.find(uqid);
-  if (!expect(known != nullptr && known->half_lines + half_lines_of(message) <= 2, rules::kD2hResponse,
-              message))
+  if (unseen(known) || !expect(known != nullptr && known->half_lines + half_lines_of(message) <= 2,
+                               rules::kD2hResponse, message))
     return;
   Question& question = questions_[uqid];
   question.half_lines += half_lines_of(message);

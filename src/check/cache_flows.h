@@ -20,6 +20,7 @@ class CacheFlows {
   void handle_message(const wire::Message& message);
   /// MemRdFwd or MemWrFwd, which answers a request for the device's own memory (Table 20).
   void handle_forward(std::uint64_t cqid, Hpa line);
+  void list(Unanswered& unanswered);
 
  private:
   struct Request {
@@ -52,6 +53,8 @@ class CacheFlows {
   void handle_d2h_response(const wire::Message& message);
   void handle_d2h_data(const wire::Message& message);
   void close_if_done(unsigned uqid);
+  /// It may have been sent before the records begin.
+  [[nodiscard]] bool unseen(const void* known) const { return known == nullptr && findings_.mid_stream(); }
   bool expect(bool holds, const Rule& rule, const wire::Message& message);
 
   Findings& findings_;

@@ -8,7 +8,33 @@ namespace flitlab::check {
 
 namespace crd = wire::crd;
 
+CacheMem256::CacheMem256(Findings& findings, Messages& messages, wire::Layout256 layout)
+    : findings_{findings},
+      messages_{messages},
+      layout_{layout},
+      unpackers_{{wire::Unpacker256{Direction::kDown, layout}, wire::Unpacker256{Direction::kUp, layout}}} {
+  if (!findings.mid_stream()) return;
+  seeking_ = {{Footing{Direction::kDown}, Footing{Direction::kUp}}};
+  initialized_ = {{true, true}};
+}
+
+bool CacheMem256::find_footing(Direction way, const wire::Flit256& flit) {
+  const std::optional<unsigned> rollover = seeking_[way]->step(flit, layout_);
+  if (rollover) {
+    seeking_[way].reset();
+    unpackers_[way].resume(*rollover);
+    messages_.resume(way, *rollover);
+  } else {
+    messages_.forget();
+    findings_.skip();
+  }
+  return rollover.has_value();
+}
+
 void CacheMem256::handle_flit(Direction way, const wire::Flit256& flit) {
+  if (seeking_[way] && !find_footing(way, flit)) [[unlikely]] {
+    return;
+  }
   wire::Unpacker256& unpacker = unpackers_[way];
   const wire::Unpacker256::Found found = unpacker.unpack(flit, wire::Part256::kWhole);
   if (found.broken != nullptr) findings_.broken(*found.broken, "it packed a flit so");

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "check/both.h"
 #include "check/findings.h"
+#include "check/footing.h"
 #include "check/messages.h"
 #include "wire/unpack256.h"
 
@@ -12,17 +14,13 @@ namespace flitlab::check {
 /// Judges the CXL.cachemem link layer in 256B flit mode (CXL 3.1 §4.3), and hands on the messages.
 class CacheMem256 {
  public:
-  CacheMem256(Findings& findings, Messages& messages, wire::Layout256 layout)
-      : findings_{findings},
-        messages_{messages},
-        layout_{layout},
-        unpackers_{{wire::Unpacker256{Direction::kDown, layout}, wire::Unpacker256{Direction::kUp, layout}}} {
-  }
+  CacheMem256(Findings& findings, Messages& messages, wire::Layout256 layout);
 
   /// The first time that it is sent.
   void handle_flit(Direction way, const wire::Flit256& flit);
 
  private:
+  [[nodiscard]] bool find_footing(Direction way, const wire::Flit256& flit);
   void handle_control(Direction way, wire::Control256::Kind kind);
   /// True if the field returns any.
   bool return_credits(Direction way, std::uint16_t field);
@@ -32,6 +30,7 @@ class CacheMem256 {
   Messages& messages_;
   wire::Layout256 layout_;
   Both<wire::Unpacker256> unpackers_;
+  Both<std::optional<Footing>> seeking_;
   Both<bool> initialized_;
 };
 

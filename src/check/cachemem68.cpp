@@ -9,11 +9,20 @@ namespace flitlab::check {
 
 namespace header68 = wire::header68;
 
+CacheMem68::CacheMem68(Findings& findings, Messages& messages, BadCrcs& bad_crcs)
+    : findings_{findings}, messages_{messages}, retry_{findings, bad_crcs} {
+  if (!findings.mid_stream()) return;
+  seeking_ = {{Footing{Direction::kDown}, Footing{Direction::kUp}}};
+  initialized_ = {{true, true}};
+}
+
 void CacheMem68::handle_flit(Direction way, const wire::Flit68& flit) {
   wire::Unpacker68& unpacker = unpackers_[way];
-  const bool all_data = unpacker.expects_all_data();
-  if (!retry_.handle_flit(way, flit, all_data)) return;
-  if (!all_data) {
+  if (!retry_.handle_flit(way, flit, unpacker.expects_all_data() || seeking_[way])) return;
+  if (seeking_[way] && !find_footing(way, flit.payload)) [[unlikely]] {
+    return;
+  }
+  if (!unpacker.expects_all_data()) {
     const std::uint32_t header = header68::of(flit.payload);
     if (header68::kType.get(header) != 0) {
       handle_control(way, flit.payload);
@@ -26,6 +35,21 @@ void CacheMem68::handle_flit(Direction way, const wire::Flit68& flit) {
   if (const Rule* broken = unpacker.unpack(flit.payload, unpacked_))
     findings_.broken(*broken, "it packed a flit so");
   for (; !unpacked_.empty(); unpacked_.pop()) messages_.handle_message(unpacked_.front());
+}
+
+bool CacheMem68::find_footing(Direction way, const wire::Payload& payload) {
+  const std::optional<unsigned> rollover = seeking_[way]->step(payload);
+  if (rollover) {
+    seeking_[way].reset();
+    unpackers_[way].resume(*rollover);
+    messages_.resume(way, *rollover);
+    return true;
+  }
+  // A flit that has only credits to give hides no message.
+  if (header68::kType.get(header68::of(payload)) == 0 || encode(wire::decode_control68(payload)) != payload)
+    messages_.forget();
+  findings_.skip();
+  return false;
 }
 
 void CacheMem68::handle_control(Direction way, const wire::Payload& payload) {

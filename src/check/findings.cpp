@@ -5,23 +5,59 @@
 namespace flitlab::check {
 
 void Findings::broken(const Rule& rule, fmt::string_view detail, fmt::format_args args) {
-  broken(rule, fmt::vformat(detail, args));
+  if (standing(rule) != Standing::kUnjudged) broken(rule, fmt::vformat(detail, args));
 }
 
-void Findings::broken(const Rule& rule, std::string detail) {
+Findings::Standing Findings::standing(const Rule& rule) {
+  Standing result = Standing::kJudged;
+  for (const Concession& concession : concessions()) {
+    if (!blind(concession.spot)) continue;
+    if (std::ranges::count(concession.unjudged, &rule) > 0) {
+      result = Standing::kUnjudged;
+      lost_track_ = lost_track_ || concession.disorients;
+    } else if (result == Standing::kJudged && std::ranges::count(concession.doubted, &rule) > 0) {
+      result = Standing::kDoubted;
+    }
+  }
+  return result;
+}
+
+void Findings::broken(const Mark& mark, const Rule& rule, std::string detail) {
+  const Standing stands = standing(rule);
+  if (stands == Standing::kUnjudged) return;
+  if (trial_ != Trial::kNone) {
+    trial_ = Trial::kFailed;
+    return;
+  }
   const auto excuse = std::ranges::find_if(excuses_, [&](const Excuse& one) {
-    return one.count > 0 && one.way.value_or(way_) == way_ &&
+    return one.count > 0 && one.way.value_or(mark.way) == mark.way &&
            (one.rules.empty() || std::ranges::count(one.rules, &rule) > 0);
   });
   if (excuse != excuses_.end()) {
     --excuse->count;
     excused(excuse->kind, rule, excuse->cause);
   } else if (astray_) {
-    excused(Excuse::Kind::kInjected, rule, "damage that its receiver could not detect");
+    excused(Excuse::Kind::kInjected, rule, kUndetectedDamage);
+  } else if (stands == Standing::kDoubted) {
+    doubt(mark, rule, std::move(detail));
   } else {
     ++tally_.violations;
-    sink_({.at = now_, .way = way_, .rule = &rule, .detail = std::move(detail)});
+    sink_({mark.at, mark.way, &rule, std::move(detail), mark.line});
   }
+}
+
+void Findings::doubt(const Mark& mark, const Rule& rule, std::string detail) const {
+  if (listeners_.on_doubt) listeners_.on_doubt({mark.at, mark.way, &rule, std::move(detail), mark.line});
+}
+
+void Findings::damaged(const Rule& rule, std::string detail) {
+  if (!blind(BlindSpot::kUnknownProbe)) {
+    broken(rule, std::move(detail));
+    return;
+  }
+  ++tally_.damaged;
+  doubt(mark_, rule, std::move(detail));
+  lose_track();
 }
 
 void Findings::excused(Excuse::Kind kind, const Rule& rule, std::string_view cause) {

@@ -9,6 +9,11 @@
 
 namespace flitlab::check {
 
+FlitSequence::FlitSequence(Findings& findings, wire::Layout256 layout, OnDelivered on_delivered)
+    : findings_{findings}, layout_{layout}, on_delivered_{std::move(on_delivered)} {
+  for (Port& port : ports_.values) port.found = port.settled = !findings.mid_stream();
+}
+
 FlitSequence::Novelty FlitSequence::handle_flit(Direction way, const wire::Flit256& flit) {
   Port& port = ports_[way];
   port.last = nullptr;
@@ -20,7 +25,11 @@ FlitSequence::Novelty FlitSequence::handle_flit(Direction way, const wire::Flit2
   const wire::Header256 header = read_header(flit, layout_);
   if (header.command != wire::ReplayCommand::kExplicit && header.sequence != 0)
     handle_acknowledgement(opposite(way), header.sequence);
-  if (!follow_number(port, header) || !header.is_payload() || port.present > port.taken + 1)
+  if (!port.found && !find_numbers(port, header)) [[unlikely]] {
+    return header.is_payload() ? Novelty::kUnknown : Novelty::kNothingNew;
+  }
+  if (!follow_number(port, header) || !header.is_payload() || port.present > port.taken + 1 ||
+      port.present <= port.unseen)
     return Novelty::kNothingNew;
 
   Kept& kept = port.at(port.present);
@@ -33,7 +42,8 @@ FlitSequence::Novelty FlitSequence::handle_flit(Direction way, const wire::Flit2
     return Novelty::kNothingNew;
   }
   kept = {.flit = flit, .intact = 1};
-  if (!findings_.require(++port.taken - port.acknowledged <= kMostOutstanding, rules::kFlitSequence,
+  if (++port.taken - port.acknowledged > kMostOutstanding && !port.settled) ++port.acknowledged;
+  if (!findings_.require(port.taken - port.acknowledged <= kMostOutstanding, rules::kFlitSequence,
                          "it has more than {} flits outstanding", kMostOutstanding))
     port.acknowledged = port.taken - 1;
   return Novelty::kNew;
@@ -51,9 +61,30 @@ bool FlitSequence::is_valid(const wire::Flit256& flit) {
     return spoilt == flit;
   };
   using enum wire::Part256;
-  findings_.require(
-      layout_ == wire::Layout256::kLatencyOptimized ? spoils(kEvenHalf) || spoils(kOddHalf) : spoils(kWhole),
-      rules::kFlitCodes, "it sealed a flit wrongly");
+  if (layout_ == wire::Layout256::kLatencyOptimized ? !spoils(kEvenHalf) && !spoils(kOddHalf)
+                                                    : !spoils(kWhole))
+    findings_.damaged(rules::kFlitCodes, "its flit has a wrong CRC or FEC");
+  return false;
+}
+
+bool FlitSequence::find_numbers(Port& port, const wire::Header256& header) {
+  if (header.command != wire::ReplayCommand::kExplicit || header.sequence == 0) return false;
+  const std::int64_t before = header.sequence + kNumbers - (header.is_payload() ? 1 : 0);
+  // The partner has had this one already.
+  if (port.last_ack != 0 && unwrap(port.last_ack, kNumbers, before) > before) return false;
+  port.unseen = port.present = port.taken = port.issued = port.acknowledged = before;
+  port.unnumbered = 0;
+  port.found = true;
+  return true;
+}
+
+bool FlitSequence::in_step(const Port& port, unsigned number, bool holds) {
+  if (holds) [[likely]] {
+    return true;
+  }
+  const bool came_up_anew = findings_.blind(BlindSpot::kNoTraining) && (number == 1 || number == kNumbers);
+  if (port.settled && !came_up_anew) return true;
+  findings_.lose_track();
   return false;
 }
 
@@ -77,6 +108,11 @@ bool FlitSequence::follow_number(Port& port, const wire::Header256& header) {
     port.issued += step;
     return false;
   }
+  const bool restarts =
+      header.sequence == 1 && count != port.present + step && findings_.blind(BlindSpot::kNoTraining);
+  if (!in_step(port, header.sequence,
+               count >= port.unseen + step && count <= port.issued + step && !restarts))
+    return false;
   if (!findings_.require(count >= step && count <= port.issued + step, rules::kFlitSequence,
                          "it sent number {} after {}", header.sequence,
                          (port.issued + kNumbers - 1) % kNumbers + 1))
@@ -95,6 +131,13 @@ void FlitSequence::handle_damage(Direction way, wire::Flit256 flit) {
 void FlitSequence::handle_acknowledgement(Direction sender, unsigned number) {
   Port& port = ports_[sender];
   const std::int64_t count = unwrap(number, kNumbers, port.acknowledged);
+  if (!port.settled) [[unlikely]] {
+    if (findings_.blind(BlindSpot::kNoOrder)) return;
+    port.last_ack = number;
+    if (!port.found || count <= port.acknowledged) return;
+  }
+  if (!in_step(port, number, count >= port.acknowledged && count <= port.taken)) return;
+  port.settled = true;
   if (!findings_.require(count >= port.acknowledged && count <= port.taken, rules::kAckOutOfRange,
                          "it acknowledged flit {}", number))
     return;

@@ -15,12 +15,16 @@ namespace flitlab::check {
 /// are new.
 class FlitSequence {
  public:
-  enum class Novelty : std::uint8_t { kInvalid, kNothingNew, kNew };
+  enum class Novelty : std::uint8_t {
+    kInvalid,
+    kNothingNew,
+    kNew,
+    kUnknown,  ///< A payload flit in mid-stream, before its number is known.
+  };
   /// Is given each ALMP of the Downstream Port's, once it is acknowledged.
   using OnDelivered = std::function<void(std::uint32_t)>;
 
-  FlitSequence(Findings& findings, wire::Layout256 layout, OnDelivered on_delivered)
-      : findings_{findings}, layout_{layout}, on_delivered_{std::move(on_delivered)} {}
+  FlitSequence(Findings& findings, wire::Layout256 layout, OnDelivered on_delivered);
 
   Novelty handle_flit(Direction way, const wire::Flit256& flit);
   /// The last flit arrived so.
@@ -44,10 +48,19 @@ class FlitSequence {
     std::vector<Kept> kept = std::vector<Kept>(kMostOutstanding + 1);
     Kept* last = nullptr;  // What the last flit was a copy of.
 
+    // These hold from the start, unless the records begin in mid-stream.
+    bool found = true;        // The numbers are known.
+    bool settled = true;      // An Ack has shown that the first flits were not part of a replay.
+    std::int64_t unseen = 0;  // The last flit before those.
+    unsigned last_ack = 0;    // Until they are found.
+
     Kept& at(std::int64_t count) { return kept[static_cast<std::size_t>(count) % kept.size()]; }
   };
 
   [[nodiscard]] bool is_valid(const wire::Flit256& flit);
+  [[nodiscard]] static bool find_numbers(Port& port, const wire::Header256& header);
+  /// False if `number` only seems wrong because of what the records do not show.
+  [[nodiscard]] bool in_step(const Port& port, unsigned number, bool holds);
   /// False if the flit has no number that a receiver could know.
   [[nodiscard]] bool follow_number(Port& port, const wire::Header256& header);
   void handle_acknowledgement(Direction sender, unsigned number);

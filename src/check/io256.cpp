@@ -17,7 +17,25 @@ void Io256::handle_dllp(Direction way, const wire::Flit256& flit) {
     flow_control_.handle_dllp(way, *update);
 }
 
+/// Nothing marks where a TLP begins. So in mid-stream one is taken to begin with a flit, and that is trusted
+/// once it has made sense for long enough. Until then, it may hide what the other direction's TLPs answer.
 void Io256::handle_tlps(Direction way, const wire::Flit256& flit) {
+  const auto on_trial = [](unsigned flits) { return flits > 0 && flits < kTrialFlits; };
+  unsigned& plausible = plausible_[way];
+  if (!mid_stream_ || (plausible == kTrialFlits && !on_trial(plausible_[opposite(way)]))) {
+    judge_tlps(way, flit);
+  } else if (!findings_.on_trial([&] { judge_tlps(way, flit); })) {
+    findings_.skip();
+    tlps_.forget();
+    if (plausible == kTrialFlits) return;
+    plausible = 0;
+    readers_[way] = wire::TlpReader{layout_};
+  } else if (plausible < kTrialFlits && ++plausible == kTrialFlits) {
+    tlps_.forget();
+  }
+}
+
+void Io256::judge_tlps(Direction way, const wire::Flit256& flit) {
   wire::TlpReader& reader = readers_[way];
   const auto found = reader.read(flit, wire::Part256::kWhole);
   if (reader.broken() != nullptr) findings_.broken(*reader.broken(), "it packed a flit so");

@@ -16,7 +16,8 @@ class Io256 {
         tlps_{tlps},
         layout_{layout},
         flow_control_{findings},
-        readers_{{wire::TlpReader{layout}, wire::TlpReader{layout}}} {}
+        readers_{{wire::TlpReader{layout}, wire::TlpReader{layout}}},
+        mid_stream_{findings.mid_stream()} {}
 
   /// Of a CXL.io or NOP flit, be it a replay.
   void handle_dllp(Direction way, const wire::Flit256& flit);
@@ -24,6 +25,10 @@ class Io256 {
   void handle_tlps(Direction way, const wire::Flit256& flit);
 
  private:
+  /// The longest TLP has ended within so many flits.
+  static constexpr unsigned kTrialFlits = 20;
+
+  void judge_tlps(Direction way, const wire::Flit256& flit);
   void consume_credits(Direction way, std::span<const std::uint8_t> bytes);
 
   Findings& findings_;
@@ -31,6 +36,8 @@ class Io256 {
   wire::Layout256 layout_;
   FlowControl flow_control_;
   Both<wire::TlpReader> readers_;
+  bool mid_stream_;
+  Both<unsigned> plausible_;  // Flits in a row, up to kTrialFlits.
 };
 
 }  // namespace flitlab::check

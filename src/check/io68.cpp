@@ -10,19 +10,42 @@ namespace flitlab::check {
 
 using LcrcCheck = wire::FramedTlp::Check;
 
+namespace {
+
+bool is_sound(const wire::IoFrame& frame) {
+  if (const auto* framed = std::get_if<wire::FramedTlp>(&frame)) return framed->check != LcrcCheck::kBadLcrc;
+  const auto* dllp = std::get_if<wire::DllpBytes>(&frame);
+  return dllp != nullptr && wire::decode_dllp(*dllp).has_value();
+}
+
+}  // namespace
+
 void Io68::handle_payload(Direction way, const wire::Payload& payload) {
   Port& port = ports_[way];
   receive(port);
   port.arriving = payload;
   for (const wire::IoFrame& frame : port.sent.parse(payload)) {
+    port.framed = port.framed || !mid_stream_ || is_sound(frame);
+    if (!port.framed) continue;
     if (const auto* framed = std::get_if<wire::FramedTlp>(&frame)) {
       handle_tlp(way, *framed);
     } else if (const auto* dllp = std::get_if<wire::DllpBytes>(&frame)) {
       handle_dllp(way, *dllp);
     } else {
-      findings_.broken(rules::kIoFraming, std::string{std::get<wire::FramingError>(frame).cause});
+      findings_.damaged(rules::kIoFraming, std::string{std::get<wire::FramingError>(frame).cause});
     }
   }
+  if (mid_stream_ && !port.framed) {
+    findings_.skip();
+    tlps_.forget();
+  }
+}
+
+/// False if the numbers only seem wrong because the records began in a replay.
+bool Io68::in_step(const Port& port, bool holds) {
+  if (holds || !mid_stream_ || port.settled) return true;
+  findings_.lose_track();
+  return false;
 }
 
 void Io68::handle_data_stream(Direction way) {
@@ -47,7 +70,16 @@ void Io68::receive(Port& sender) {
 void Io68::handle_tlp(Direction way, const wire::FramedTlp& framed) {
   if (framed.check == LcrcCheck::kNullified) return;
   Port& port = ports_[way];
+  if (framed.check == LcrcCheck::kBadLcrc &&
+      (findings_.blind(BlindSpot::kUnknownProbe) || (mid_stream_ && !port.first))) {
+    findings_.damaged(rules::kIoLcrc, fmt::format("it sent TLP {}", framed.sequence));
+    tlps_.forget();
+    return;
+  }
+  if (mid_stream_ && !port.first)
+    port.first = port.taken = port.issued = port.acknowledged = framed.sequence + wire::kSequenceNumbers;
   const std::int64_t count = unwrap(framed.sequence, wire::kSequenceNumbers, port.taken);
+  if (!in_step(port, count >= port.first.value_or(0) && count <= port.issued)) return;
   if (!findings_.require(count >= 0 && count <= port.issued, rules::kIoSequence, "it sent TLP {} for {}",
                          framed.sequence, port.issued % wire::kSequenceNumbers))
     return;
@@ -60,6 +92,7 @@ void Io68::handle_tlp(Direction way, const wire::FramedTlp& framed) {
   const std::uint32_t lcrc = wire::lcrc(framed.sequence, framed.bytes);
   const std::uint32_t first = std::exchange(port.lcrcs[framed.sequence], lcrc);
   if (count < port.taken) {
+    if (count < port.first.value_or(0)) return;
     ++findings_.tally().replays;
     findings_.require(lcrc == first, rules::kIoReplay, "it changed TLP {}", framed.sequence);
     return;
@@ -78,8 +111,13 @@ void Io68::handle_dllp(Direction way, const wire::DllpBytes& bytes) {
   using Type = wire::Dllp::Type;
   ++findings_.tally().dllps;
   const auto dllp = wire::decode_dllp(bytes);
-  if (!findings_.require(dllp.has_value(), rules::kIoDllpCrc, "it sent one of type {:02X}h", bytes[0]))
+  if (!dllp) {
+    findings_.damaged(rules::kIoDllpCrc, fmt::format("it sent one of type {:02X}h", bytes[0]));
     return;
+  }
+  // The link has come up anew, unseen.
+  if (dllp->type == Type::kInitFc1 && ports_[way].taken > 0 && findings_.blind(BlindSpot::kNoTraining))
+    findings_.lose_track();
   if (dllp->type == Type::kAck || dllp->type == Type::kNak) {
     handle_acknowledgement(ports_[opposite(way)], dllp->sequence);
   } else if (dllp->type != Type::kOther) {
@@ -94,6 +132,12 @@ void Io68::handle_dllp(Direction way, const wire::DllpBytes& bytes) {
 void Io68::handle_acknowledgement(Port& sender, unsigned sequence) {
   receive(sender);
   const std::int64_t count = unwrap(sequence, wire::kSequenceNumbers, sender.acknowledged) + 1;
+  if (mid_stream_ && !sender.settled) {
+    if (!sender.first || count <= *sender.first || findings_.blind(BlindSpot::kNoOrder) ||
+        !in_step(sender, count <= sender.issued))
+      return;
+    sender.settled = true;
+  }
   if (!findings_.require(count >= sender.acknowledged && count <= sender.issued, rules::kIoAckSequence,
                          "it acknowledged TLP {}", sequence))
     return;

@@ -15,7 +15,8 @@ namespace flitlab::check {
 /// Judges the data link layer of CXL.io outside Flit Mode (PCIe 6.2 §3.5, §3.6), and hands on each TLP once.
 class Io68 {
  public:
-  Io68(Findings& findings, Tlps& tlps) : findings_{findings}, tlps_{tlps}, flow_control_{findings} {}
+  Io68(Findings& findings, Tlps& tlps)
+      : findings_{findings}, tlps_{tlps}, flow_control_{findings}, mid_stream_{findings.mid_stream()} {}
 
   void handle_payload(Direction way, const wire::Payload& payload);
   /// The last payload arrived so.
@@ -26,6 +27,11 @@ class Io68 {
  private:
   /// Counts are of TLPs since the link came up, so a count is also the number of the next.
   struct Port {
+    // In mid-stream.
+    bool framed = false;                // A packet with a good CRC has shown where packets begin.
+    std::optional<std::int64_t> first;  // Of the TLPs seen.
+    bool settled = false;               // An Ack has shown that those were not part of a replay.
+
     wire::IoDeframer sent;
     std::int64_t taken = 0;   // Sent intact and in order.
     std::int64_t issued = 0;  // Also those behind one that left with a bad LCRC.
@@ -37,6 +43,7 @@ class Io68 {
     std::int64_t acknowledged = 0;
   };
 
+  [[nodiscard]] bool in_step(const Port& port, bool holds);
   void handle_tlp(Direction way, const wire::FramedTlp& framed);
   void handle_dllp(Direction way, const wire::DllpBytes& bytes);
   void handle_acknowledgement(Port& sender, unsigned sequence);
@@ -45,6 +52,7 @@ class Io68 {
   Findings& findings_;
   Tlps& tlps_;
   FlowControl flow_control_;
+  bool mid_stream_;
   Both<Port> ports_;
 };
 

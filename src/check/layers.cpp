@@ -4,6 +4,7 @@
 
 #include "base/rules/phy.h"
 #include "check/arbmux.h"
+#include "check/bad_crcs.h"
 #include "check/cachemem256.h"
 #include "check/cachemem68.h"
 #include "check/flit_sequence.h"
@@ -32,6 +33,18 @@ struct Upper {
     if (step == Training::Step::kRecovery) arbmux.handle_recovery(way);
   }
 
+  void forget() {
+    tlps.forget();
+    messages.forget();
+  }
+
+  Unanswered unanswered() {
+    Unanswered all;
+    tlps.list(all);
+    messages.list(all);
+    return all;
+  }
+
   ArbMux arbmux;
   Losses losses;
   Tlps tlps;
@@ -45,8 +58,9 @@ class Layers68 final : public Layers {
         mode_{mode},
         reaction_{options.reaction},
         upper_{findings, mode, options},
-        io_{findings, upper_.tlps},
-        cachemem_{findings, upper_.messages} {}
+        bad_crcs_{findings} {
+    start_link_layers();
+  }
 
   void handle_sent(const Record& record) override {
     const Direction way = record.way;
@@ -61,9 +75,9 @@ class Layers68 final : public Layers {
     }
     if (mode_.cxl) upper_.arbmux.handle_protocol_flit(way, protocol);
     if (protocol == Protocol::kIo) {
-      io_.handle_payload(way, flit.payload);
+      io_->handle_payload(way, flit.payload);
     } else {
-      cachemem_.handle_flit(way, flit);
+      cachemem_->handle_flit(way, flit);
       last_cachemem_[way] = flit.payload;
     }
   }
@@ -76,10 +90,10 @@ class Layers68 final : public Layers {
     if (mode_.cxl && !dropped && protocol != last_[way]) findings_.set_astray(true);
     if (dropped || (mode_.cxl && protocol == Protocol::kAlmp && !wire::almp_word(flit)))
       recovery_due_[opposite(way)] = std::min(recovery_due_[opposite(way)], record.at + reaction_);
-    if (last_[way] == Protocol::kIo) io_.handle_damage(way, flit.payload);
+    if (last_[way] == Protocol::kIo) io_->handle_damage(way, flit.payload);
     if (last_[way] != Protocol::kCacheMem) return;
     if (dropped || !crc_holds(flit)) {
-      cachemem_.handle_loss(way);
+      cachemem_->handle_loss(way);
     } else if (flit.payload != last_cachemem_[way]) {
       findings_.set_astray(true);
     }
@@ -89,15 +103,30 @@ class Layers68 final : public Layers {
     upper_.handle_step(way, step);
     if (step != Training::Step::kDataStream) return;
     recovery_due_[way] = kNever;
-    io_.handle_data_stream(way);
-    cachemem_.handle_data_stream(way);
+    io_->handle_data_stream(way);
+    cachemem_->handle_data_stream(way);
   }
 
+  void rejoin() override {
+    upper_.forget();
+    start_link_layers();
+  }
+
+  void finish() override { bad_crcs_.abandon(); }
+  Unanswered unanswered() override { return upper_.unanswered(); }
+
  private:
+  void start_link_layers() {
+    io_.emplace(findings_, upper_.tlps);
+    cachemem_.emplace(findings_, upper_.messages, bad_crcs_);
+  }
+
   Protocol protocol_of(wire::ProtocolId id) {
     const auto [action, protocol] = wire::judge(id, mode_.cachemem());
     using Action = wire::ProtocolIdVerdict::Action;
-    findings_.require(action == Action::kAccept, rules::kProtocolId, "it sent {:02X}{:02X}h", id[1], id[0]);
+    if (action != Action::kAccept) [[unlikely]] {
+      findings_.damaged(rules::kProtocolId, fmt::format("it sent {:02X}{:02X}h", id[1], id[0]));
+    }
     return action <= Action::kAcceptCorrectable ? protocol : Protocol::kNull;
   }
 
@@ -106,8 +135,9 @@ class Layers68 final : public Layers {
   Duration reaction_;
   Both<Instant> recovery_due_{{kNever, kNever}};
   Upper upper_;
-  Io68 io_;
-  CacheMem68 cachemem_;
+  BadCrcs bad_crcs_;
+  std::optional<Io68> io_;  // Both are always there.
+  std::optional<CacheMem68> cachemem_;
   Both<Protocol> last_;
   Both<wire::Payload> last_cachemem_;
 };
@@ -115,33 +145,58 @@ class Layers68 final : public Layers {
 class Layers256 final : public Layers {
  public:
   Layers256(Findings& findings, const Training& training, Mode mode, const Options& options)
-      : findings_{findings},
-        training_{training},
-        mode_{mode},
-        upper_{findings, mode, options},
-        sequence_{findings, mode.layout(),
-                  [this](std::uint32_t word) { upper_.arbmux.handle_delivered(word); }},
-        io_{findings, upper_.tlps, mode.layout()},
-        cachemem_{findings, upper_.messages, mode.layout()} {}
+      : findings_{findings}, training_{training}, mode_{mode}, upper_{findings, mode, options} {
+    start_link_layers();
+  }
 
   void handle_sent(const Record& record) override {
-    const Direction way = record.way;
     const auto& flit = std::get<wire::Flit256>(record.bytes);
-    const FlitSequence::Novelty novelty = sequence_.handle_flit(way, flit);
-    if (novelty == FlitSequence::Novelty::kInvalid) return;
-    const Protocol type = read_header(flit, mode_.layout()).type;
-    if (type == Protocol::kIo && way == Direction::kDown) judge_throttle();
-    if (novelty == FlitSequence::Novelty::kNew) handle_payload(way, type, flit);
-    if (type <= Protocol::kIo) io_.handle_dllp(way, flit);
+    if (findings_.blind(BlindSpot::kUnknownProbe)) {
+      wire::Flit256 mended = flit;
+      if (wire::check(mended, mode_.layout()).valid) {
+        seal(mended, mode_.layout());
+        if (mended != flit) ++findings_.tally().damaged;
+        handle_flit(record.way, mended);
+        return;
+      }
+    }
+    handle_flit(record.way, flit);
   }
 
   void handle_damaged(const Record& record) override {
-    sequence_.handle_damage(record.way, std::get<wire::Flit256>(record.bytes));
+    sequence_->handle_damage(record.way, std::get<wire::Flit256>(record.bytes));
   }
 
   void handle_step(Direction way, Training::Step step) override { upper_.handle_step(way, step); }
 
+  void rejoin() override {
+    upper_.forget();
+    start_link_layers();
+  }
+
+  Unanswered unanswered() override { return upper_.unanswered(); }
+
  private:
+  void start_link_layers() {
+    sequence_.emplace(findings_, mode_.layout(),
+                      [this](std::uint32_t word) { upper_.arbmux.handle_delivered(word); });
+    io_.emplace(findings_, upper_.tlps, mode_.layout());
+    cachemem_.emplace(findings_, upper_.messages, mode_.layout());
+  }
+
+  void handle_flit(Direction way, const wire::Flit256& flit) {
+    const FlitSequence::Novelty novelty = sequence_->handle_flit(way, flit);
+    if (novelty == FlitSequence::Novelty::kInvalid) return;
+    const Protocol type = read_header(flit, mode_.layout()).type;
+    if (type == Protocol::kIo && way == Direction::kDown) judge_throttle();
+    if (novelty == FlitSequence::Novelty::kNew) handle_payload(way, type, flit);
+    if (novelty == FlitSequence::Novelty::kUnknown) {
+      findings_.skip();
+      upper_.forget();
+    }
+    if (type <= Protocol::kIo) io_->handle_dllp(way, flit);
+  }
+
   void handle_payload(Direction way, Protocol type, const wire::Flit256& flit) {
     const bool enabled =
         type == Protocol::kIo || (type == Protocol::kAlmp ? mode_.cxl : mode_.cxl && mode_.cachemem());
@@ -152,9 +207,9 @@ class Layers256 final : public Layers {
     }
     if (mode_.cxl) upper_.arbmux.handle_protocol_flit(way, type);
     if (type == Protocol::kIo) {
-      io_.handle_tlps(way, flit);
+      io_->handle_tlps(way, flit);
     } else {
-      cachemem_.handle_flit(way, flit);
+      cachemem_->handle_flit(way, flit);
     }
   }
 
@@ -168,9 +223,9 @@ class Layers256 final : public Layers {
   const Training& training_;
   Mode mode_;
   Upper upper_;
-  FlitSequence sequence_;
-  Io256 io_;
-  CacheMem256 cachemem_;
+  std::optional<FlitSequence> sequence_;  // All three are always there.
+  std::optional<Io256> io_;
+  std::optional<CacheMem256> cachemem_;
   Instant io_barred_until_ = Instant::min();
 };
 

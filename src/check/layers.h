@@ -31,6 +31,11 @@ class Layers {
   virtual void handle_sent(const Record& record) = 0;
   virtual void handle_damaged(const Record& record) = 0;
   virtual void handle_step(Direction way, Training::Step step) = 0;
+  /// Forgets all that earlier flits have left behind, and goes on as in the middle of a stream.
+  virtual void rejoin() = 0;
+  /// No record shows what comes next.
+  virtual void finish() {}
+  [[nodiscard]] virtual Unanswered unanswered() = 0;
 };
 
 }  // namespace flitlab::check

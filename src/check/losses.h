@@ -16,13 +16,14 @@ class Losses {
   struct Stamp {
     Instant at;
     std::uint64_t era = 0;
+    std::uint64_t line = 0;
   };
 
   explicit Losses(const Findings& findings) : findings_{findings} {}
 
   void handle_configuration_write() { ++era_; }
   [[nodiscard]] std::uint64_t era() const { return era_; }
-  [[nodiscard]] Stamp stamp() const { return {findings_.now(), era_}; }
+  [[nodiscard]] Stamp stamp() const { return {findings_.now(), era_, findings_.mark().line}; }
   [[nodiscard]] bool in_flight(Stamp sent) const {
     return sent.era == era_ && findings_.now() - sent.at < kShortestTimeout;
   }

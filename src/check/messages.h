@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "base/word_map.h"
 #include "check/both.h"
@@ -19,12 +20,17 @@ namespace flitlab::check {
 class Messages {
  public:
   Messages(Findings& findings, const Losses& losses, Mode mode)
-      : findings_{findings}, losses_{losses}, mode_{mode}, cache_{findings, losses} {}
+      : findings_{findings}, losses_{losses}, mode_{mode}, cache_{std::in_place, findings, losses} {}
 
   /// `way` is that of the messages, and `type` a CreditClass or kBackInvalidate.
   void grant(Direction way, std::size_t type, unsigned credits) { credits_[way][type] += credits; }
   void consume(Direction way, std::size_t type);
   void handle_message(const wire::Message& message);
+  /// So many data slots come first whose headers were not seen, as an unpacker's resume() gives them.
+  void resume(Direction way, unsigned rollover) { headless_[way] = (rollover + 3) / 4; }
+  /// Messages have gone by unread, and may have answered anything.
+  void forget();
+  void list(Unanswered& unanswered);
 
  private:
   /// What one tag is owed. A count exceeds one request's only if an earlier request has been abandoned.
@@ -46,7 +52,8 @@ class Messages {
   Mode mode_;
   Both<std::array<std::uint64_t, wire::kClasses256>> credits_;
   WordMap<Owed> owed_;
-  CacheFlows cache_;
+  std::optional<CacheFlows> cache_;  // Always there.
+  Both<unsigned> headless_;
 };
 
 }  // namespace flitlab::check

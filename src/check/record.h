@@ -32,6 +32,7 @@ struct Record {
   /// A signal lasts until the next, and its `framing` is not read. NULL and IDLE flits may be left out.
   std::variant<wire::Signal, Framed68, wire::Flit256> bytes;
   Probe probe = Probe::kTransmitter;
+  std::uint64_t line = 0;  ///< Of the capture that it was read from.
 };
 
 }  // namespace flitlab::check

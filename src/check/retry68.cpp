@@ -16,18 +16,28 @@ constexpr std::size_t kMostRequests = 32;
 
 }  // namespace
 
+Retry68::Retry68(Findings& findings, BadCrcs& bad_crcs) : findings_{findings}, bad_crcs_{bad_crcs} {
+  for (Port& port : ports_.values) port.frames = findings.mid_stream() ? kFramesBeforeRetry : 0;
+}
+
 bool Retry68::handle_flit(Direction way, const wire::Flit68& flit, bool all_data) {
   Port& port = ports_[way];
   const bool good = crc_holds(flit);
   port.any = true;
   port.last_is_intact = false;
+  if (!good && findings_.blind(BlindSpot::kUnknownProbe)) [[unlikely]] {
+    bad_crcs_.handle_bad_crc(way);
+    findings_.damaged(rules::kFlitCrc, "its CRC is bad");
+    return false;
+  }
   if (is_retry(port, flit.payload, all_data)) [[unlikely]] {
     findings_.require(wire::static_bits_hold(flit.payload), rules::kStaticBits, "it sent a RETRY flit so");
     handle_retry(way, wire::decode_control68(flit.payload));
-    port.spoilt = port.spoilt || !good;
+    if (!good) bad_crcs_.handle_bad_crc(way);
     return false;
   }
-  port.spoilt = port.spoilt || !good;
+  if (!good) bad_crcs_.handle_bad_crc(way);
+  bad_crcs_.handle_retryable(way);
   port.frames = 0;
   const std::uint64_t count = port.replayed++;
   port.last_is_intact = good && count == port.intact;
@@ -49,12 +59,14 @@ bool Retry68::handle_flit(Direction way, const wire::Flit68& flit, bool all_data
 }
 
 /// Data may look like a RETRY flit. Where data is due, only a port that has cause to break off sends one.
-bool Retry68::is_retry(const Port& port, const wire::Payload& payload, bool all_data) {
+bool Retry68::is_retry(const Port& port, const wire::Payload& payload, bool all_data) const {
   if (wire::header68::kType.get(wire::header68::of(payload)) == 0) return false;
   const wire::Control68 control = wire::decode_control68(payload);
   if (!control.is_retry()) return false;
   if (port.replayed < port.sent) return payload != port.kept[port.replayed % kLargestBuffer];
-  return !all_data || ((port.interrupted || !port.requests.empty()) && encode(control) == payload);
+  const bool has_cause = port.interrupted || !port.requests.empty() || findings_.mid_stream() ||
+                         findings_.blind(BlindSpot::kNoTraining);
+  return !all_data || (has_cause && encode(control) == payload);
 }
 
 void Retry68::handle_retry(Direction way, const wire::Control68& control) {
@@ -69,7 +81,7 @@ void Retry68::handle_retry(Direction way, const wire::Control68& control) {
   findings_.require(frames >= kFramesBeforeRetry, rules::kRetryFraming, "it sent {} before {}", frames,
                     name(control.kind));
   if (control.kind == Kind::kRetryAck) {
-    handle_answer(port, control.payload);
+    handle_answer(way, control.payload);
     return;
   }
   port.owes_request = false;
@@ -88,7 +100,13 @@ void Retry68::handle_request(Port& sender, std::uint64_t payload) {
   sender.requests.push({.eseq = eseq, .num_retry = wire::retry_req::kNumRetry.get(payload)});
 }
 
-void Retry68::handle_answer(Port& port, std::uint64_t payload) {
+void Retry68::handle_answer(Direction way, std::uint64_t payload) {
+  bad_crcs_.handle_retry_ack(way, wire::retry_ack::kViral.get(payload) != 0);
+  if (findings_.mid_stream()) {
+    findings_.lose_track();
+    return;
+  }
+  Port& port = ports_[way];
   const Request echo{.eseq = wire::retry_ack::kEseq.get(payload),
                      .num_retry = wire::retry_ack::kNumRetry.get(payload)};
   std::size_t passed = 0;  // Requests that were lost, or overtaken by a later one.
@@ -97,8 +115,6 @@ void Retry68::handle_answer(Port& port, std::uint64_t payload) {
                         "it echoed ESeq {} and NUM_RETRY {}", echo.eseq, echo.num_retry)) {
     for (std::size_t i = 0; i <= passed; ++i) port.requests.pop();
   }
-  findings_.require(!std::exchange(port.spoilt, false) || wire::retry_ack::kViral.get(payload) != 0,
-                    rules::kFlitCrc, "it sent a bad CRC, and then a RETRY.Ack without Viral");
   const std::uint64_t behind = (port.sent + port.depth - echo.eseq % port.depth) % port.depth;
   port.replayed = port.sent - std::min(behind, port.sent);
   port.interrupted = false;
@@ -110,8 +126,10 @@ void Retry68::handle_loss(Direction way) {
 }
 
 void Retry68::handle_acknowledgements(Direction way, unsigned count) {
+  if (findings_.mid_stream()) return;
   Port& sender = ports_[opposite(way)];
   const std::uint64_t total = sender.acknowledged + count;
+  if (total > sender.intact) bad_crcs_.handle_acknowledged(opposite(way));
   if (findings_.require(total <= sender.sent, rules::kAckOverrun, "it acknowledged {} flits of {}", total,
                         sender.sent))
     findings_.require(total <= sender.intact, rules::kErrorIgnored,

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/ring.h"
+#include "check/bad_crcs.h"
 #include "check/both.h"
 #include "check/findings.h"
 #include "wire/control68.h"
@@ -11,10 +12,10 @@
 namespace flitlab::check {
 
 /// Judges the CRC, acknowledgements and retry of 68B CXL.cachemem flits (CXL 2.0 §4.2.8), and tells which
-/// flits are new.
+/// flits are new. In mid-stream it knows no numbers, and loses track at each replay.
 class Retry68 {
  public:
-  explicit Retry68(Findings& findings) : findings_{findings} {}
+  Retry68(Findings& findings, BadCrcs& bad_crcs);
 
   /// True for a retryable flit that is sent for the first time. `all_data`: the next such has no header.
   bool handle_flit(Direction way, const wire::Flit68& flit, bool all_data);
@@ -52,15 +53,15 @@ class Retry68 {
     Ring<Request> requests;    // Of its partner's, which it has not answered.
     bool interrupted = false;  // By a Recovery, since its last RETRY.Ack.
     bool owes_request = false;
-    bool spoilt = false;  // It has sent a bad CRC since its last RETRY.Ack.
   };
 
-  [[nodiscard]] static bool is_retry(const Port& port, const wire::Payload& payload, bool all_data);
+  [[nodiscard]] bool is_retry(const Port& port, const wire::Payload& payload, bool all_data) const;
   void handle_retry(Direction way, const wire::Control68& control);
   void handle_request(Port& sender, std::uint64_t payload);
-  void handle_answer(Port& port, std::uint64_t payload);
+  void handle_answer(Direction way, std::uint64_t payload);
 
   Findings& findings_;
+  BadCrcs& bad_crcs_;
   Both<Port> ports_;
 };
 

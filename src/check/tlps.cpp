@@ -49,6 +49,7 @@ void Tlps::require(bool holds, const Rule& rule, const wire::Tlp& packet, std::s
 void Tlps::handle_tlp(Direction way, wire::Tlp packet) {
   ++findings_.tally().tlps;
   const std::uint64_t ld = take_logical_device(packet);
+  if (findings_.listeners().on_tlp) findings_.listeners().on_tlp(way, packet);
   require(packet.get(tlp::kDigestPresent) == 0 || packet.digest == ecrc(packet), rules::kIoEcrc, packet,
           "has a wrong ECRC");
   judge_fields(packet);
@@ -64,6 +65,20 @@ void Tlps::handle_tlp(Direction way, wire::Tlp packet) {
     findings_.excused(Excuse::Kind::kDeclared, rules::kIoUnexpectedCompletion, "tagged_writeback");
   } else {
     handle_completion(requests_[opposite(way)], key, packet);
+  }
+}
+
+void Tlps::forget() {
+  if (findings_.blind(BlindSpot::kNoOrder)) return;
+  requests_ = {};
+  losses_.handle_configuration_write();
+}
+
+void Tlps::list(Unanswered& unanswered) {
+  for (WordMap<Request>& requests : requests_.values) {
+    requests.for_each([&](std::uint64_t /*key*/, const Request& request) {
+      unanswered.add(request.sent.line, "CXL.io request");
+    });
   }
 }
 

@@ -18,6 +18,9 @@ class Tlps {
       : findings_{findings}, losses_{losses}, mld_{mode.mld}, tagged_writeback_{tagged_writeback} {}
 
   void handle_tlp(Direction way, wire::Tlp packet);
+  /// TLPs have gone by unread, and may have completed or reset anything.
+  void forget();
+  void list(Unanswered& unanswered);
 
  private:
   struct Request {

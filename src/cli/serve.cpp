@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "cli/capture/recording.h"
 #include "cli/scenario_options.h"
 #include "formats/quantity.h"
 #include "formats/results.h"
@@ -10,6 +11,7 @@ namespace {
 
 struct ServeOptions {
   ScenarioOptions scenario;
+  Recording::Options recording;
   std::vector<std::string> addresses;
   std::string background_time = "0s";
 };
@@ -37,10 +39,18 @@ Expected<Exit> run_serve(const ServeOptions& given) {
   if (!description) return tl::unexpected{description.error()};
 
   fabric::Simulation simulation{std::move(*description)};
-  return serve::run_server(simulation, *options).and_then([&](serve::Ending ending) {
-    return print(given.scenario.json ? formats::to_json(simulation.results(), {}) : "").map([&] {
-      return ending == serve::Ending::kSignal ? Exit::kOk : Exit::kFailure;
-    });
+  const auto recording = Recording::start(given.recording, simulation, given.scenario.path);
+  if (!recording) return tl::unexpected{recording.error()};
+  const Expected<serve::Ending> ending = serve::run_server(simulation, *options);
+  if (!ending) return tl::unexpected{ending.error()};
+
+  formats::Traces traces;
+  const fabric::Results results = (*recording)->finish(traces);
+  const Expected<> printed =
+      print(given.scenario.json ? formats::to_json(results, traces) : formats::to_text(traces.checks));
+  const bool clean = !given.recording.check || results.violations.empty();
+  return (*recording)->written().and_then([&] { return printed; }).map([&] {
+    return *ending == serve::Ending::kSignal && clean ? Exit::kOk : Exit::kFailure;
   });
 }
 
@@ -56,6 +66,7 @@ Command serve_command() {
   arguments.push_back({"--background-time", "DURATION",
                        "Keep each background command running for this long by the wall clock",
                        &options->background_time});
+  std::ranges::move(options->recording.arguments(), std::back_inserter(arguments));
   return {"serve", "Run a scenario, and keep its fabric alive for outside managers", arguments,
           [options] { return run_serve(*options); }};
 }

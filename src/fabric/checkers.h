@@ -9,10 +9,14 @@
 #include "check/both.h"
 #include "check/link_checker.h"
 #include "check/record.h"
+#include "fabric/excuses.h"
 
 namespace flitlab::fabric {
 
 class System;
+
+/// What a checker must be told of a link, beyond its bytes.
+check::Options checker_options(const System& system, std::size_t link);
 
 /// Turns what crosses each link into plain records, in the order of their times.
 class LinkTap {
@@ -53,13 +57,11 @@ class Checkers {
   [[nodiscard]] const check::Tally& tally(std::size_t link) const { return checkers_[link]->tally(); }
 
  private:
-  void declare_options();
-  void excuse_faults(std::size_t link);
-  void excuse_everywhere(const check::Excuse& excuse);
+  static std::vector<std::unique_ptr<check::LinkChecker>> make_checkers(System& system);
 
   System& system_;
   std::vector<std::unique_ptr<check::LinkChecker>> checkers_;
-  std::vector<std::vector<bool>> excused_;  // By link and fault.
+  Excuses excuses_;
   LinkTap tap_;
 };
 

@@ -29,7 +29,7 @@ std::size_t repeats(std::span<const Step> steps, std::size_t length) {
 
 }  // namespace
 
-std::vector<Step> fold_repeats(const std::vector<Step>& steps) {
+std::vector<Step> fold_repeats(const std::vector<Step>& steps, bool by_line) {
   std::vector<Step> folded;
   for (std::span<const Step> rest{steps}; !rest.empty();) {
     std::size_t length = 1;
@@ -43,11 +43,12 @@ std::vector<Step> fold_repeats(const std::vector<Step>& steps) {
     const auto once = rest.first(length);
     folded.insert(folded.end(), once.begin(), once.end());
     if (again > 0) {
+      const Duration last = rest[length * (again + 1) - 1].at.time_since_epoch();
       folded.push_back(
           {.at = rest[length].at,
            .kind = Ladder::Kind::kRepeat,
            .name = fmt::format("the last {} step{}", length, length == 1 ? "" : "s"),
-           .note = fmt::format("until {}", to_string(rest[length * (again + 1) - 1].at.time_since_epoch())),
+           .note = by_line ? fmt::format("until line {}", last.count()) : "until " + to_string(last),
            .count = again});
     }
     rest = rest.subspan(length * (again + 1));
@@ -87,12 +88,16 @@ void LadderRecorder::begin_run(PortId port, Step step, std::optional<Duration> p
   add(port, std::move(step));
 }
 
+void LadderRecorder::count_in_run(PortId port) {
+  if (const std::optional<Run>& run = runs_[raw(port)]) ++ladders_[raw(port) / 2].steps[run->step].count;
+}
+
 std::vector<Ladder> LadderRecorder::ladders() const {
   std::vector<Ladder> ladders = ladders_;
   for (Ladder& ladder : ladders) {
     std::erase_if(ladder.steps, [](const Step& step) { return step.at == kNever; });
     std::ranges::stable_sort(ladder.steps, {}, &Step::at);
-    ladder.steps = fold_repeats(ladder.steps);
+    ladder.steps = fold_repeats(ladder.steps, ladder.by_line);
   }
   return ladders;
 }

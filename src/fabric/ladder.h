@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/ids.h"
@@ -41,6 +42,7 @@ struct Ladder {
   std::string usp;
   std::vector<Step> steps;
   std::uint64_t left_out = 0;  ///< Steps past the limit.
+  bool by_line = false;        ///< Of a capture without times: each `at` counts lines.
 };
 
 /// Gathers steps while a run goes on. ladder_sources.h has what feeds it.
@@ -49,6 +51,8 @@ class LadderRecorder {
   static constexpr std::size_t kMaxSteps = 20'000;  ///< For each link.
 
   explicit LadderRecorder(const Description& description);
+  /// Of one link, whose ports are 0 and 1. `ladder` has its names.
+  explicit LadderRecorder(Ladder ladder) : ladders_{std::move(ladder)}, runs_(2) {}
 
   /// A step of `port`, whose side it is given.
   void add(PortId port, Ladder::Step step);
@@ -56,6 +60,8 @@ class LadderRecorder {
   void add_between(PortId port, Ladder::Step step);
   /// The port sends `step` over and over until its next run begins. It is counted if it has a `period`.
   void begin_run(PortId port, Ladder::Step step, std::optional<Duration> period);
+  /// For a run without a period: one more has been sent.
+  void count_in_run(PortId port);
 
   /// One for each link, sorted, and with sequences that repeat folded.
   [[nodiscard]] std::vector<Ladder> ladders() const;
@@ -71,6 +77,6 @@ class LadderRecorder {
 };
 
 /// Puts one kRepeat in place of each stretch that only repeats the steps before it, times and counts apart.
-std::vector<Ladder::Step> fold_repeats(const std::vector<Ladder::Step>& steps);
+std::vector<Ladder::Step> fold_repeats(const std::vector<Ladder::Step>& steps, bool by_line = false);
 
 }  // namespace flitlab::fabric

@@ -33,12 +33,14 @@ Step sets_of(const Signal& signal) {
   for (unsigned lane = 0; lane < wire::kMaxLanes; ++lane) {
     if (!wire::has_lane(signal.lanes, lane)) continue;
     const auto set = decode_training_set(signal.sets[lane], coding(signal.rate));
-    if (!set) return {.name = "EIOS"};
+    if (signal.sets[lane] == electrical_idle_set(coding(signal.rate))) return {.name = "EIOS"};
+    if (!set) continue;
     sets.push_back(*set);
     links.push_back(set->link);
     lanes.push_back(set->lane);
   }
-  Step step{.name = std::string{name(sets.at(0))},
+  if (sets.empty()) return {.name = "another ordered set"};
+  Step step{.name = std::string{name(sets.front())},
             .fields = {{"link", ranges(links)}, {"lane", ranges(lanes)}}};
   std::ranges::move(decoded_fields(sets.front()), std::back_inserter(step.fields));
   return step;
@@ -82,6 +84,12 @@ Step step_of(const events::VlsmStep& step) {
 
 }  // namespace
 
+Step sent_step(const Signal& signal) {
+  Step step = step_of(signal);
+  step.kind = Ladder::Kind::kSend;
+  return step;
+}
+
 void record_training(events::Stream& events, LadderRecorder& recorder) {
   events.phy.transitions.subscribe([&recorder](const events::LtssmTransition& event) {
     recorder.add(event.port, {.at = event.at,
@@ -90,9 +98,8 @@ void record_training(events::Stream& events, LadderRecorder& recorder) {
                               .note = event.cause});
   });
   events.phy.signals.subscribe([&recorder](const events::SignalSent& event) {
-    Step step = step_of(event.signal);
+    Step step = sent_step(event.signal);
     step.at = event.at;
-    step.kind = Ladder::Kind::kSend;
     const bool counted = event.signal.kind == Signal::Kind::kOrderedSets;
     recorder.begin_run(event.port, std::move(step), counted ? std::optional{event.period} : std::nullopt);
   });

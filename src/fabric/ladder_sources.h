@@ -7,6 +7,9 @@
 
 namespace flitlab::fabric {
 
+/// What a port sends, without a time or a side.
+Ladder::Step sent_step(const wire::Signal& signal);
+
 /// LTSSM states, what each port sends, and what a retimer or a fault makes of it.
 void record_training(events::Stream& events, LadderRecorder& recorder);
 /// Only the LTSSM states that an ARB/MUX can tell apart: L0, and the first of each stay outside it.

@@ -58,15 +58,15 @@ std::string row(std::string_view time, std::string_view left, std::string_view a
   return line + '\n';
 }
 
-std::string rows(const Ladder::Step& step) {
+std::string rows(const Ladder::Step& step, bool by_line) {
+  const std::string when = by_line ? fmt::to_string(step.at.time_since_epoch().count()) : clock(step.at);
   const std::string whole = printable(sentence(step));
-  if (step.side == Ladder::Side::kBetween) return row(clock(step.at), whole, "", "");
+  if (step.side == Ladder::Side::kBetween) return row(when, whole, "", "");
   const bool left = step.side == Ladder::Side::kDsp;
   const char* const arrow = step.kind != Ladder::Kind::kSend ? "|" : left ? "-->" : "<--";
   std::string text;
   for (const std::string& line : wrapped(whole, kSideWidth)) {
-    text += row(text.empty() ? clock(step.at) : "", left ? line : "", text.empty() ? arrow : "|",
-                left ? "" : line);
+    text += row(text.empty() ? when : "", left ? line : "", text.empty() ? arrow : "|", left ? "" : line);
   }
   return text;
 }
@@ -75,9 +75,9 @@ std::string rows(const Ladder::Step& step) {
 
 std::string to_text(const Ladder& ladder) {
   std::string text = fmt::format("Link {}\n", printable(ladder.link));
-  text += row("Time, us", printable(ladder.dsp) + " (Downstream Port)", "|",
+  text += row(ladder.by_line ? "Line" : "Time, us", printable(ladder.dsp) + " (Downstream Port)", "|",
               printable(ladder.usp) + " (Upstream Port)");
-  for (const Ladder::Step& step : ladder.steps) text += rows(step);
+  for (const Ladder::Step& step : ladder.steps) text += rows(step, ladder.by_line);
   if (ladder.left_out > 0)
     text += row("", fmt::format("... {} more steps are left out", grouped(ladder.left_out)), "", "");
   return text + '\n';

@@ -4,7 +4,7 @@
 
 namespace flitlab::serve {
 
-Bus::Bus(fabric::System& system) {
+Bus::Bus(fabric::System& system) : system_{system} {
   for (const auto& part : system.switches) {
     if (part) endpoints_.push_back(&part->endpoint());
   }
@@ -23,6 +23,7 @@ std::string Bus::describe() const {
 }
 
 bool Bus::deliver(const mgmt::Endpoint::Path& path, const wire::mctp::Packet& packet) const {
+  announce(packet, /*inbound=*/true);
   const bool broadcast = packet.destination == wire::mctp::kBroadcastEid;
   for (mgmt::Endpoint* endpoint : endpoints_) {
     if (!endpoint->takes(packet.destination)) continue;
@@ -30,6 +31,14 @@ bool Bus::deliver(const mgmt::Endpoint::Path& path, const wire::mctp::Packet& pa
     if (!broadcast) return true;
   }
   return broadcast;
+}
+
+void Bus::announce(const wire::mctp::Packet& packet, bool inbound) const {
+  Bytes bytes;
+  system_.events.out_of_band.emit([&] {
+    bytes = encode(packet);
+    return events::OutOfBand{system_.scheduler.now(), inbound, bytes};
+  });
 }
 
 void Bus::count(const wire::mctp::Deframer::Errors& errors) const {

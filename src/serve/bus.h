@@ -27,8 +27,11 @@ class Bus {
   /// A damaged frame names nobody, so all count it.
   void count(const wire::mctp::Deframer::Errors& errors) const;
   void forget(std::uint64_t path) const;
+  /// Tells the event stream of a packet from a manager, or to one.
+  void announce(const wire::mctp::Packet& packet, bool inbound) const;
 
  private:
+  fabric::System& system_;
   std::vector<mgmt::Endpoint*> endpoints_;
 };
 

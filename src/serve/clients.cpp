@@ -83,6 +83,7 @@ void Clients::hear(std::uint64_t id, Client& client) {
 void Clients::send(std::uint64_t id, const wire::mctp::Packet& packet) {
   const auto found = clients_.find(id);
   if (found == clients_.end()) return;
+  bus_.announce(packet, /*inbound=*/false);
   const Bytes framed = frame(packet);
   Bytes& unread = found->second.unread;
   unread.insert(unread.end(), framed.begin(), framed.end());

@@ -9,6 +9,7 @@
 #include "fabric/checkers.h"
 #include "fabric/system.h"
 #include "formats/capture/output.h"
+#include "formats/capture/writers.h"
 #include "formats/quantity.h"
 #include "formats/text.h"
 
@@ -20,7 +21,11 @@ struct OutputKind {
   formats::MakeWriter make;
 };
 
-std::vector<OutputKind> output_kinds() { return {}; }
+std::vector<OutputKind> output_kinds() {
+  return {{"capture", formats::capture::make_captures},
+          {"readmemh", formats::capture::make_readmemh},
+          {"pcap", formats::capture::make_pcap}};
+}
 
 /// Which of `known` are `named`. All of them, if none is.
 Expected<std::vector<bool>> choose(std::string_view option, const std::vector<std::string>& named,
@@ -46,7 +51,8 @@ Expected<Instant> parse_instant(std::string_view option, const std::string& text
               "expected a time with its unit, as in 12.07ms, of at most an hour");
 }
 
-Expected<formats::Selection> select(const Recording::Options& options, const fabric::Description& description) {
+Expected<formats::Selection> select(const Recording::Options& options,
+                                    const fabric::Description& description) {
   std::vector<std::string> names;
   names.reserve(description.links.size());
   for (const fabric::Description::Link& link : description.links) names.push_back(link.name);
@@ -122,8 +128,8 @@ std::vector<Argument> Recording::Options::arguments() {
       {"--link", "NAME", "With --out: only this link; may be repeated", &links},
       {"--from", "TIME", "With --out: only from this time on, as in 12.07ms", &from},
       {"--until", "TIME", "With --out: only until this time", &until},
-      {"--only", "KIND", "With --out: only capture, readmemh, pcap, waveform, timeline or report; may be repeated",
-       &only},
+      {"--only", "KIND",
+       "With --out: only capture, readmemh, pcap, waveform, timeline or report; may be repeated", &only},
   };
 }
 

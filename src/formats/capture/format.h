@@ -51,6 +51,8 @@ Expected<Entry> parse(std::string_view line);
 /// With its newline.
 void append(std::string& text, const Entry& entry);
 void append(std::string& text, const check::Record& record);
+/// In nanoseconds, exactly, and without trailing zeros.
+void append_time(std::string& text, Duration time);
 /// Two digits a byte.
 void append_hex(std::string& text, std::span<const std::uint8_t> bytes);
 

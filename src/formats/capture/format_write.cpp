@@ -10,16 +10,6 @@
 namespace flitlab::formats::capture {
 namespace {
 
-/// In nanoseconds, exactly, and without trailing zeros.
-void append_time(std::string& text, Duration time) {
-  constexpr std::int64_t kPerNanosecond = 1'000'000;
-  const fmt::format_int whole{time.count() / kPerNanosecond};
-  text.append(whole.data(), whole.size());
-  std::int64_t rest = time.count() % kPerNanosecond;
-  if (rest != 0) text += '.';
-  for (; rest != 0; rest = rest * 10 % kPerNanosecond) text += static_cast<char>('0' + rest * 10 / kPerNanosecond);
-}
-
 void append_signal(std::string& text, const wire::Signal& signal) {
   using enum wire::Signal::Kind;
   text += words::kContents[raw(signal.kind)];
@@ -85,6 +75,16 @@ struct Appender {
 };
 
 }  // namespace
+
+void append_time(std::string& text, Duration time) {
+  constexpr std::int64_t kPerNanosecond = 1'000'000;
+  const fmt::format_int whole{time.count() / kPerNanosecond};
+  text.append(whole.data(), whole.size());
+  std::int64_t rest = time.count() % kPerNanosecond;
+  if (rest != 0) text += '.';
+  for (; rest != 0; rest = rest * 10 % kPerNanosecond)
+    text += static_cast<char>('0' + rest * 10 / kPerNanosecond);
+}
 
 void append_hex(std::string& text, std::span<const std::uint8_t> bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
