@@ -63,7 +63,7 @@ void Port::refuse_ld(std::optional<std::size_t> ld) const {
 bool Port::settled() const {
   if (external_ == External::kAll) return true;
   if (!phy_.settled()) return false;
-  if (external_ == External::kAbovePhy) return true;
+  if (external_ != External::kNothing) return true;  // Only the partner can tell when to give up.
   if (!outcome_ || layers68_.cachemem.local_retry().state() == cachemem::LocalRetry::State::kAbort)
     return true;
   const arbmux::ArbMux* arbmux = driver_.arbmux();

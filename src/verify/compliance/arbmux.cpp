@@ -44,6 +44,9 @@ std::string asks(std::string_view port, VlsmId vlsm, VlsmState state, std::strin
                            name(vlsm), name(state), at));
 }
 
+/// As a scenario spells the way toward the port under test.
+std::string_view toward(const Trial& trial) { return trial.aim() == kDown ? "up" : "down"; }
+
 /// Each port asks, answers, and only then is Active.
 void expect_active_handshake(Trial& trial, const Analyzer& analyzer, VlsmId vlsm) {
   for (const Direction way : kWays) {
@@ -298,7 +301,7 @@ void pm_rejection(Trial& trial) {
 }
 
 void unexpected_status(Trial& trial) {
-  Bench bench{trial, kDirect, {armed("stray", R"(kind = "insert_almp", almp = "io Status{Active}")")}};
+  Bench bench{trial, kDirect, {armed("stray", fmt::format(R"(kind = "insert_almp", way = "{}", almp = "io Status{{Active}}")", toward(trial)))}};
   bench.mark();
   bench.trigger();
   bench.settle();
@@ -310,14 +313,16 @@ void unexpected_status(Trial& trial) {
 void almp_error(Trial& trial) {
   for (const unsigned flipped : {0b01U, 0b11U}) {
     trial.begin_case(flipped == 1 ? "one bit" : "two bits");
-    Bench bench{trial, kDirect, {asks("usp", VlsmId::kCacheMem, kL1_0)}};
+    // The Request is struck, or the Status that grants it.
+    const Direction way = opposite(trial.aim());
+    Bench bench{trial, kDirect, {asks(way == kUp ? "usp" : "both", VlsmId::kCacheMem, kL1_0)}};
     bench.mark();
-    bench.jam(kUp, once(is_almp, [flipped](wire::ProtocolId&, wire::Flit68& flit) {
+    bench.jam(way, once(is_almp, [flipped](wire::ProtocolId&, wire::Flit68& flit) {
                 flit.payload[6] ^= static_cast<std::uint8_t>(flipped);
               }));
     bench.trigger();
     bench.pass(20us);
-    trial.expect(bench.analyzer().damaged_flits(kUp) == 1 && bench.analyzer().retrains() == 1,
+    trial.expect(bench.analyzer().damaged_flits(way) == 1 && bench.analyzer().retrains() == 1,
                  "the damaged ALMP makes the link retrain");
     bench.run("mem");
     bench.expect_no_errors();
@@ -325,22 +330,23 @@ void almp_error(Trial& trial) {
 }
 
 void recovery_reentry(Trial& trial) {
+  const Direction way = trial.aim();
   Bench bench{trial,
               kDirect,
-              {armed("mute", R"(kind = "drop_almp", count = 2)"),
+              {armed("mute", fmt::format(R"(kind = "drop_almp", way = "{}", count = 2)", toward(trial))),
                armed("retrain", R"(kind = "retrain", at = "200ns")")}};
   const Analyzer& analyzer = bench.analyzer();
   bench.mark();
   bench.trigger();
   bench.run("mem");
 
-  const std::vector<Instant> streams = analyzer.streams(kDown);
+  const std::vector<Instant> streams = analyzer.streams(way);
   if (!trial.expect(analyzer.retrains() == 2 && streams.size() == 2, "the link enters Retrain a second time"))
     return;
-  trial.expect(analyzer.almp(kDown, status_almp(VlsmId::kIo, kActive)) < streams.back(),
-               "the Downstream Port sends Status{{Active}} after the first");
-  trial.expect(analyzer.flit(kDown, wire::Protocol::kCacheMem, streams.front()) > streams.back(),
-               "the Downstream Port does not go on without synchronization");
+  trial.expect(analyzer.almp(way, status_almp(VlsmId::kIo, kActive)) < streams.back(),
+               "{} sends Status{{Active}} after the first", sender(way));
+  trial.expect(analyzer.flit(way, wire::Protocol::kCacheMem, streams.front()) > streams.back(),
+               "{} does not go on without synchronization", sender(way));
   expect_synchronization(trial, analyzer, kActive, kActive);
   bench.expect_no_errors();
 }

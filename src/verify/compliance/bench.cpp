@@ -39,7 +39,7 @@ std::string armed(std::string_view name, std::string_view keys) {
 }
 
 Bench::Bench(Trial& trial, std::string_view topology, const Settings& settings)
-    : trial_{trial}, system_{described(trial, topology, settings)} {
+    : trial_{trial}, system_{described(trial, topology, settings)}, mount_{trial.rig() ? trial.rig()->mount(system_, trial) : nullptr} {
   for (std::size_t link = 0; link < system_.links.size(); ++link)
     analyzers_.emplace_back(system_.events, link);
   system_.events.violations.subscribe([this](const events::Violation& violation) {
@@ -71,11 +71,18 @@ const Analyzer& Bench::analyzer(std::string_view link) const {
 
 // Time.
 
-void Bench::pass(Duration time) { system_.scheduler.run_until(now() + time); }
+void Bench::pass(Duration time) {
+  mount_ ? mount_->run_until(now() + time) : system_.scheduler.run_until(now() + time);
+}
 
 bool Bench::await(std::string_view what, const std::function<bool()>& done) {
-  for (std::size_t i = 0; i < kPatience && !done() && system_.scheduler.next() < kEndOfTime; ++i)
-    system_.scheduler.step();
+  std::size_t events = 0;
+  const auto goes_on = [&] { return events++ < kPatience && !done() && system_.scheduler.next() < kEndOfTime; };
+  if (mount_) {
+    mount_->run_while(goes_on);
+  } else {
+    while (goes_on()) system_.scheduler.step();
+  }
   return trial_.expect(done(), "{}", what);
 }
 

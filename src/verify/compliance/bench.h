@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -65,6 +66,7 @@ class Bench {
  private:
   Trial& trial_;
   fabric::System system_;
+  std::unique_ptr<Rig::Mount> mount_;
   std::deque<Analyzer> analyzers_;
   std::vector<std::size_t> started_;
   std::string violation_;  // The first.

@@ -12,7 +12,6 @@ namespace {
 
 using enum Trial::Result;
 
-constexpr std::string_view kNotice = "These tests run on flitlab's own model. This is not certification.";
 constexpr auto kResultNames = std::to_array<std::string_view>({"passed", "skipped", "failed"});
 
 /// XML has no way to spell most control characters.
@@ -49,7 +48,7 @@ std::size_t count(std::span<const Verdict> verdicts, Trial::Result result) {
   return static_cast<std::size_t>(std::ranges::count(verdicts, result, &Verdict::result));
 }
 
-std::string to_text(std::span<const Verdict> verdicts) {
+std::string to_text(std::span<const Verdict> verdicts, std::string_view notice) {
   constexpr std::string_view kLine = "{:<13}{:<9}{}\n";
   std::string text;
   for (const auto& [test, result, reason] : verdicts) {
@@ -59,7 +58,7 @@ std::string to_text(std::span<const Verdict> verdicts) {
     if (!test.note.empty()) text += fmt::format(kLine, "", "", fmt::format("  Here: {}", test.note));
   }
   return text + fmt::format("\n{} passed, {} failed, {} skipped.\n{}\n", count(verdicts, kPassed),
-                            count(verdicts, kFailed), count(verdicts, kSkipped), kNotice);
+                            count(verdicts, kFailed), count(verdicts, kSkipped), notice);
 }
 
 std::string to_json(std::span<const Verdict> verdicts) {
@@ -83,7 +82,7 @@ std::string to_json(std::span<const Verdict> verdicts) {
   return document.dump(2) + '\n';
 }
 
-std::string to_junit(std::span<const Verdict> verdicts) {
+std::string to_junit(std::span<const Verdict> verdicts, std::string_view notice) {
   std::string xml =
       fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
@@ -92,7 +91,7 @@ std::string to_junit(std::span<const Verdict> verdicts) {
       <property name="notice" value="{}"/>
     </properties>
 )",
-                  verdicts.size(), count(verdicts, kFailed), count(verdicts, kSkipped), escaped(kNotice));
+                  verdicts.size(), count(verdicts, kFailed), count(verdicts, kSkipped), escaped(notice));
   for (const Verdict& verdict : verdicts) xml += test_case(verdict);
   return xml + "  </testsuite>\n</testsuites>\n";
 }

@@ -9,6 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/ids.h"
+#include "verify/compliance/rig.h"
+
 namespace flitlab::fabric {
 struct Description;
 }
@@ -24,6 +27,7 @@ class Trial {
   enum class Result : std::uint8_t { kPassed, kSkipped, kFailed };
 
   explicit Trial(Tamper tamper = {}) : tamper_{std::move(tamper)} {}
+  explicit Trial(Rig& rig) : rig_{&rig} {}
 
   /// Names the case in hand, for a test that has several.
   void begin_case(std::string_view name) { case_ = name; }
@@ -48,8 +52,13 @@ class Trial {
   [[nodiscard]] Result result() const { return result_; }
   [[nodiscard]] const std::string& reason() const { return reason_; }
   [[nodiscard]] const Tamper& tamper() const { return tamper_; }
+  /// Null if every port is ours.
+  [[nodiscard]] Rig* rig() const { return rig_; }
+  /// The way in which the port sends that a test of one end is aimed at.
+  [[nodiscard]] Direction aim() const { return rig_ ? rig_->way() : Direction::kDown; }
 
  private:
+  Rig* rig_ = nullptr;
   Tamper tamper_;
   std::string case_;
   Result result_ = Result::kPassed;

@@ -54,7 +54,7 @@ std::string error_name(Flits flits, Direction way, VlsmId vlsm, std::string_view
 class AlmpWatcher final : public Watcher {
  public:
   AlmpWatcher(fabric::System& system, Hits& hits)
-      : Watcher{system, hits}, ports_(2 * system.links.size()), entries_(system.links.size()) {
+      : Watcher{system, hits}, states_{system}, ports_(2 * system.links.size()), entries_(system.links.size()) {
     events::Stream& events = system.events;
     events.arbmux.almps.subscribe(
         [this](const events::AlmpSent& sent) { handle_almp(sent.port, sent.word); });
@@ -101,7 +101,7 @@ class AlmpWatcher final : public Watcher {
       const bool active = almp->state == VlsmState::kActive;
       step = request ? (active ? kActiveRequest : kPmRequest) : (active ? kActiveStatus : kPmStatus);
       way_from(port) == Direction::kUp ? follow_usp(port, *almp) : follow_dsp(port, *almp);
-      if (request && active && is_l1(port_of(port).driver().arbmux()->vlsm(almp->vlsm).state()))
+      if (request && active && is_l1(states_.of(port_of(port), almp->vlsm).value()))
         hit(wake_name(flits_of(port), almp->vlsm, way_from(port)));
     }
     sender.word = word;
@@ -162,6 +162,7 @@ class AlmpWatcher final : public Watcher {
 
   void note(PortId port, const Feature& feature) const { hit(power_name(flits_of(port), feature)); }
 
+  VlsmStates states_;
   std::vector<Sender> ports_;
   std::vector<std::array<Entry, 2>> entries_;  // By link and vLSM.
 };

@@ -38,13 +38,14 @@ class FlitWatcher final : public Watcher {
     phy.flits.subscribe([this](const events::FlitSent& sent) { handle(sent); });
     phy.flits256.subscribe([this](const events::Flit256Sent& sent) { handle(sent); });
     phy.transitions.subscribe([this](const events::LtssmTransition& arc) {
-      Link& link = links_[link_of(arc.port)];
-      if (arc.to == events::LtssmState::kL0 && link.stream68)
-        link.stream68->retry.handle_data_stream(way_from(arc.port));
-      if (arc.to != events::LtssmState::kPollingConfiguration) return;
-      link.stream68.reset();
-      link.stream256.reset();
-      link.coherence.handle_link_down();
+      if (arc.to == events::LtssmState::kL0) handle_data_stream(arc.port);
+      if (arc.to == events::LtssmState::kPollingConfiguration) handle_polling(arc.port);
+    });
+    // A port on the wire shows no LTSSM.
+    phy.signals.subscribe([this](const events::SignalSent& sent) {
+      if (port_of(sent.port).external() != link::Port::External::kAll) return;
+      if (sent.signal.kind == wire::Signal::Kind::kDataStream) handle_data_stream(sent.port);
+      if (!port_of(sent.port).trained()) handle_polling(sent.port);
     });
   }
 
@@ -65,6 +66,17 @@ class FlitWatcher final : public Watcher {
     std::unique_ptr<Stream256> stream256;
     CoherenceSeen coherence;
   };
+
+  void handle_data_stream(PortId port) {
+    if (const auto& stream = links_[link_of(port)].stream68) stream->retry.handle_data_stream(way_from(port));
+  }
+
+  void handle_polling(PortId port) {
+    Link& link = links_[link_of(port)];
+    link.stream68.reset();
+    link.stream256.reset();
+    link.coherence.handle_link_down();
+  }
 
   void handle(const events::FlitSent& sent) {
     if (wire::judge(sent.id, true).protocol != wire::Protocol::kCacheMem) return;

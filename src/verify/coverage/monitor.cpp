@@ -31,4 +31,17 @@ Flits Watcher::flits_of(PortId port) const {
   return offers_flit_mode(system_->description.links[link_of(port)]) ? Flits::k256 : Flits::k68;
 }
 
+VlsmStates::VlsmStates(fabric::System& system) : stepped_(2 * system.links.size()) {
+  system.events.arbmux.steps.subscribe([this](const events::VlsmStepped& stepped) {
+    const events::VlsmStep& step = stepped.step;
+    if (step.kind == events::VlsmStep::Kind::kTransition) stepped_[raw(stepped.port)][raw(step.vlsm) - 1U] = step.to;
+  });
+}
+
+std::optional<wire::VlsmState> VlsmStates::of(const link::Port& port, wire::VlsmId layer) const {
+  if (port.external() != link::Port::External::kNothing) return stepped_[raw(port.id())][raw(layer) - 1U];
+  const arbmux::ArbMux* arbmux = port.driver().arbmux();
+  return arbmux ? std::optional{arbmux->vlsm(layer).state()} : std::nullopt;
+}
+
 }  // namespace flitlab::coverage

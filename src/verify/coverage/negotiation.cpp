@@ -90,7 +90,7 @@ class NegotiationWatcher final : public Watcher {
 
  private:
   void sample(PortId port) {
-    const std::optional<Outcome> outcome = port_of(port).phy().outcome();
+    const std::optional<Outcome> outcome = port_of(port).trained();
     if (!outcome || std::exchange(last_[raw(port)], outcome) == outcome) return;
     const Flits flits = flits_in(outcome->flit);
     const bool cxl = outcome->mode != Mode::kPcie;

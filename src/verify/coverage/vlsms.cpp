@@ -45,7 +45,7 @@ std::string_view why_no_row(Flits flits, const Arc& arc) {
 
 class VlsmWatcher final : public Watcher {
  public:
-  VlsmWatcher(fabric::System& system, Hits& hits) : Watcher{system, hits}, ports_(2 * system.links.size()) {
+  VlsmWatcher(fabric::System& system, Hits& hits) : Watcher{system, hits}, states_{system}, ports_(2 * system.links.size()) {
     system.events.arbmux.steps.subscribe(
         [this](const events::VlsmStepped& stepped) { handle(stepped.port, stepped.step); });
     system.events.arbmux.almps.subscribe([this](const events::AlmpSent& sent) { sample_pair(sent.port); });
@@ -81,14 +81,13 @@ class VlsmWatcher final : public Watcher {
   }
 
   void sample_pair(PortId port) {
-    const arbmux::ArbMux* arbmux = port_of(port).driver().arbmux();
-    if (arbmux == nullptr) return;
-    const State io = arbmux->vlsm(wire::VlsmId::kIo).state();
-    const State cachemem = arbmux->vlsm(wire::VlsmId::kCacheMem).state();
-    if (std::ranges::count(table::kHeadings, io) > 0 && std::ranges::count(table::kHeadings, cachemem) > 0)
-      hit(cell_name(flits_of(port), io, cachemem));
+    const std::optional<State> io = states_.of(port_of(port), wire::VlsmId::kIo);
+    const std::optional<State> cachemem = states_.of(port_of(port), wire::VlsmId::kCacheMem);
+    if (io && std::ranges::count(table::kHeadings, *io) > 0 && std::ranges::count(table::kHeadings, *cachemem) > 0)
+      hit(cell_name(flits_of(port), *io, *cachemem));
   }
 
+  VlsmStates states_;
   std::vector<Start> ports_;
 };
 

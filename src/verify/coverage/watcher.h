@@ -5,9 +5,11 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "fabric/system.h"
 #include "verify/coverage/bins.h"
@@ -60,6 +62,24 @@ class Watcher {
  private:
   fabric::System* system_;
   Hits* hits_;
+};
+
+/// The state of each vLSM. That of an external end is known only from its steps.
+class VlsmStates {
+ public:
+  /// Ahead of any subscriber that will ask.
+  explicit VlsmStates(fabric::System& system);
+  VlsmStates(const VlsmStates&) = delete;
+  VlsmStates(VlsmStates&&) = delete;
+  VlsmStates& operator=(const VlsmStates&) = delete;
+  VlsmStates& operator=(VlsmStates&&) = delete;
+  ~VlsmStates() = default;
+
+  /// None while a port of ours has no ARB/MUX.
+  [[nodiscard]] std::optional<wire::VlsmState> of(const link::Port& port, wire::VlsmId layer) const;
+
+ private:
+  std::vector<std::array<wire::VlsmState, 2>> stepped_;  // By port.
 };
 
 void list_ltssm(Bins& bins);
