@@ -57,6 +57,7 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(tomlplusplus REQUIRED)
@@ -87,17 +88,19 @@ target_link_libraries(${floor}formats PRIVATE nlohmann_json::nlohmann_json tomlp
 flitlab_optimise(formats intake decode capture views/waveform)  # Captures are large.
 flitlab_folder(serve USES formats)
 flitlab_folder(verify USES formats)
+flitlab_folder(sweep USES serve verify)
+target_link_libraries(${floor}sweep PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(flitlab ${cli_sources})
 flitlab_unite(flitlab)
 set_source_files_properties(src/cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(flitlab PRIVATE FLITLAB_VERSION="${PROJECT_VERSION}")
-target_link_libraries(flitlab PRIVATE ${floor}serve ${floor}verify CLI11::CLI11)
+target_link_libraries(flitlab PRIVATE ${floor}sweep CLI11::CLI11)
 target_link_options(flitlab PRIVATE ${lto_link})
 
-# These two take no time to run, and much to optimise.
-foreach(target IN ITEMS ${floor}formats flitlab)
+# These take no time to run, and much to optimise.
+foreach(target IN ITEMS ${floor}formats ${floor}sweep flitlab)
   target_compile_options(${target} PRIVATE -Og -fno-lto)
 endforeach()
 
@@ -110,7 +113,7 @@ if(FLITLAB_INSTALL OR FLITLAB_TESTS)
   add_subdirectory(preload)
   include(cmake/install.cmake)
 else()
-  set_target_properties(flitlab ${floor}serve PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(flitlab ${floor}serve ${floor}sweep PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL OR FLITLAB_TESTS)

@@ -65,7 +65,9 @@ class Copy:
         self.cmake("-S", ".", "-B", "build", "-G", "Ninja", *options, *cmake_options)
 
     def cmake(self, *arguments: str) -> None:
-        done = subprocess.run(["cmake", *arguments], cwd=self.folder, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            ["cmake", *arguments], cwd=self.folder, capture_output=True, text=True, check=False
+        )
         if done.returncode != 0:
             sys.exit(done.stdout + done.stderr)
 

@@ -28,7 +28,8 @@ function(flitlab_tests folder library)
                        PROPERTIES TIMEOUT 600)
 endfunction()
 
-foreach(folder IN ITEMS base wire sim fault traffic coherence regs check link switch device formats serve verify)
+foreach(folder IN ITEMS base wire sim fault traffic coherence regs check link switch device formats serve verify
+                        sweep)
   flitlab_tests(${folder} ${folder})
 endforeach()
 foreach(layer IN ITEMS phy arbmux io cachemem)
@@ -67,7 +68,7 @@ add_library(test_program STATIC cli/program.cpp)
 target_link_libraries(test_program PUBLIC test_support)
 target_compile_definitions(test_program PUBLIC FLITLAB_PROGRAM="$<TARGET_FILE:flitlab>")
 add_dependencies(test_program flitlab)
-foreach(folder IN ITEMS cli cli/fm cli/verify cli/intake cli/decode cli/capture cli/views cli/guest)
+foreach(folder IN ITEMS cli cli/fm cli/verify cli/intake cli/decode cli/capture cli/views cli/guest cli/sweep)
   flitlab_tests(${folder} "test_program;wire")
 endforeach()
 flitlab_tests(cli/serve "test_program;serve")
@@ -80,3 +81,7 @@ target_link_libraries(af_mctp_client PRIVATE Threads::Threads)
 target_compile_definitions(test_cli_serve PRIVATE FLITLAB_PRELOAD="$<TARGET_FILE:flitlab-mctp>"
                                                   FLITLAB_AF_MCTP_CLIENT="$<TARGET_FILE:af_mctp_client>")
 add_dependencies(test_cli_serve flitlab-mctp af_mctp_client)
+
+add_test(NAME Sweep.OnSlurmEqualsTheLocalOne COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cli/sweep/slurm.sh
+                                                     $<TARGET_FILE:flitlab> ${PROJECT_SOURCE_DIR}/examples/direct.toml)
+set_tests_properties(Sweep.OnSlurmEqualsTheLocalOne PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

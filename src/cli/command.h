@@ -48,6 +48,7 @@ Command init_command();
 Command serve_command();
 Command fm_command();
 Command verify_command();
+Command sweep_command();
 Command cci_commands_command();
 Command keys_command();
 Command rules_command();

@@ -1,9 +1,7 @@
-#include <cerrno>
-#include <fstream>
 #include <memory>
-#include <system_error>
 
 #include "cli/verify.h"
+#include "formats/file.h"
 #include "verify/compliance/report.h"
 
 namespace flitlab::cli {
@@ -15,18 +13,10 @@ struct ComplianceOptions {
   bool json = false;
 };
 
-Expected<> write_junit(const std::string& path, const std::string& xml) {
-  std::ofstream file{path};
-  file << xml;
-  file.close();
-  if (!file) return fail(path, "cannot be written: {}", std::generic_category().message(errno));
-  return {};
-}
-
 Expected<Exit> run_compliance(const ComplianceOptions& options) {
   return compliance::select(options.numbers).and_then([&](const compliance::Tests& tests) {
     const std::vector<compliance::Verdict> verdicts = run(tests);
-    return (options.junit.empty() ? Expected<>{} : write_junit(options.junit, to_junit(verdicts)))
+    return (options.junit.empty() ? Expected<>{} : formats::write_file(options.junit, to_junit(verdicts)))
         .and_then([&] { return print(options.json ? to_json(verdicts) : to_text(verdicts)); })
         .map([&] {
           return count(verdicts, compliance::Trial::Result::kFailed) == 0 ? Exit::kOk : Exit::kFailure;

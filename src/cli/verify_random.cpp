@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "cli/verify.h"
+#include "formats/file.h"
 #include "formats/table.h"
 #include "verify/random/options.h"
 #include "verify/random/report.h"
@@ -38,28 +39,22 @@ Expected<coverage::Ledger> merge_coverage(const std::vector<std::string>& files)
   return ledger;
 }
 
-Expected<> write_text(const std::string& path, std::string_view text,
-                      std::ios::openmode mode = std::ios::trunc) {
-  std::ofstream file{path, mode};
-  if (file << text << std::flush) return {};
-  return fail(path, "cannot be written: {}", std::generic_category().message(errno));
-}
-
 /// Ahead of the runs, which may take hours.
 Expected<> check_outputs(const RandomOptions& options) {
   std::error_code error;
   if (!std::filesystem::is_directory(options.out, error))
     return fail("--out " + options.out, "there is no such folder");
-  return options.save.empty() ? Expected<>{} : write_text(options.save, "", std::ios::app);
+  return options.save.empty() ? Expected<>{} : formats::write_file(options.save, "", std::ios::app);
 }
 
 Expected<Exit> conclude_campaign(const RandomOptions& options, stimulus::Outcome outcome) {
-  Expected<> done = options.save.empty() ? Expected<>{} : write_text(options.save, outcome.ledger.to_file());
+  Expected<> done =
+      options.save.empty() ? Expected<>{} : formats::write_file(options.save, outcome.ledger.to_file());
   for (stimulus::Failure& failure : outcome.failures) {
     if (!done || failure.scenario.empty()) continue;
     failure.file =
         (std::filesystem::path{options.out} / fmt::format("failure-{}.toml", failure.seed)).string();
-    done = write_text(failure.file, to_scenario(failure));
+    done = formats::write_file(failure.file, to_scenario(failure));
   }
   return print(options.json ? to_json(outcome, options.bins) : to_text(outcome, options.bins))
       .and_then([&] { return done; })
@@ -86,33 +81,37 @@ Expected<Exit> run_campaign(const RandomOptions& options) {
 
 }  // namespace
 
+std::vector<Argument> constraint_arguments(stimulus::Options& options) {
+  return {
+      {"--topology", "direct|switch|cascade|pool", "Only this; may be repeated", &options.topologies},
+      {"--flit", "68b|256b|256b-lopt", "Only this; may be repeated", &options.flits},
+      {"--protocol", "mem|io|cache", "Only traffic of this; may be repeated", &options.protocols},
+      {"--fault", "KIND", "Only faults of this kind; may be repeated", &options.faults},
+      {"--without", "WHAT", "Leave out faults, noise, power, management or mismatches; may be repeated",
+       &options.without},
+      {"--no-shrink", "", "Keep a failing scenario as it is", &options.no_shrink},
+  };
+}
+
 Command verify_random_command() {
   const auto options = std::make_shared<RandomOptions>();
   stimulus::Options& campaign = options->campaign;
-  return {
-      "random",
-      "Run random scenarios with every check, shrink those that fail, and measure functional coverage",
-      {
-          {"--seed", "N", "The first seed; 1 by default", &campaign.seed},
-          {"--runs", "N", fmt::format("How many seeds; {} by default", stimulus::Campaign::kDefaultRuns),
-           &campaign.runs},
-          {"--jobs", "N", "Runs at once; one for each core by default", &campaign.jobs},
-          {"--topology", "direct|switch|cascade|pool", "Only this; may be repeated", &campaign.topologies},
-          {"--flit", "68b|256b|256b-lopt", "Only this; may be repeated", &campaign.flits},
-          {"--protocol", "mem|io|cache", "Only traffic of this; may be repeated", &campaign.protocols},
-          {"--fault", "KIND", "Only faults of this kind; may be repeated", &campaign.faults},
-          {"--without", "WHAT", "Leave out faults, noise, power, management or mismatches; may be repeated",
-           &campaign.without},
-          {"--fail-fast", "", "Stop at the first seed that fails", &campaign.fail_fast},
-          {"--no-shrink", "", "Write a failing scenario as it is", &campaign.no_shrink},
-          {"--out", "FOLDER", "Where failing scenarios are written; the current one by default",
-           &options->out},
-          {"--merge", "FILE", "Add the coverage that --save has written; may be repeated", &options->merge},
-          {"--save", "FILE", "Write the coverage", &options->save},
-          {"--bins", "", "List every bin, and not only the holes", &options->bins},
-          {"--json", "", "Print one JSON document", &options->json},
-      },
-      [options] { return run_campaign(*options); }};
+  std::vector<Argument> arguments{
+      {"--seed", "N", "The first seed; 1 by default", &campaign.seed},
+      {"--runs", "N", fmt::format("How many seeds; {} by default", stimulus::Campaign::kDefaultRuns),
+       &campaign.runs},
+      {"--jobs", "N", "Runs at once; one for each core by default", &campaign.jobs},
+      {"--fail-fast", "", "Stop at the first seed that fails", &campaign.fail_fast},
+      {"--out", "FOLDER", "Where failing scenarios are written; the current one by default", &options->out},
+      {"--merge", "FILE", "Add the coverage that --save has written; may be repeated", &options->merge},
+      {"--save", "FILE", "Write the coverage", &options->save},
+      {"--bins", "", "List every bin, and not only the holes", &options->bins},
+      {"--json", "", "Print one JSON document", &options->json},
+  };
+  std::ranges::move(constraint_arguments(campaign), std::back_inserter(arguments));
+  return {"random",
+          "Run random scenarios with every check, shrink those that fail, and measure functional coverage",
+          arguments, [options] { return run_campaign(*options); }};
 }
 
 }  // namespace flitlab::cli

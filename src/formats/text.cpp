@@ -55,6 +55,20 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string xml_text(std::string_view text) {
+  std::string xml;
+  for (const char letter : printable(text)) {
+    switch (letter) {
+      case '&': xml += "&amp;"; break;
+      case '<': xml += "&lt;"; break;
+      case '>': xml += "&gt;"; break;
+      case '"': xml += "&quot;"; break;
+      default: xml += letter;
+    }
+  }
+  return xml;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower{text};
   for (char& letter : lower) {

@@ -10,6 +10,9 @@ namespace flitlab::formats {
 /// bytes that are not UTF-8.
 std::string printable(std::string_view text);
 
+/// printable(), for the content of an XML element or attribute.
+std::string xml_text(std::string_view text);
+
 /// Of ASCII letters only.
 std::string lower_case(std::string_view text);
 

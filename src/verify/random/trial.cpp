@@ -55,6 +55,21 @@ void record(Simulation& simulation, Trial& trial, std::vector<bool>& lost) {
       [add](const events::AlmpSent& sent) { add(sent.at, sent.port, std::nullopt, sent.word); });
 }
 
+/// Table 5-2 takes the shallower state. The checker cannot tell, since L2 looks like any other loss of a
+/// link.
+void watch_depth(fabric::System& system, std::optional<Finding>& finding) {
+  system.events.phy.transitions.subscribe([&](const events::LtssmTransition& arc) {
+    if (arc.to != LtssmState::kL2Idle || finding) return;
+    const fabric::System::Link& link = system.links[raw(arc.port) / 2];
+    const arbmux::ArbMux* arbmux = (raw(arc.port) % 2 == 0 ? link.dsp : link.usp)->driver().arbmux();
+    for (const wire::VlsmId layer : {wire::VlsmId::kIo, wire::VlsmId::kCacheMem}) {
+      if (arbmux == nullptr || !arbmux->has(layer) || !is_l1(arbmux->vlsm(layer).state())) continue;
+      finding = {"too-deep", fmt::format("link {} went to L2 with its {} vLSM in L1",
+                                         system.description.links[raw(arc.port) / 2].name, name(layer))};
+    }
+  });
+}
+
 }  // namespace
 
 Trial run_trial(const std::string& scenario, const coverage::Bins& bins) {
@@ -69,6 +84,8 @@ Trial run_trial(const std::string& scenario, const coverage::Bins& bins) {
   coverage::Monitor monitor{simulation.system()};
   std::vector<bool> lost(trial.description.links.size());
   record(simulation, trial, lost);
+  std::optional<Finding> too_deep;
+  watch_depth(simulation.system(), too_deep);
 
   bool busy = true;
   const auto work_until_quiet = [&](bool (Simulation::*step)()) {
@@ -82,7 +99,7 @@ Trial run_trial(const std::string& scenario, const coverage::Bins& bins) {
   const auto verdict = [&] {
     fabric::Results results = simulation.results();
     results.finished = trial.slices < kMostSlices;
-    return judge(trial.description, results, lost);
+    return too_deep ? too_deep : judge(trial.description, results, lost);
   };
   const std::optional<Finding> at_end = verdict();
   if (!busy && std::ranges::none_of(trial.description.links, is_noisy)) work_until_quiet(&Simulation::settle);

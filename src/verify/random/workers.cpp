@@ -1,10 +1,12 @@
 #include "verify/random/workers.h"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <map>
@@ -42,7 +44,9 @@ std::string contents(const File& file) {
   const rlimit no_core{};
   const rlimit seconds{kMostSeconds, kMostSeconds + 1};
   setrlimit(RLIMIT_CORE, &no_core);
-  setrlimit(RLIMIT_CPU, &seconds);
+  if (jobs.brief) setrlimit(RLIMIT_CPU, &seconds);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // NOLINT(*-vararg)
+  std::signal(SIGINT, SIG_DFL);
   dup2(fileno(worker.errors.get()), STDERR_FILENO);
   Notebook notebook{worker.notes.get()};
   jobs.work(worker.job, notebook);
@@ -55,6 +59,8 @@ Remains remains_of(const Worker& worker, int status) {
   for (std::size_t at = 0, end = 0; (end = notes.find('\0', at)) != std::string::npos; at = end + 1)
     remains.notes.push_back(notes.substr(at, end - at));
   if (status == 0) return remains;
+  remains.killed = WIFSIGNALED(status) &&
+                   std::ranges::count(std::array{SIGHUP, SIGINT, SIGKILL, SIGTERM}, WTERMSIG(status)) > 0;
   remains.crash = contents(worker.errors).substr(0, kMostLastWords);
   while (remains.crash.ends_with('\n')) remains.crash.pop_back();
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU) {
@@ -82,13 +88,14 @@ class Crew {
 
   Expected<> run() {
     for (std::uint64_t job = 0; job < jobs_.count; ++job) {
-      while (!ended_.contains(job)) {
+      while (jobs_.brief ? !ended_.contains(job) : ended_.empty()) {
         const bool room =
             started_ < jobs_.count && running_.size() < jobs_.at_once && ended_.size() < kMostWaiting;
         if (!(room ? start() : reap()))
           return fail({}, "cannot run a worker process: {}", std::generic_category().message(errno));
       }
-      if (!jobs_.take(job, ended_.extract(job).mapped())) break;
+      const auto first = ended_.extract(ended_.begin());
+      if (!jobs_.take(first.key(), first.mapped())) break;
     }
     return {};
   }

@@ -17,7 +17,8 @@ inline constexpr std::string_view kEndless = "it had not ended";
 /// What a worker process has left behind.
 struct Remains {
   std::vector<std::string> notes;
-  std::string crash;  ///< Why it did not reach its end, in its last words if it had any. Empty if it did.
+  std::string crash;    ///< Why it did not reach its end, in its last words if it had any. Empty if it did.
+  bool killed = false;  ///< From outside, so the crash says nothing of the job.
 };
 
 /// A worker's notes outlive it.
@@ -37,8 +38,10 @@ struct Jobs {
   unsigned at_once = 1;
   /// Runs in a process of its own, so that an `ensure` or an endless loop ends only that.
   std::function<void(std::uint64_t, Notebook&)> work;
-  /// Is given the jobs in order, whichever ends first. False: no more are wanted.
+  /// False: no more are wanted.
   std::function<bool(std::uint64_t, const Remains&)> take;
+  /// The jobs are short. They are taken in order, whichever ends first, and one that does not end is stopped.
+  bool brief = true;
 };
 
 /// An Error if the system has no process or temporary file to give.
