@@ -12,6 +12,7 @@
 #include "formats/capture/writers.h"
 #include "formats/quantity.h"
 #include "formats/text.h"
+#include "formats/views/writers.h"
 
 namespace flitlab::cli {
 namespace {
@@ -22,9 +23,9 @@ struct OutputKind {
 };
 
 std::vector<OutputKind> output_kinds() {
-  return {{"capture", formats::capture::make_captures},
-          {"readmemh", formats::capture::make_readmemh},
-          {"pcap", formats::capture::make_pcap}};
+  return {{"capture", formats::capture::make_captures}, {"readmemh", formats::capture::make_readmemh},
+          {"pcap", formats::capture::make_pcap},        {"waveform", formats::views::make_waveform},
+          {"timeline", formats::views::make_timeline},  {"report", formats::views::make_report}};
 }
 
 /// Which of `known` are `named`. All of them, if none is.

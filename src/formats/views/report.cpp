@@ -140,8 +140,8 @@ Json history_of(const fabric::load::History& history) {
   };
   Json steps = Json::array();
   for (const fabric::load::History::Step& step : history.steps()) {
-    steps.push_back({{"read_mb", each(step.read_gb_per_s, 1000)},
-                     {"write_mb", each(step.write_gb_per_s, 1000)},
+    steps.push_back({{"read", each(step.read_gb_per_s, 1e9)},
+                     {"written", each(step.write_gb_per_s, 1e9)},
                      {"percent", each(step.busy, 100)}});
   }
   return {

@@ -3,23 +3,23 @@
 const hostColors = [color.blue, color.amber, color.green, "#8a4fc7", color.red, "#12939a", "#c2508f", "#6b7a1e"];
 const timeMargins = { left: 110, right: chartWidth - 24 };
 
-function drawBandwidth(x, span, megabytes) {
+function drawBandwidth(x, span, rate) {
   const { step, steps } = run.history;
   const [top, bottom] = [10, 210];
-  const series = hosts.map((_, host) => steps.map((each) => megabytes(each, host) / 1000));
-  const highest = 1.1 * greatest(series.flat(), (value) => value) || 1;
+  const series = hosts.map((_, host) => steps.map((each) => rate(each, host)));
+  const highest = 1.1 * greatest(series.flat(), (value) => value) || 1e9;
   const y = scale(0, highest, bottom, top);
   const stroke = (host) => hostColors[host % hostColors.length];
   return [
     chart(chartWidth, bottom + 26,
-      yAxis(ticks(0, highest, 5), y, timeMargins.left, timeMargins.right, (value) => `${value} GB/s`),
+      yAxis(ticks(0, highest, 5), y, timeMargins.left, timeMargins.right, bandwidth),
       timeAxis(0, span, x, bottom, bottom),
       series.map((values, host) => svg("polyline", {
         points: values.map((value, i) => `${x((i + 0.5) * step)},${y(value)}`).join(" "),
         fill: "none", stroke: stroke(host), "stroke-width": 1.8, "stroke-linejoin": "round",
       }, tip(hosts[host].name)))),
     legend(series.map((values, host) =>
-      [`${hosts[host].name}: ${number(sum(values, (value) => value) / values.length, 1)} GB/s`, stroke(host)]))];
+      [`${hosts[host].name}: ${bandwidth(sum(values, (value) => value) / values.length)} on average`, stroke(host)]))];
 }
 
 /** A pixel for each step and direction, which is far lighter than as many shapes. */
@@ -54,9 +54,9 @@ function showBandwidth() {
   const span = step * steps.length;
   const x = scale(0, span, timeMargins.left, timeMargins.right);
   const kinds = [
-    ["Reads and writes", (each, host) => each.read_mb[host] + each.write_mb[host]],
-    ["Reads", (each, host) => each.read_mb[host]],
-    ["Writes", (each, host) => each.write_mb[host]]];
+    ["Reads and writes", (each, host) => each.read[host] + each.written[host]],
+    ["Reads", (each, host) => each.read[host]],
+    ["Writes", (each, host) => each.written[host]]];
   const body = html("div");
   const show = (index) => refill(body, drawBandwidth(x, span, kinds[index][1]));
   add("bandwidth",

@@ -65,6 +65,10 @@ function duration(ns) {
   const [size, unit] = unitOf(ns);
   return `${Number((ns / size).toPrecision(4))} ${unit}`;
 }
+function bandwidth(bytesPerSecond) {
+  const [size, unit] = bytesPerSecond >= 1e9 ? [1e9, "GB/s"] : bytesPerSecond >= 1e6 ? [1e6, "MB/s"] : [1e3, "kB/s"];
+  return bytesPerSecond === 0 ? "0" : `${Number((bytesPerSecond / size).toPrecision(3))} ${unit}`;
+}
 /** As --from and --until take it. */
 const instant = (ns) => `${(ns / 1000).toFixed(3)}us`;
 

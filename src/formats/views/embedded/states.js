@@ -27,31 +27,41 @@ function stateRows() {
   return [own, others];
 }
 
-/** A stay too short to see gets a pixel of its own, and lies on top. */
+const groupOf = (stay) => stateGroups.find(([, pattern]) => pattern.test(stay.state));
+
+/** Too many to tell apart: one shape for each colour, in true proportion. */
+const drawCrowd = (stays, y, height) =>
+  stateGroups.map((group) => svg("path", {
+    fill: group[2],
+    d: stays.filter((stay) => groupOf(stay) === group)
+      .map(({ left, width }) => `M${left},${y}h${width}v${height}h${-width}z`).join(""),
+  }));
+
+/** One too short to see still gets a pixel. */
+function drawStay(stay, y, height) {
+  const { state, left, width } = stay;
+  const text = [state, state.replace(/^\w+\./, ""), state.split(" ").slice(-2).join(" ")]
+    .find((name) => width > 6.2 * name.length + 8);
+  return [
+    svg("rect", { x: left, y, width: width > 6 ? width - 1 : Math.max(width, 1), height, fill: groupOf(stay)[2] },
+      tip(`${state} for ${duration(stay.until - stay.from)} from ${instant(stay.from)}\n${stay.cause}`.trim())),
+    height > 12 && text !== undefined && label(left + 5, y + height / 2, text, { class: "inverse" })];
+}
+
 function drawStays({ stays, height, link }, y, [from, to], x) {
-  const [wide, narrow] = [[], []];
-  let taken = -Infinity;
-  for (const stay of stays) {
-    if (stay.until <= from || stay.from >= to) continue;
-    const left = x(Math.max(stay.from, from));
-    const width = x(Math.min(stay.until, to)) - left;
-    if (width < 1 && left < taken) continue;
-    if (width < 1) taken = left + 1;
-    const fill = stateGroups.find(([, pattern]) => pattern.test(stay.state))[2];
-    const text = [stay.state, stay.state.replace(/^\w+\./, ""), stay.state.split(" ").slice(-2).join(" ")]
-      .find((name) => width > 6.2 * name.length + 8);
-    (width < 1 ? narrow : wide).push(
-      svg("rect", { x: left, y, width: width > 6 ? width - 1 : Math.max(width, 1), height, fill },
-        tip(`${stay.state} for ${duration(stay.until - stay.from)} from ${instant(stay.from)}\n${stay.cause}`.trim())),
-      height > 12 && text !== undefined && label(left + 5, y + height / 2, text, { class: "inverse" }));
-  }
-  const cut = link.stays_cut !== null && link.stays_cut < to && x(Math.max(link.stays_cut, from));
-  return [wide, narrow, cut !== false && x(to) - cut > 300 &&
-    label(cut + 6, y + height / 2, `Not kept: use --from ${instant(link.stays_cut)}`, { class: "soft" })];
+  const placed = (start, end) => ({ left: x(Math.max(start, from)), width: x(Math.min(end, to)) - x(Math.max(start, from)) });
+  const shown = stays.map((stay) => ({ ...stay, ...placed(stay.from, stay.until) })).filter((stay) => stay.width > 0);
+  const cut = placed(link.stays_cut ?? to, to);
+  const advice = `Not kept: use --from ${instant(link.stays_cut)}`;
+  return [
+    shown.length > 400 ? drawCrowd(shown, y, height)
+      : shown.sort((a, b) => b.width - a.width).map((stay) => drawStay(stay, y, height)),
+    cut.width > 0 && svg("rect", { x: cut.left, y, width: cut.width, height, fill: "#f3f5f8" }, tip(advice)),
+    cut.width > 50 && label(cut.left + 6, y + height / 2, cut.width > 220 ? advice : "Not kept", { class: "soft" })];
 }
 
 function drawStates(rows, range, zoom, withAxis) {
-  const [left, right] = [190, chartWidth - 30];
+  const [left, right] = [210, chartWidth - 30];
   const x = scale(...range, left, right);
   let y = 0;
   const drawn = rows.map((row) => {

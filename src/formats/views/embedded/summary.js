@@ -45,7 +45,7 @@ function showLimits() {
     html("p", { class: "label" }, "What limits this run", others.length > 0 && `: ${whom(first)}, which ended last`),
     html("h1", {}, first ? sentence(first.message) : idle),
     first && remedies[first.kind] ? note(remedies[first.kind]) : null,
-    someOf(others.map((limit) => [html("b", {}, whom(limit)), `: ${limit.message}`])),
+    someOf(others.map((limit) => [html("b", {}, whom(limit)), ": ", limit.message.replace(`traffic ${whom(limit)} `, "")])),
     !results.ok && someOf(failures(), "bad"),
   ).classList.toggle("failed", !results.ok);
 }
@@ -57,11 +57,12 @@ function showFigures() {
   const latency = (source) => source[`${kind}_latency_ns`];
   const up = links.filter((link) => link.state === "up");
   const short = up.filter((link) => link.why.length > 0).length;
+  const watts = sum(links, (link) => link.power.mean_w);
   const figure = (name, value, detail) =>
     html("div", { class: "figure" }, html("p", { class: "label" }, name), html("b", {}, value), note(detail));
   add("figures",
     reads + writes > 0 && run.traffic_time && [
-      figure("Bandwidth", `${number(run.bytes / (run.traffic_time[1] - run.traffic_time[0]), 1)} GB/s`,
+      figure("Bandwidth", bandwidth((1e9 * run.bytes) / (run.traffic_time[1] - run.traffic_time[0])),
         `over ${duration(run.traffic_time[1] - run.traffic_time[0])} of traffic`),
       figure(`Mean ${kind} latency`,
         duration(sum(sources, (source) => latency(source).mean * source[`${kind}s`]) / (reads || writes)),
@@ -69,7 +70,7 @@ function showFigures() {
       figure("Requests", number(reads + writes), `${number((100 * reads) / (reads + writes))}% reads`)],
     figure("Links up", `${up.length} of ${links.length}`,
       short > 0 ? `${short} with remarks` : counted(sum(links, (link) => link.replays), "replay")),
-    figure("Link power", `${number(sum(links, (link) => link.power.mean_w), 1)} W`, "mean, of all ports"),
+    watts > 0 && figure("Link power", `${number(watts, 1)} W`, "mean, of all ports"),
     figure("Violations", number(results.violations.length),
       links.some((link) => link.check) ? "with the checker" : "without --check"));
 }
