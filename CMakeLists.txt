@@ -23,7 +23,6 @@ option(FLITLAB_WERROR "Stop at a warning" ${PROJECT_IS_TOP_LEVEL})
 option(FLITLAB_PYTHON "Build the Python package too, which needs pybind11" OFF)
 option(FLITLAB_WHOLE_PROGRAM "Optimise a release as a whole when it is linked" ON)
 option(FLITLAB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(FLITLAB_TSAN "Build with ThreadSanitizer, and only what test_threads needs" OFF)
 option(FLITLAB_FUZZ "Instrument the fuzz_* programs for libFuzzer, which needs clang" OFF)
 
 find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
@@ -42,9 +41,6 @@ if(FLITLAB_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
-elseif(FLITLAB_TSAN)
-  add_compile_options(-fsanitize=thread)
-  add_link_options(-fsanitize=thread)
 endif()
 
 # A flit's path crosses most of the libraries, so the program is optimised as a whole. The objects hold machine

@@ -1,10 +1,5 @@
 # libflitlab.so. The program has the name `flitlab` among the targets.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS c/*.cpp)
-set(uses ${floor}verify)
-if(FLITLAB_TSAN)
-  list(FILTER sources EXCLUDE REGEX "/bindings/c/link/")
-  set(uses ${floor}formats)
-endif()
 add_library(flitlab_c SHARED ${sources})
 add_library(flitlab::flitlab ALIAS flitlab_c)
 flitlab_unite(flitlab_c)
@@ -14,7 +9,7 @@ set_target_properties(flitlab_c PROPERTIES OUTPUT_NAME flitlab EXPORT_NAME flitl
 target_include_directories(flitlab_c PRIVATE . PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_definitions(flitlab_c PRIVATE FLITLAB_VERSION="${PROJECT_VERSION}")
 target_compile_options(flitlab_c PRIVATE -Og -fno-lto)
-target_link_libraries(flitlab_c PRIVATE ${uses} Threads::Threads)
+target_link_libraries(flitlab_c PRIVATE ${floor}verify Threads::Threads)
 target_link_options(flitlab_c PRIVATE ${lto_link} "LINKER:--version-script=${exports}")
 
 if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/systemverilog/CMakeLists.txt")

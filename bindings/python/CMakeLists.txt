@@ -1,4 +1,4 @@
-# The package flitlab, with its own copies of the library and the program, in python/ of the build folder.
+# The package flitlab, in python/ of the build folder. A wheel has its own copies of the library and the program.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 CONFIG REQUIRED)
 
@@ -14,6 +14,8 @@ file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/flitla
 foreach(module IN LISTS modules)
   configure_file(flitlab/${module} "${package}/${module}" COPYONLY)
 endforeach()
+file(MAKE_DIRECTORY "${package}/bin")
+file(CREATE_LINK "${PROJECT_BINARY_DIR}/flitlab" "${package}/bin/flitlab" SYMBOLIC)
 
 # setup.py installs this component into the wheel.
 install(TARGETS flitlab_python flitlab_c LIBRARY DESTINATION flitlab COMPONENT python EXCLUDE_FROM_ALL NAMELINK_SKIP)

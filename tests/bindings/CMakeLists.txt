@@ -23,7 +23,7 @@ set_tests_properties(CInterface.TheExampleRuns PROPERTIES PASS_REGULAR_EXPRESSIO
 
 # SystemC switches stacks behind the back of a sanitizer. It links only with the standard that it was built to.
 find_library(SYSTEMC_LIBRARY systemc)
-if(SYSTEMC_LIBRARY AND NOT FLITLAB_SANITIZE AND NOT FLITLAB_TSAN)
+if(SYSTEMC_LIBRARY AND NOT FLITLAB_SANITIZE)
   add_executable(example_systemc "${examples}/systemc/latency.cpp")
   add_executable(test_systemc systemc/sockets_test.cpp)
   foreach(program IN ITEMS example_systemc test_systemc)
@@ -37,6 +37,12 @@ if(SYSTEMC_LIBRARY AND NOT FLITLAB_SANITIZE AND NOT FLITLAB_TSAN)
                    "$<TARGET_FILE:flitlab>" "${examples}/systemc/latency.toml")
 else()
   message(STATUS "The SystemC tests are left out")
+endif()
+
+if(FLITLAB_PYTHON)
+  find_package(Python REQUIRED)
+  add_test(NAME Python.Package COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/python/test_flitlab.py")
+  set_tests_properties(Python.Package PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python" TIMEOUT 600)
 endif()
 
 if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/systemverilog/CMakeLists.txt")
