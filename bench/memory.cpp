@@ -20,7 +20,7 @@ bool memory() {
   fmt::print("Peak memory of examples/pooling.toml, in MiB\n");
   // A million requests write nearly every line of the footprint, so more must cost nothing.
   const double usual = peak("1 million requests", {});
-  const double longer = peak("8 million requests", {"traffic.load.requests=8e6"});
+  const double longer = peak("10 million requests", {"traffic.load.requests=1e7"});
   const double larger = peak("1 million, devices of 1 TiB", {"device.mem.capacity=1TiB"});
   const double reading =
       peak("1 million reads over all 4 TiB",

@@ -21,11 +21,11 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOLS: dict[str, tuple[list[str], Callable[[Any], str]]] = {
     "random": (
         ["--fail-fast", "--no-shrink"],
-        lambda out: "`{check}`, seed {seed}".format(**out["failures"][0]),
+        lambda out: "`{check}`".format(**out["failures"][0]),
     ),
     "compliance": (
         [],
-        lambda out: next(test["number"] for test in out["tests"] if test["result"] == "failed"),
+        lambda out: next(str(test["number"]) for test in out["tests"] if test["result"] == "failed"),
     ),
     "explore": (
         [],
