@@ -66,7 +66,8 @@ class Parts {
   Expected<> merge() {
     constexpr std::size_t kBatch = 1000;
     std::error_code absent;
-    for (const fs::path part : fs::directory_iterator{folder_, absent}) {
+    for (const fs::directory_entry& entry : fs::directory_iterator{folder_, absent}) {
+      const fs::path& part = entry.path();
       while (part.extension() == kPartEnding) {
         const std::vector<Record> records = read_part(part, offsets_[part], kBatch);
         if (records.empty()) break;

@@ -14,8 +14,9 @@ namespace flitlab::coverage {
 namespace {
 
 struct Stream68 {
-  explicit Stream68(check::Findings& findings) : retry{findings} {}
+  explicit Stream68(check::Findings& findings) : bad_crcs{findings}, retry{findings, bad_crcs} {}
 
+  check::BadCrcs bad_crcs;
   check::Retry68 retry;
   std::array<wire::Unpacker68, 2> unpackers{wire::Unpacker68{Direction::kDown},
                                             wire::Unpacker68{Direction::kUp}};

@@ -49,7 +49,8 @@ inline std::optional<FunctionAddress> function_address(std::string_view word) {
   const std::string_view domain = word.substr(0, word.size() - kShort);
   const std::string_view rest = word.substr(domain.size());
   if (rest[2] != ':' || rest[5] != '.' || !whole_word(rest.substr(3, 2))) return std::nullopt;
-  const auto number = domain.empty() ? 0 : domain.ends_with(':') ? whole_word(domain.substr(0, domain.size() - 1)) : std::nullopt;
+  if (!domain.empty() && !domain.ends_with(':')) return std::nullopt;
+  const auto number = whole_word(domain.empty() ? "0" : domain.substr(0, domain.size() - 1));
   const auto bus = whole_word(rest.substr(0, 2));
   const auto function = whole_word(rest.substr(6), 8);
   return number && bus && function ? std::optional{FunctionAddress{*number, *bus, *function}} : std::nullopt;
