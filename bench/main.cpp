@@ -17,8 +17,8 @@ struct Case {
   bool (*run)();
 };
 
-constexpr auto kCases =
-    std::to_array<Case>({{"speed", speed}, {"256b", speed_256b}, {"memory", memory}, {"training", training}});
+constexpr auto kCases = std::to_array<Case>(
+    {{"speed", speed}, {"256b", speed_256b}, {"memory", memory}, {"training", training}, {"decode", decode}});
 
 int run(std::vector<std::string_view> names) {
   std::vector<std::string_view> all(kCases.size());

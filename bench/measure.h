@@ -26,5 +26,6 @@ bool speed();
 bool speed_256b();
 bool memory();
 bool training();
+bool decode();
 
 }  // namespace flitlab::bench
