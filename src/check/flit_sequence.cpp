@@ -20,13 +20,18 @@ FlitSequence::Novelty FlitSequence::handle_flit(Direction way, const wire::Flit2
   if (!is_valid(flit)) {
     ++port.unnumbered;
     ++port.issued;
+    broke_off_ |= std::exchange(port.presumed, false);
     return Novelty::kInvalid;
   }
   const wire::Header256 header = read_header(flit, layout_);
   if (header.command != wire::ReplayCommand::kExplicit && header.sequence != 0)
     handle_acknowledgement(opposite(way), header.sequence);
-  if (!port.found && !find_numbers(port, header)) [[unlikely]] {
-    return header.is_payload() ? Novelty::kUnknown : Novelty::kNothingNew;
+  if (!port.found) [[unlikely]] {
+    if (header.command != wire::ReplayCommand::kExplicit || header.sequence == 0)
+      return presume(port, header);
+    broke_off_ |= std::exchange(port.presumed, false);
+    port.repeating = !find_numbers(port, header);
+    if (port.repeating) return presume(port, header);
   }
   if (!follow_number(port, header) || !header.is_payload() || port.present > port.taken + 1 ||
       port.present <= port.unseen)
@@ -67,8 +72,15 @@ bool FlitSequence::is_valid(const wire::Flit256& flit) {
   return false;
 }
 
+/// A link without errors may never send an explicit number. Every replay begins with one, though, so the
+/// flits between two follow one another, and they are new while the partner goes on accepting flits.
+FlitSequence::Novelty FlitSequence::presume(Port& port, const wire::Header256& header) const {
+  if (!header.is_payload()) return Novelty::kNothingNew;
+  port.presumed = !port.repeating && (port.accepted || findings_.blind(BlindSpot::kNoOrder));
+  return port.presumed ? Novelty::kNew : Novelty::kUnknown;
+}
+
 bool FlitSequence::find_numbers(Port& port, const wire::Header256& header) {
-  if (header.command != wire::ReplayCommand::kExplicit || header.sequence == 0) return false;
   const std::int64_t before = header.sequence + kNumbers - (header.is_payload() ? 1 : 0);
   // The partner has had this one already.
   if (port.last_ack != 0 && unwrap(port.last_ack, kNumbers, before) > before) return false;
@@ -133,6 +145,7 @@ void FlitSequence::handle_acknowledgement(Direction sender, unsigned number) {
   const std::int64_t count = unwrap(number, kNumbers, port.acknowledged);
   if (!port.settled) [[unlikely]] {
     if (findings_.blind(BlindSpot::kNoOrder)) return;
+    port.accepted |= port.last_ack != 0 && port.last_ack != number;
     port.last_ack = number;
     if (!port.found || count <= port.acknowledged) return;
   }

@@ -19,7 +19,7 @@ class FlitSequence {
     kInvalid,
     kNothingNew,
     kNew,
-    kUnknown,  ///< A payload flit in mid-stream, before its number is known.
+    kUnknown,  ///< A payload flit in mid-stream, which may be a copy of an earlier one.
   };
   /// Is given each ALMP of the Downstream Port's, once it is acknowledged.
   using OnDelivered = std::function<void(std::uint32_t)>;
@@ -27,6 +27,9 @@ class FlitSequence {
   FlitSequence(Findings& findings, wire::Layout256 layout, OnDelivered on_delivered);
 
   Novelty handle_flit(Direction way, const wire::Flit256& flit);
+  /// Whether, since the last call, flits that were taken as new without their numbers have ceased to follow
+  /// one another.
+  [[nodiscard]] bool take_break() { return std::exchange(broke_off_, false); }
   /// The last flit arrived so.
   void handle_damage(Direction way, wire::Flit256 flit);
 
@@ -53,11 +56,15 @@ class FlitSequence {
     bool settled = true;      // An Ack has shown that the first flits were not part of a replay.
     std::int64_t unseen = 0;  // The last flit before those.
     unsigned last_ack = 0;    // Until they are found.
+    bool accepted = false;    // Until then: the partner's Acks advance.
+    bool repeating = false;   // A replay was seen to hold a flit that the partner has.
+    bool presumed = false;    // A flit was taken as new.
 
     Kept& at(std::int64_t count) { return kept[static_cast<std::size_t>(count) % kept.size()]; }
   };
 
   [[nodiscard]] bool is_valid(const wire::Flit256& flit);
+  [[nodiscard]] Novelty presume(Port& port, const wire::Header256& header) const;
   [[nodiscard]] static bool find_numbers(Port& port, const wire::Header256& header);
   /// False if `number` only seems wrong because of what the records do not show.
   [[nodiscard]] bool in_step(const Port& port, unsigned number, bool holds);
@@ -70,6 +77,7 @@ class FlitSequence {
   wire::Layout256 layout_;
   OnDelivered on_delivered_;
   Both<Port> ports_;
+  bool broke_off_ = false;
 };
 
 }  // namespace flitlab::check

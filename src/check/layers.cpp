@@ -180,12 +180,20 @@ class Layers256 final : public Layers {
   void start_link_layers() {
     sequence_.emplace(findings_, mode_.layout(),
                       [this](std::uint32_t word) { upper_.arbmux.handle_delivered(word); });
+    start_payload_layers();
+  }
+
+  void start_payload_layers() {
     io_.emplace(findings_, upper_.tlps, mode_.layout());
     cachemem_.emplace(findings_, upper_.messages, mode_.layout());
   }
 
   void handle_flit(Direction way, const wire::Flit256& flit) {
     const FlitSequence::Novelty novelty = sequence_->handle_flit(way, flit);
+    if (sequence_->take_break()) [[unlikely]] {
+      upper_.forget();
+      start_payload_layers();
+    }
     if (novelty == FlitSequence::Novelty::kInvalid) return;
     const Protocol type = read_header(flit, mode_.layout()).type;
     if (type == Protocol::kIo && way == Direction::kDown) judge_throttle();

@@ -77,8 +77,8 @@ TEST_P(FlitFormat, AWindowAmongInjectedFaultsPasses) {
   for (const char* const kind : {"bad_lcrc", "bad_ecrc", "unexpected_completion"}) {
     if (GetParam() != "68b" && kind == std::string_view{"bad_lcrc"}) continue;
     const std::string scenario =
-        kBusyLink +
-        fmt::format(R"(fault.f = {{ kind = "{}", from = "traffic", at = "1us", count = 3 }})", kind);
+        kBusyLink + fmt::format(R"(fault.f = {{ kind = "{}", from = "traffic", at = "1us"{} }})", kind,
+                                std::string_view{kind}.starts_with("bad") ? ", count = 3" : "");
     settings.emplace_back("host.cpu.ecrc=true");
     const std::string whole = capture_run(scenario, settings).text();
     EXPECT_THAT(judged(whole).tally.excused, ::testing::SizeIs(1)) << kind;
@@ -91,7 +91,6 @@ TEST_P(FlitFormat, MostOfAWindowIsJudgedAndPaired) {
   const Instant from = times.back() - std::chrono::microseconds{3};
   const auto verdict = judged(capture_run(kBusyLink, settings, {{from, kNever}}).text());
   EXPECT_THAT(blind_spots(verdict), ElementsAre("no-polling", "mid-stream"));
-  EXPECT_GT(verdict.tally.skipped, 0);
   EXPECT_LT(10 * verdict.tally.skipped, verdict.tally.flits);
   EXPECT_GT(verdict.tally.pairs, 300);
 }
@@ -105,6 +104,18 @@ TEST_P(FlitFormat, AChangedBitIsReportedAtItsLine) {
   EXPECT_THAT(listed(judged(join_lines(lines)).violations),
               Contains(StartsWith(
                   fmt::format("{} {}", index + 1, GetParam() == "68b" ? "cachemem.crc" : "phy.flit-codes"))));
+}
+
+TEST_P(FlitFormat, ARepeatedRequestIsFoundInAWindow) {
+  settings.insert(settings.end(), {"traffic.load.writes=0", "traffic.dma.requests=1"});
+  const Instant from =
+      times_of(capture_run(kBusyLink, settings).text(), " flit").back() - std::chrono::microseconds{3};
+  std::vector<std::string> lines = split_lines(capture_run(kBusyLink, settings, {{from, kNever}}).text());
+  // Each flit that goes down in a stretch in the middle is sent twice.
+  for (std::size_t index = lines.size() / 2, last = index + 20; index < last; ++index) {
+    if (lines[index].find(" down flit") != std::string::npos) lines[index] += '\n' + lines[index];
+  }
+  EXPECT_THAT(listed(judged(join_lines(lines)).violations), Contains(::testing::HasSubstr("mem.tag-in-use")));
 }
 
 TEST_P(FlitFormat, OneDirectionAlonePasses) {
