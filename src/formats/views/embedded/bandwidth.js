@@ -3,6 +3,12 @@
 const hostColors = [color.blue, color.amber, color.green, "#8a4fc7", color.red, "#12939a", "#c2508f", "#6b7a1e"];
 const timeMargins = { left: 110, right: chartWidth - 24 };
 
+/** From a host's first completion to its last. */
+function average(values) {
+  const span = values.findLastIndex(Boolean) - values.findIndex(Boolean) + 1;
+  return values.some(Boolean) ? `${bandwidth(sum(values, (value) => value) / span)} while it ran` : "none";
+}
+
 function drawBandwidth(x, span, rate) {
   const { step, steps } = run.history;
   const [top, bottom] = [10, 210];
@@ -18,8 +24,7 @@ function drawBandwidth(x, span, rate) {
         points: values.map((value, i) => `${x((i + 0.5) * step)},${y(value)}`).join(" "),
         fill: "none", stroke: stroke(host), "stroke-width": 1.8, "stroke-linejoin": "round",
       }, tip(hosts[host].name)))),
-    legend(series.map((values, host) =>
-      [`${hosts[host].name}: ${bandwidth(sum(values, (value) => value) / values.length)} on average`, stroke(host)]))];
+    legend(series.map((values, host) => [`${hosts[host].name}: ${average(values)}`, stroke(host)]))];
 }
 
 /** A pixel for each step and direction, which is far lighter than as many shapes. */
@@ -40,7 +45,7 @@ function loadImage(link) {
 function drawLoads() {
   const pitch = spotlight.choices.length > 12 ? 14 : 26;
   return html("div", { class: "scroll" }, chart(chartWidth, pitch * spotlight.choices.length,
-    spotlight.choices.map((link, row) => [
+    notableFirst(spotlight.choices).map((link, row) => [
       label(timeMargins.left - 8, (row + 0.4) * pitch, shortened(link.name, 14), { class: "soft", "text-anchor": "end" }),
       svg("image", {
         x: timeMargins.left, y: row * pitch, width: timeMargins.right - timeMargins.left, height: 0.8 * pitch,

@@ -5,6 +5,12 @@ const run = JSON.parse(document.getElementById("run").textContent);
 
 /** In the scenario's order, which the keys of an object do not keep. */
 const links = run.links.map((link, index) => ({ ...results.links[link.name], ...link, index }));
+/** Where a list has to scroll, the links that matter most come first. */
+function notableFirst(some) {
+  const weight = (link) => 8 * (link.state === "down") + 4 * (link.why.length > 0) +
+    2 * results.limits.some((limit) => limit.direction && limit.where === link.name) + (link.replays + link.recoveries > 0);
+  return some.length > 12 ? [...some].sort((a, b) => weight(b) - weight(a)) : some;
+}
 const hosts = run.parts.filter((part) => part.kind === "host");
 
 const color = { blue: "#2f6fd0", green: "#23875a", amber: "#d9820b", red: "#c8372d", grey: "#8b98a9" };

@@ -21,7 +21,7 @@ function stateRows() {
   const own = [link.dsp, link.usp].flatMap((part, side) => run.tracks.map((name, track) => ({
     name: `${shortened(part, 10)}: ${name}`, link, height: 20, gap: track === run.tracks.length - 1 ? 10 : 2,
     stays: stays.filter((stay) => stay.side === side && stay.track === track) })));
-  const others = spotlight.choices.filter((other) => other !== link).map((other) => ({
+  const others = notableFirst(spotlight.choices).filter((other) => other !== link).map((other) => ({
     name: `link ${shortened(other.name, 20)}`, link: other, height: 12, gap: 2,
     stays: staysOf(other).filter((stay) => stay.side === 0 && stay.track === 0) }));
   return [own, others];

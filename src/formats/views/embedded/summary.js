@@ -19,7 +19,7 @@ const sentence = (text) => text[0].toUpperCase() + text.slice(1);
 
 function failures() {
   const found = links.filter((link) => link.state === "down")
-    .map((link) => [`Link ${link.name} is down`, ...link.why.slice(-1)].join(". "));
+    .map((link) => [`Link ${link.name} is down`, ...link.why.slice(-1).map(sentence)].join(". "));
   for (const [name, source] of Object.entries(results.traffic)) {
     if (source.failed > 0) found.push(`${counted(source.failed, "request")} of ${name} failed`);
     if (source.data_errors > 0) found.push(`${counted(source.data_errors, "read")} of ${name} brought wrong data`);

@@ -5,7 +5,7 @@ function showLinks() {
   add("links",
     table(["Link", "Between", "Outcome", "Towards the devices", ">", "Towards the hosts", ">", ">CRC errors",
            ">Mended by FEC", ">Replays", ">Recoveries"],
-      links.map((link) => [
+      notableFirst(links).map((link) => [
         html("b", {}, link.name), `${link.dsp} – ${link.usp}`,
         html("span", { class: link.state === "down" ? "bad" : link.why.length > 0 ? "warn" : "" }, outcome(link)),
         ...load(link.busy.down), ...load(link.busy.up),
@@ -27,7 +27,7 @@ function showPower() {
   add("power",
     note("Of both ports of each link, from the start of the traffic on."),
     table(["Link", "Time in each state", ">Mean W", ">Energy µJ", ">Wakes", ">Waits for a wake", ">Mean wait", ">Longest"],
-      links.map(({ name, power }) => {
+      notableFirst(links).map(({ name, power }) => {
         const waits = power.added_latency_ns;
         return [html("b", {}, name), residency(power), number(power.mean_w, 2), number(power.energy_uj, 1),
           number(power.wakes), number(waits.count), ...[waits.mean, waits.max].map((ns) => (waits.count > 0 ? duration(ns) : "–"))];
