@@ -238,7 +238,8 @@ Entry read_directive(Cursor& line) {
   if (line.accept(kMagic)) {
     const std::uint64_t version = line.number("a version", 10, 0, UINT64_MAX);
     if (version != kVersion)
-      line.refuse(fmt::format("this capture is of version {}, and this flitlab reads only {}", version, kVersion));
+      line.refuse(
+          fmt::format("this capture is of version {}, and this flitlab reads only {}", version, kVersion));
     return Heading{};
   }
   if (const auto of = line.accept_one_of(words::kNames)) return Name{static_cast<Name::Of>(*of), line.name()};

@@ -47,9 +47,9 @@ std::optional<Failure> wrong_echo(const LinkStory& link) {
 Failure too_slow(const PortStory& port) {
   const wire::Rate fastest = port.fastest.value_or(wire::Rate::k2_5);
   return {fmt::format("{} failed in L0: CXL was agreed, but the link cannot reach 8 GT/s", port.name),
-          fmt::format("{}, and a link that has chosen CXL does not fall back to PCIe by itself",
-                      fastest >= wire::Rate::k8 ? "a faster rate was tried, and the link fell back"
-                                                : "no faster rate was tried")};
+          fmt::format(
+              "{}, and a link that has chosen CXL does not fall back to PCIe by itself",
+              fastest >= wire::Rate::k8 ? "a faster rate was tried in vain" : "no faster rate was tried")};
 }
 
 }  // namespace

@@ -113,6 +113,8 @@ void Hearing::finish(std::optional<Instant> end) {
   const std::optional<check::Mode> mode = checker_.mode();
   if (!mode || outcome.up == false || outcome.flit) return;
   if (!mode->cxl) outcome.mode = phy::Mode::kPcie;
+  if (mode->cxl && mode->flit_mode && !checker_.was_blind(BlindSpot::kNoMode))
+    outcome.mode = phy::Mode::kCxlVh;
   outcome.flit = !mode->flit_mode          ? phy::FlitFormat::k68
                  : mode->latency_optimized ? phy::FlitFormat::k256LatencyOptimized
                                            : phy::FlitFormat::k256;

@@ -83,9 +83,13 @@ void Narrator::handle_sent(const check::Record& record, const wire::Signal& sign
 }
 
 void Narrator::enter(const check::Record& record, State state) {
+  using std::chrono::milliseconds;
   PortStory& port = link_.ports[record.way];
+  Setbacks& setbacks = setbacks_[record.way];
+  // Detect takes no time while the partner sends, so a timeout of Polling.Active shows only in its length.
+  if (link_.timed && port.state == State::kPollingActive && setbacks.since_up > 0)
+    setbacks.since_up += static_cast<unsigned>((record.at - port.since - milliseconds{1}) / milliseconds{24});
   if (is_setback(port.state, state)) {
-    Setbacks& setbacks = setbacks_[record.way];
     if (setbacks.since_up++ == 0) setbacks.first_since_up = explain_failure(link_, record.way, record.at);
     if (!setbacks.first) setbacks.first = setbacks.first_since_up;
   }

@@ -145,7 +145,11 @@ TEST_F(Out, ANameStaysTextAndInsideTheFolder) {
 }
 
 TEST_F(Out, TsharkReadsTheManagersCommands) {
-  ASSERT_EQ(run({"--only", "pcap"}, "examples/management/move.toml").status, 0);
+  ASSERT_EQ(run({"--only", "pcap", "--set", "manager.fm.repeat=2", "--set", "traffic.a.requests=10", "--set",
+                 "traffic.b.requests=10", "--set", "traffic.c.requests=10"},
+                "examples/management/move.toml")
+                .status,
+            0);
   const auto summary = tshark("-T fields -e _ws.col.Info");
   if (!summary) GTEST_SKIP() << "tshark is not installed";
   EXPECT_THAT(*summary, HasSubstr("Unbind vPPB\nUnbind vPPB: Background Command Started\n"));

@@ -18,11 +18,21 @@
 #include "support/scratch.h"
 
 namespace flitlab::testing {
+namespace {
 
-Captured capture_run(const std::string& scenario, const std::vector<std::string>& settings,
-                     const std::vector<Window>& windows) {
+/// Replaces a number after `key` that has more digits than `most`.
+void cap(std::string& line, std::string_view key, std::string_view most) {
+  const std::size_t at = line.find(key);
+  if (at == std::string::npos) return;
+  const std::size_t first = at + key.size();
+  const std::size_t digits = std::min(line.find_first_not_of("0123456789_", first), line.size()) - first;
+  if (digits > most.size()) line.replace(first, digits, most);
+}
+
+Captured capture_until(fabric::Simulation::Phase last, const std::string& scenario,
+                       const std::vector<std::string>& settings, const std::vector<Window>& windows) {
   const fabric::Description description = formats::parse_scenario(scenario, "s.toml", settings).value();
-  fabric::Simulation simulation{description};
+  fabric::Simulation simulation{description, last};
   fabric::LadderRecorder recorder{description};
   record_training(simulation.events(), recorder);
   record_arbmux(simulation.events(), recorder);
@@ -51,12 +61,24 @@ Captured capture_run(const std::string& scenario, const std::vector<std::string>
   return run;
 }
 
+}  // namespace
+
+Captured capture_run(const std::string& scenario, const std::vector<std::string>& settings,
+                     const std::vector<Window>& windows) {
+  return capture_until(fabric::Simulation::Phase::kTraffic, scenario, settings, windows);
+}
+
+Captured capture_training(const std::string& scenario, const std::vector<std::string>& settings) {
+  return capture_until(fabric::Simulation::Phase::kTraining, scenario, settings, {{Instant{}, kNever}});
+}
+
 std::string example_text(const std::string& name) {
   std::ifstream file{FLITLAB_SOURCE_DIR "/examples/" + name};
   std::string text;
   for (std::string line; std::getline(file, line);) {
-    const std::size_t digits = std::min(line.find_first_not_of("0123456789_", 11), line.size());
-    text += line.starts_with("requests = ") && digits >= 15 ? "requests = 300\n" : line + '\n';
+    cap(line, "requests = ", "300");
+    cap(line, "repeat = ", "2");
+    text += line + '\n';
   }
   return text;
 }

@@ -25,6 +25,8 @@ struct Captured {
 using Window = std::pair<Instant, Instant>;
 Captured capture_run(const std::string& scenario, const std::vector<std::string>& settings = {},
                      const std::vector<Window>& windows = {{Instant{}, kNever}});
+/// Of what `flitlab train` simulates.
+Captured capture_training(const std::string& scenario, const std::vector<std::string>& settings = {});
 
 /// With its traffic cut short.
 std::string example_text(const std::string& name);

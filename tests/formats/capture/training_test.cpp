@@ -16,7 +16,7 @@ using ::testing::IsEmpty;
 using ::testing::StartsWith;
 
 Captured trained(const std::string& name, const std::vector<std::string>& settings = {}) {
-  return capture_run(example_text("training/" + name + ".toml"), settings);
+  return capture_training(example_text("training/" + name + ".toml"), settings);
 }
 
 std::vector<std::string> why_from_sets(const Captured& run, std::optional<Direction> only = {}) {
@@ -52,7 +52,7 @@ TEST(CapturedTraining, GivesTheSentencesOfTrainWhereTheWireShowsTheCause) {
 TEST(CapturedTraining, EndsAsTrainSaysAndBeginsItsFirstSentenceAlike) {
   for (const std::string& name : example_names()) {
     if (!name.starts_with("training/")) continue;
-    const Captured run = capture_run(example_text(name));
+    const Captured run = capture_training(example_text(name));
     const fabric::Results::Link& link = run.results.links.back();
     const formats::verdict::Outcome outcome = judged(run.text()).outcome;
     EXPECT_EQ(outcome.up, link.outcome.has_value()) << name;
