@@ -36,8 +36,17 @@ void set_message(flitlab_fabric& handle, const char* message) noexcept {
   }
 }
 
+flitlab_status may_load(flitlab_fabric& fabric, const char* too_late) {
+  if (fabric.description) return fabric.refuse(FLITLAB_OUT_OF_ORDER, "{}", too_late);
+  if (!fabric.has_external_end) return FLITLAB_OK;
+  return fabric.refuse(FLITLAB_OUT_OF_ORDER,
+                       "the handle runs compliance tests, which bring their own scenarios");
+}
+
 flitlab_status load(flitlab_fabric& fabric, const Expected<std::string>& text, const std::string& file) {
-  if (fabric.description) return fabric.refuse(FLITLAB_OUT_OF_ORDER, "the handle has a scenario already");
+  if (const flitlab_status status = may_load(fabric, "the handle has a scenario already");
+      status != FLITLAB_OK)
+    return status;
   if (!text) return fabric.refuse(FLITLAB_BAD_INPUT, text.error());
   auto document = formats::scenario::read_document(*text, file, fabric.settings);
   auto description = document.and_then(formats::scenario::resolve);
@@ -89,9 +98,9 @@ const char* flitlab_message(const flitlab_fabric* fabric) {
 flitlab_status flitlab_set(flitlab_fabric* fabric, const char* setting) {
   return guarded(fabric, [&](flitlab_fabric& self) {
     if (setting == nullptr) return self.refuse_null("setting");
-    if (self.description) return self.refuse(FLITLAB_OUT_OF_ORDER, "settings come before the scenario");
-    self.settings.emplace_back(setting);
-    return FLITLAB_OK;
+    const flitlab_status status = flitlab::capi::may_load(self, "settings come before the scenario");
+    if (status == FLITLAB_OK) self.settings.emplace_back(setting);
+    return status;
   });
 }
 

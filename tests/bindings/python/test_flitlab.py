@@ -8,6 +8,7 @@ import threading
 import time
 import unittest
 from pathlib import Path
+from typing import Any
 
 import flitlab
 
@@ -18,13 +19,18 @@ FEW = {"traffic.load.requests": 5000}
 ENDLESS = {"traffic.load.requests": 500_000_000}
 
 
-class Scenarios(unittest.TestCase):
-    def test_results_are_those_of_the_program(self):
-        command = [sys.executable, "-m", "flitlab", "run", POOLING, "--set", "traffic.load.requests=5000"]
-        printed = subprocess.run([*command, "--check", "--json"], capture_output=True, check=True).stdout
-        self.assertEqual(flitlab.run(POOLING, FEW, check=True), json.loads(printed))
+def program(*arguments: str | Path) -> Any:
+    command = [sys.executable, "-m", "flitlab", *arguments, "--json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
 
-    def test_dicts_describe_what_a_file_does(self):
+
+class Scenarios(unittest.TestCase):
+    def test_results_are_those_of_the_program(self) -> None:
+        printed = program("run", POOLING, "--set", "traffic.load.requests=5000", "--check")
+        self.assertTrue(printed["ok"])
+        self.assertEqual(flitlab.run(POOLING, FEW, check=True), printed)
+
+    def test_dicts_describe_what_a_file_does(self) -> None:
         scenario = {
             "seed": 1,
             "host": {"cpu": {}},
@@ -35,7 +41,7 @@ class Scenarios(unittest.TestCase):
         }
         self.assertEqual(flitlab.run(scenario, FEW), flitlab.run(EXAMPLES / "direct.toml", FEW))
 
-    def test_bad_input_names_its_cause(self):
+    def test_bad_input_names_its_cause(self) -> None:
         for scenario, settings, cause in [
             ("no-such.toml", {}, "cannot be read"),
             (POOLING, {"link.up.width": 3}, "link.up.width"),
@@ -47,7 +53,7 @@ class Scenarios(unittest.TestCase):
             with self.subTest(cause), self.assertRaisesRegex(flitlab.InputError, cause):
                 flitlab.Fabric(scenario, settings)
 
-    def test_stepping_changes_nothing(self):
+    def test_stepping_changes_nothing(self) -> None:
         fabric = flitlab.Fabric(POOLING, FEW)
         fabric.boot()
         start = fabric.now_ns
@@ -60,10 +66,10 @@ class Scenarios(unittest.TestCase):
 
 
 class Use(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         self.fabric = flitlab.Fabric(MOVE, {"switch.sw.eid": 8})
 
-    def test_memory_holds_any_bytes(self):
+    def test_memory_holds_any_bytes(self) -> None:
         data = bytes(range(256))
         self.fabric.write("at_a", 7, bytearray(data))
         self.assertEqual(self.fabric.read("at_a", 6, 258), b"\0" + data + b"\0")
@@ -71,7 +77,7 @@ class Use(unittest.TestCase):
         self.assertRaises(flitlab.InputError, self.fabric.read, "at_a", -1, 1)
         self.assertRaises(TypeError, self.fabric.write, "at_a", 0, 5)
 
-    def test_a_device_moves(self):
+    def test_a_device_moves(self) -> None:
         self.assertRaisesRegex(flitlab.Error, "offline", self.fabric.read, "at_b", 0, 1)
         with self.assertRaises(flitlab.ManagementError) as refusal:
             self.fabric.manage("bind", device="mem", host="b")
@@ -81,12 +87,12 @@ class Use(unittest.TestCase):
         self.fabric.write("at_b", 0, b"moved")
         self.assertEqual(self.fabric.read("at_b", 0, 5), b"moved")
 
-    def test_a_command_gives_its_code_and_output(self):
+    def test_a_command_gives_its_code_and_output(self) -> None:
         code, output = self.fabric.command(8, 0x0001)
         self.assertEqual((code, len(output)), (0, 18))
         self.assertEqual(self.fabric.command(8, 0xFFFE), (3, b""))
 
-    def test_a_fault_shows_in_the_events(self):
+    def test_a_fault_shows_in_the_events(self) -> None:
         self.fabric.boot()
         self.fabric.watch("ltssm")
         self.fabric.inject("retrain", link="down", at="1us")
@@ -97,20 +103,44 @@ class Use(unittest.TestCase):
         self.assertAlmostEqual(first["time_ns"], start + 1000, places=3)
         self.assertEqual(self.fabric.events(), [])
 
-    def test_bytes_and_text_decode_alike(self):
-        [record] = flitlab.decode("almp", bytes([0x00, 0x08, 0x81, 0x01]))["records"]
-        self.assertEqual(record["state"].lower(), "active")
-        self.assertEqual(flitlab.decode("almp", "00 08 81 01")["records"][0]["state"], record["state"])
-        self.assertRaises(flitlab.InputError, flitlab.decode, "alp", b"1")
+
+class Decoding(unittest.TestCase):
+    def test_bytes_and_text_decode_alike(self) -> None:
+        for data in (b"\x00\x08\x81\x01", bytearray([0x00, 0x08, 0x81, 0x01]), "00 08 81 01"):
+            [record] = flitlab.decode("almp", data)["records"]
+            self.assertEqual((record["ok"], record["state"].lower()), (True, "active"))
+
+    def test_documents_are_those_of_the_program(self) -> None:
+        for kind, name, keys, options in [
+            ("flit68", "write-and-read.hex", {"direction": "down"}, ["--direction=down"]),
+            (
+                "flit68",
+                "write-and-read.hex",
+                {"direction": "up", "io_only": True},
+                ["--direction=up", "--io-only"],
+            ),
+            ("tlp", "dmesg.txt", {"flit_mode": True}, ["--flit-mode"]),
+            ("config", "lspci.txt", {}, []),
+        ]:
+            path = EXAMPLES / "decode" / name
+            with self.subTest(options):
+                printed = program("decode", kind, path, *options)
+                self.assertEqual(flitlab.decode(kind, path.read_text(), **keys), printed)
+
+    def test_a_bad_record_is_a_result_and_a_bad_call_is_an_error(self) -> None:
+        self.assertFalse(flitlab.decode("flit256", b"\xff" * 256, layout="lopt")["ok"])
+        self.assertRaisesRegex(flitlab.InputError, "no kind", flitlab.decode, "alp", b"1")
+        self.assertRaisesRegex(flitlab.InputError, "holds no", flitlab.decode, "tlp", b"")
+        self.assertRaisesRegex(flitlab.InputError, "'left'", flitlab.decode, "tlp", b"1", direction="left")
 
 
 class LongRuns(unittest.TestCase):
-    def test_another_thread_runs_meanwhile_and_ctrl_c_stops_it(self):
+    def test_another_thread_runs_meanwhile_and_ctrl_c_stops_it(self) -> None:
         fabric = flitlab.Fabric(POOLING, ENDLESS)
         fabric.boot()
         refusals = []
 
-        def meddle():
+        def meddle() -> None:
             time.sleep(0.3)
             try:
                 fabric.results()
