@@ -22,24 +22,25 @@ constexpr std::string_view kVersionsThatWork =
 Expected<Qemu> Qemu::find(const std::string& program) {
   const Expected<std::string> version = Process::output_of({program, "--version"});
   if (!version) return fail(program, "{}; {}", version.error().cause, kVersionsThatWork);
-  return Process::output_of({program, "-device", "help"}).and_then([&](const std::string& devices) {
-    return identify(program, *version, devices);
-  });
+  Expected<Qemu> qemu = identify(program, *version);
+  if (!qemu) return qemu;
+
+  // To list all devices QEMU would load every module, and those of another QEMU on the machine can crash it.
+  const std::string device{kForwarderNames[raw(qemu->forwarder)]};
+  if (Process::output_of({program, "-device", device + ",help"}).value_or("").starts_with(device))
+    return qemu;
+  return fail(program, "is a QEMU {}.{} that cannot forward a guest's accesses; {}", qemu->major, qemu->minor,
+              kVersionsThatWork);
 }
 
-Expected<Qemu> Qemu::identify(const std::string& program, std::string_view version,
-                              std::string_view devices) {
+Expected<Qemu> Qemu::identify(const std::string& program, std::string_view version) {
   constexpr std::string_view kLead = "QEMU emulator version ";
   Qemu qemu{.program = program};
   std::istringstream numbers{version.starts_with(kLead) ? std::string{version.substr(kLead.size())} : ""};
   if (char dot = 0; !(numbers >> qemu.major >> dot >> qemu.minor))
     return fail(program, "is not QEMU; {}", kVersionsThatWork);
-
   qemu.forwarder = qemu.major <= kLastProxyMajor ? Forwarder::kProxy : Forwarder::kVfioUser;
-  if (devices.find(fmt::format("\"{}\"", kForwarderNames[raw(qemu.forwarder)])) != std::string_view::npos)
-    return qemu;
-  return fail(program, "is a QEMU {}.{} that cannot forward a guest's accesses; {}", qemu.major, qemu.minor,
-              kVersionsThatWork);
+  return qemu;
 }
 
 std::unique_ptr<FrontEnd> Qemu::make_front_end() const {

@@ -16,9 +16,8 @@ struct Qemu {
 
   /// Asks the program what it is. An Error says which versions would do.
   static Expected<Qemu> find(const std::string& program);
-  /// From what the program prints for `--version` and for `-device help`.
-  static Expected<Qemu> identify(const std::string& program, std::string_view version,
-                                 std::string_view devices);
+  /// From what the program prints for `--version`, with the forwarder that it ought to have.
+  static Expected<Qemu> identify(const std::string& program, std::string_view version);
 
   [[nodiscard]] std::unique_ptr<FrontEnd> make_front_end() const;
   /// "QEMU 7.2 through x-pci-proxy-dev".

@@ -16,7 +16,7 @@ using ::testing::HasSubstr;
 constexpr const char* kFakeQemu = R"(#!/bin/bash
 case $1 in
 --version) echo "QEMU emulator version 7.2.0"; exit ;;
--device) echo 'name "x-pci-proxy-dev"'; exit ;;
+-device) [[ $2 == x-pci-proxy-dev,help ]] && echo 'x-pci-proxy-dev options:'; exit ;;
 esac
 words="$*"
 say() { [[ $words =~ fd=([0-9]+),id=ttyS$1 ]] && printf "$2" >&"${BASH_REMATCH[1]}"; }
@@ -98,6 +98,14 @@ TEST_F(GuestCommand, PrintsACommandLineWithoutNetworkAndKeepsItsFiles) {
   const std::filesystem::path table = finished.out.substr(start, finished.out.find(' ', start) - start);
   ASSERT_TRUE(exists(table));
   remove_all(table.parent_path());
+}
+
+TEST_F(GuestCommand, AQemuThatCannotForwardIsRefusedWithThoseThatCan) {
+  const std::string qemu = scratch.write("ten", "#!/bin/sh\necho QEMU emulator version 10.0.3\n");
+  std::filesystem::permissions(qemu, std::filesystem::perms::owner_all);
+  const Finished finished = run_program({"linux", "examples/linux.toml", "--qemu", qemu});
+  EXPECT_THAT(finished.err, ::testing::ContainsRegex("is a QEMU 10.0 that cannot .*QEMU 7 .*10.1 or later"));
+  EXPECT_EQ(finished.status, 2);
 }
 
 TEST_F(GuestCommand, BadInputIsNamed) {

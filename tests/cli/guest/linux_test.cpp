@@ -59,7 +59,7 @@ TEST(Linux, DrivesTheFabricWithItsOwnDrivers) {
                  scratch.path("memory"), "--exec", kGuestScript}};
   const auto manage = [&](const std::string& cue, std::vector<std::string> words) {
     if (!guest.await_error(cue)) return;
-    words.insert(words.begin(), {"fm", "--mctp", socket});
+    words.insert(words.begin(), {"fm", "--mctp", socket, "--timeout", "60s"});
     words.insert(words.end(), {"--vcs", "0", "--vppb", "0"});
     const Finished manager = run_program(words);
     EXPECT_EQ(manager.status, 0) << cue << ": " << manager.out << manager.err;

@@ -8,17 +8,14 @@
 namespace flitlab::serve {
 namespace {
 
-Expected<Qemu> qemu_of(const std::string& version, const std::string& device) {
-  return Qemu::identify("qemu", "QEMU emulator version " + version + " (Debian)\n",
-                        "name \"x-pci-proxy-dev\", bus PCI\nname \"" + device + "\", bus PCI\n");
+std::string qemu_of(const std::string& version) {
+  return Qemu::identify("qemu", "QEMU emulator version " + version + " (Debian)\n").value().describe();
 }
 
-TEST(QemuChoice, FollowsTheVersionAndTheDevices) {
-  EXPECT_EQ(qemu_of("7.2.22", "e1000").value().describe(), "QEMU 7.2 through x-pci-proxy-dev");
-  EXPECT_EQ(qemu_of("10.1.0", "vfio-user-pci").value().describe(), "QEMU 10.1 through vfio-user-pci");
-  EXPECT_THAT(qemu_of("10.0.3", "vfio-pci").error().cause,
-              ::testing::ContainsRegex("is a QEMU 10.0 that cannot .*QEMU 7 .*10.1 or later"));
-  EXPECT_THAT(Qemu::identify("ls", "ls (GNU coreutils) 9.1", "").error().cause,
+TEST(QemuChoice, FollowsTheVersion) {
+  EXPECT_EQ(qemu_of("7.2.22"), "QEMU 7.2 through x-pci-proxy-dev");
+  EXPECT_EQ(qemu_of("10.1.0"), "QEMU 10.1 through vfio-user-pci");
+  EXPECT_THAT(Qemu::identify("ls", "ls (GNU coreutils) 9.1").error().cause,
               ::testing::StartsWith("is not QEMU"));
 }
 

@@ -48,10 +48,13 @@ apt() {
     ${lists:+-o "Dir::State::Lists=$lists"} "$@"
 }
 
+# dependencies PACKAGE PATTERN
+dependencies() { apt cache depends "$1" 2>/dev/null | sed -nE "s/^ *Depends: ($2)\$/\\1/p"; }
+
 # Debian 12's default kernel cannot make a region of volatile memory, so its 6.12 comes first.
 find_kernel() {
   for name in linux-image-6.12-amd64 linux-image-amd64; do
-    apt cache depends "$name" 2>/dev/null | sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p' | grep -m1 . && return
+    dependencies "$name" 'linux-image-.*' | grep -m1 . && return
   done
   say "apt knows no Debian kernel"
   return 1
@@ -62,10 +65,12 @@ download() {
   # shellcheck disable=SC2086 # Lists of words.
   plan=$(apt get -o Dir::State::status=/dev/null --simulate --no-install-recommends install $tools) || return
   # The tools need their libraries, but not the packages that would install them on a whole system.
-  libraries=$(echo "$plan" | sed -nE '/perl|libdb|libgdbm/d; s/^Inst (z?lib[^ ]*) .*/\1/p')
+  # From Debian 13, cxl is a package of its own, and after that the kernel comes in parts.
+  libraries=$(echo "$plan" | sed -nE '/perl|libdb|libgdbm/d; s/^Inst (z?lib[^ ]*|cxl) .*/\1/p')
+  parts=$(dependencies "$kernel" 'linux-(base|binary|modules)-.*')
   say "[1/4] downloading $kernel and the tools"
   # shellcheck disable=SC2086
-  (cd "$work/debs" && apt get download "$kernel" $tools $libraries >&2)
+  (cd "$work/debs" && apt get download "$kernel" $parts $tools $libraries >&2)
 }
 
 if ! download; then
@@ -81,7 +86,7 @@ mkdir -p "$root/usr/bin" "$root/usr/lib" "$root/usr/lib64"
 for folder in bin lib lib64; do ln -s "usr/$folder" "$root/$folder"; done
 ln -s usr/bin "$root/sbin"
 ln -s bin "$root/usr/sbin"
-mv "$work/debs/$kernel"_* "$work/kernel.deb"
+mv "$work"/debs/linux-*.deb "$work"
 for package in "$work"/debs/*.deb; do
   dpkg-deb --fsys-tarfile "$package" |
     tar -x -C "$root" --keep-directory-symlink --no-same-owner --exclude=gconv --exclude=./usr/share/doc \
@@ -94,8 +99,8 @@ done
 
 say "[3/4] unpacking the kernel"
 version=${kernel#linux-image-}
-dpkg-deb -x "$work/kernel.deb" "$work/kernel"
-mv "$work/kernel/boot/vmlinuz-$version" "$work/image/vmlinuz"
+for package in "$work"/linux-*.deb; do dpkg-deb -x "$package" "$work/kernel"; done
+find "$work/kernel" -type f -name 'vmlinuz*' -exec mv {} "$work/image/vmlinuz" \;
 from=$(find "$work/kernel" -type d -path "*/lib/modules/$version")
 to=$root/lib/modules/$version
 mkdir -p "$to"
