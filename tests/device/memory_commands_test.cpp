@@ -157,6 +157,8 @@ TEST(Poison, InjectionHasALimitAndStaysInsideTheCapacity) {
   EXPECT_EQ(bench.by_mailbox(0x4301, std::uint64_t{64} * 128), Code::kInjectPoisonLimitReached);
   EXPECT_EQ(bench.by_mailbox(0x4301, 64 * kAllMedia.lines), Code::kInvalidPhysicalAddress);
   EXPECT_EQ(bench.code(0x4300, cci::MediaRange{64, ~std::uint64_t{0}}), Code::kInvalidPhysicalAddress);
+  EXPECT_EQ(bench.code(0x4300, cci::MediaRange{64 * kAllMedia.lines, 0}), Code::kInvalidPhysicalAddress);
+  EXPECT_EQ(bench.code(0x4300, cci::MediaRange{64, 0}), Code::kInvalidInput);
 }
 
 TEST(Poison, AnOverflowedListIsRebuiltByAScanOfAllTheMedia) {

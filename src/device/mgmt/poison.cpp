@@ -45,11 +45,13 @@ Poison::Poison(const Subject& subject, const Partition& partition, MediaJob& job
 tl::expected<Poison::Lines, mgmt::Refusal> Poison::locate(const cci::MediaRange& range) const {
   const std::uint64_t first = range.address / kLineBytes;
   const std::uint64_t all = subject_.endpoint.capacity() / kLineBytes;
-  if (range.lines == 0) return refuse(Code::kInvalidInput, "its range is empty");
   if (first >= all || range.lines > all - first) {
     return refuse(Code::kInvalidPhysicalAddress, "{} line(s) from {:#x} run past the capacity, {:#x}",
                   range.lines, first * kLineBytes, subject_.endpoint.capacity());
   }
+  // After the address: Linux asks for the empty rest of a device that is all mapped, and accepts only that
+  // code.
+  if (range.lines == 0) return refuse(Code::kInvalidInput, "its range is empty");
   return Lines{Dpa{first * kLineBytes}, Dpa{(first + range.lines) * kLineBytes}};
 }
 
