@@ -81,7 +81,7 @@ Bytes cxl_root(std::span<const Aperture> apertures) {
                                    aml::method("_INI", 0, program)}));
 }
 
-/// ACPI0016. Its _OSC grants whatever is asked for (CXL 3.1 §9.18.2).
+/// ACPI0016, in the NUMA node of the RAM. Its _OSC grants whatever is asked for (CXL 3.1 §9.18.2).
 Bytes host_bridge(std::size_t index, const AddressMap::HostBridge& bridge) {
   const auto buses = static_cast<unsigned>(bridge.ecam.size >> 20U);
   return aml::device(
@@ -89,7 +89,8 @@ Bytes host_bridge(std::size_t index, const AddressMap::HostBridge& bridge) {
       join({aml::name("_HID", aml::string("ACPI0016")),
             aml::name("_CID", aml::package({aml::string("PNP0A08"), aml::string("PNP0A03")})),
             aml::name("_UID", aml::integer(index + 1)), aml::name("_SEG", aml::integer(index + 1)),
-            aml::name("_BBN", aml::integer(0)), aml::name("_CBA", aml::integer(bridge.ecam.base)),
+            aml::name("_PXM", aml::integer(0)), aml::name("_BBN", aml::integer(0)),
+            aml::name("_CBA", aml::integer(bridge.ecam.base)),
             aml::name("_CRS", aml::resources({aml::bus_window(buses), aml::memory_window(bridge.bars, false),
                                               aml::memory_window(bridge.prefetchable_bars, true)})),
             aml::method("_OSC", 4, aml::give_back(aml::argument(3)))}));

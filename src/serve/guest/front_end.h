@@ -48,6 +48,8 @@ class FrontEnd {
   /// Once. `directory` is this guest's own, and lasts as long.
   virtual Expected<Launch> open(const std::filesystem::path& directory) = 0;
 
+  /// From when QEMU has connected until it has closed its end.
+  [[nodiscard]] virtual bool is_connected() const = 0;
   /// Adds what poll(2) should wait for. Nothing, once QEMU has closed its end.
   virtual void watch(std::vector<pollfd>& watched) const = 0;
   /// Answers what `watched`, as watch() made it, shows to have come. An Error is a breach of the protocol.

@@ -142,9 +142,9 @@ Expected<> Guest::serve(std::span<const pollfd> watched) {
   for (std::size_t port = 0; port < kStreams; ++port) {
     if (own[port].revents != 0) take(static_cast<Stream>(port), read_some(streams_[port]));
   }
-  if (std::ranges::any_of(streams_, &Descriptor::is_open))
-    return front_end_->serve(own.subspan(kStreams), *bridge_);
-  front_end_.reset();  // Or QEMU might wait for it.
+  if (Expected<> served = front_end_->serve(own.subspan(kStreams), *bridge_); !served) return served;
+  // QEMU closes its serial ports first, and complains if its device goes before it does.
+  if (std::ranges::any_of(streams_, &Descriptor::is_open) || front_end_->is_connected()) return {};
   qemu_status_ = process_->wait();
   return {};
 }

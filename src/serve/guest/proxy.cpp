@@ -51,6 +51,8 @@ class Proxy final : public FrontEnd {
     return launch;
   }
 
+  [[nodiscard]] bool is_connected() const override { return device_.is_open(); }
+
   void watch(std::vector<pollfd>& watched) const override {
     if (!device_.is_open()) return;
     watched.push_back({.fd = device_.get(), .events = POLLIN});

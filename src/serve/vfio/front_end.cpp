@@ -46,6 +46,8 @@ class VfioUser final : public FrontEnd {
     });
   }
 
+  [[nodiscard]] bool is_connected() const override { return qemu_.is_open(); }
+
   void watch(std::vector<pollfd>& watched) const override {
     if (listener_) watched.push_back({.fd = listening_, .events = POLLIN});
     if (!qemu_.is_open()) return;

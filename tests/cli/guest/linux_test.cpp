@@ -19,19 +19,27 @@ await() {
   for _ in $(seq 240); do eval "$1" && return; sleep 0.25; done
   echo "gave up waiting for: $1" >&2; dmesg | tail -n 40 >&2; exit 9
 }
-endpoints() { [ "$(find /sys/bus/cxl/devices/ -name 'endpoint*' | wc -l)" = "$1" ]; }
+probed() { [ "$(ls -d /sys/bus/cxl/devices/endpoint*/decoder*.0 | wc -l)" = "$1" ]; }
 
 echo '#boot'; cxl list -M
-echo 'unbind now' >&2; await 'endpoints 1'
+echo 'unbind now' >&2; await '[ ! -e /sys/bus/pci/devices/0001:03:00.0 ]'
 echo '#unbound'; cxl list -M
-echo 'bind again' >&2; await 'endpoints 2'
+echo 'bind again' >&2; await 'probed 2'
 echo '#bound'; cxl list -M
 
 dax=$(create-region pool)
-for chunk in 0 1 2 3 2097151; do memtool mw -q -d "$dax" $((chunk * 256 + 8)) $((0xfeed000000000000 + chunk)); done
+for chunk in 0 1 2 3 2097151; do
+  memtool mw -q -d "$dax" $((chunk * 256 + 8)) "$(printf 0xfeed%012x $chunk)"
+done
 echo '#read'
 for chunk in 0 1 2 3 2097151; do memtool md -q -s "$dax" $((chunk * 256 + 8))+8; done
-echo '#complaints'; dmesg -r | grep '^<[0-4]>' | grep -iE 'cxl|dax|pci|acpi' || true
+echo '#complaints'; dmesg -r | grep '^<[0-4]>' | grep -iE 'cxl|dax|pcie|doe|0001:|ACPI.*(error|warn)' || true
+echo '#cdat'; for table in /sys/bus/cxl/devices/*/CDAT; do wc -c <"$table"; done
+
+echo 1 >/sys/kernel/tracing/events/cxl/enable
+echo 0x1000 >/sys/kernel/debug/cxl/mem0/inject_poison; await 'grep -q general_media /sys/kernel/tracing/trace'
+echo 1 >/sys/bus/cxl/devices/mem0/trigger_poison_list
+echo '#events'; grep cxl_ /sys/kernel/tracing/trace
 
 echo 'inject now' >&2; await 'dmesg | grep -q BadTLP'
 echo '#aer'; dmesg | grep -E 'AER|PCIe Bus Error|BadTLP'
@@ -70,12 +78,18 @@ TEST(Linux, DrivesTheFabricWithItsOwnDrivers) {
   const Finished finished = guest.finish();
   ASSERT_EQ(finished.status, 0) << finished.out << finished.err;
 
+  using ::testing::ContainsRegex;
   using ::testing::ElementsAre;
   using ::testing::HasSubstr;
   EXPECT_THAT(serials_in(part_of(finished.out, "boot")), ElementsAre(1, 2));
   EXPECT_THAT(serials_in(part_of(finished.out, "unbound")), ElementsAre(2));
   EXPECT_THAT(serials_in(part_of(finished.out, "bound")), ElementsAre(1, 2));
   EXPECT_EQ(part_of(finished.out, "complaints"), "");
+  // Linux keeps a CDAT only if its checksum is right. Each has a header of 16 bytes and three structures or
+  // two.
+  EXPECT_EQ(part_of(finished.out, "cdat"), "88\n88\n64\n");
+  EXPECT_THAT(part_of(finished.out, "events"), ContainsRegex("cxl_general_media: [^\n]* dpa=1000 "));
+  EXPECT_THAT(part_of(finished.out, "events"), ContainsRegex("trace_type=List [^\n]* dpa=0x1000 "));
   EXPECT_THAT(part_of(finished.out, "aer"), HasSubstr("0001:02:00.0: PCIe Bus Error: severity=Correct"));
   EXPECT_THAT(finished.err, HasSubstr("The checker found no violation."));
 

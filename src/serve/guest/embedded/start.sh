@@ -7,10 +7,11 @@ hostname "$host"
 printf %s "$create_region" >/bin/create-region
 chmod +x /bin/create-region
 
-# A memory device may get its endpoint port from a work queue.
-count() { find /sys/bus/cxl/devices/ -name "$1" | wc -l; }
+# A memory device may get its endpoint port, and then that its decoders, from a work queue.
+count() { find "$@" -maxdepth 0 2>/dev/null | wc -l; }
+cxl=/sys/bus/cxl/devices
 for _ in 1 2 3 4 5; do
-  [ "$(count 'endpoint*')" -ge "$(count 'mem*')" ] && break
+  [ "$(count $cxl/endpoint*/decoder*.0)" -ge "$(count $cxl/mem*)" ] && break
   sleep 1
 done
 
