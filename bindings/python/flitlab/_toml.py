@@ -21,7 +21,7 @@ def value(item: object) -> str:
         return "{ " + ", ".join(pairs) + " }"
     if isinstance(item, (list, tuple)):
         return "[" + ", ".join(map(value, item)) + "]"
-    raise InputError(f"a scenario has no place for {item!r}")
+    raise InputError(f"a scenario has no place for {item!r}, of type {type(item).__name__}")
 
 
 def document(scenario: Mapping[str, object]) -> str:
