@@ -41,6 +41,7 @@ flitlab_tests(host "host;switch;device")
 
 # What the fuzzers check is also checked on seeded input.
 flitlab_tests(mgmt fuzz_checks)
+flitlab_tests(fuzz fuzz_decoders)
 
 # A fabric is most easily described by a scenario.
 flitlab_tests(fabric formats)
