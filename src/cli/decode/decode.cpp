@@ -33,7 +33,8 @@ Expected<Exit> run_decode(DecodeOptions& given) {
   if (!done) return tl::unexpected{done.error()};
 
   if (const auto& [count, first, cause] = report.unreadable(); count > 0) {
-    const std::string complaint = count == 1 ? cause : fmt::format("{} (and {} more lines)", cause, count - 1);
+    const std::string complaint =
+        count == 1 ? cause : fmt::format("{} (and {} more lines)", cause, count - 1);
     if (count == report.tally().records()) return fail(lines->where(first), "{}", complaint);
     fmt::print(stderr, "{}: {}\n", formats::printable(lines->where(first)), formats::printable(complaint));
   }

@@ -56,7 +56,8 @@ Expected<Context> context_of(const Settings& settings) {
   }
   if (!settings.layout.empty()) {
     const auto* layout = std::ranges::find(kLayouts, lower_case(settings.layout));
-    if (layout == kLayouts.end()) return fail("--layout " + settings.layout, "expected standard, lopt or pcie");
+    if (layout == kLayouts.end())
+      return fail("--layout " + settings.layout, "expected standard, lopt or pcie");
     context.layout = static_cast<wire::Layout256>(layout - kLayouts.begin());
   }
   return context;

@@ -54,7 +54,8 @@ void Node::intersect(const Node& other) {
       child.intersect(twin == other.children.end() ? Node{child.name, Type::kUnknown} : *twin);
     }
   } else if (type == Type::kBytes && other.type == type && value.size() == other.value.size()) {
-    std::ranges::transform(value, other.value, value.begin(), [](char a, char b) { return a == b ? a : 'x'; });
+    std::ranges::transform(value, other.value, value.begin(),
+                           [](char a, char b) { return a == b ? a : 'x'; });
   } else if (*this != other) {
     *this = {name, Type::kUnknown};
   }

@@ -10,7 +10,8 @@ namespace flitlab::formats::decode {
 
 using ByteView = std::span<const std::uint8_t>;
 
-/// Decoded fields as a tree, which is printed as text or as JSON. Names are literals; in a list they are empty.
+/// Decoded fields as a tree, which is printed as text or as JSON. Names are literals; in a list they are
+/// empty.
 struct Node {
   enum class Type : std::uint8_t { kObject, kList, kLiteral, kText, kBytes, kUnknown };
 

@@ -109,7 +109,8 @@ std::string to_text(const Record& record, std::size_t indent) {
     text += fmt::format("{}{}: {}\n", margin, problem.error ? "ERROR" : "warning", printable(problem.text));
   const auto why = std::ranges::find(record.fields.children, "why", &Node::name);
   if (why != record.fields.children.end()) {
-    for (const Node& sentence : why->children) text += fmt::format("{}- {}\n", margin, printable(sentence.value));
+    for (const Node& sentence : why->children)
+      text += fmt::format("{}- {}\n", margin, printable(sentence.value));
   }
   return text + fields_as_text(record.fields, margin);
 }

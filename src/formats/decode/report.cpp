@@ -72,7 +72,8 @@ void Report::add_text(const Record& record) {
 }
 
 void Report::end_repeats() {
-  if (repeats_ > 0) out_ += fmt::format("    ... and {} more, to line {}\n", grouped(repeats_), last_origin_.line);
+  if (repeats_ > 0)
+    out_ += fmt::format("    ... and {} more, to line {}\n", grouped(repeats_), last_origin_.line);
   repeats_ = 0;
   last_text_.clear();
 }

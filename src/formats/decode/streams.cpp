@@ -19,7 +19,8 @@ bool keep_agreed(Record& record, const Record& other) {
     return std::ranges::find(other.problems, problem) == other.problems.end();
   });
 
-  const auto [end, other_end] = std::ranges::mismatch(record.messages, other.messages, {}, &Record::group, &Record::group);
+  const auto [end, other_end] =
+      std::ranges::mismatch(record.messages, other.messages, {}, &Record::group, &Record::group);
   const bool same = end == record.messages.end() && other_end == other.messages.end();
   record.messages.erase(end, record.messages.end());
   for (std::size_t i = 0; i < record.messages.size(); ++i) keep_agreed(record.messages[i], other.messages[i]);

@@ -21,18 +21,21 @@ Finished decode_endpoint(std::string_view extended) {
 }
 
 TEST(DecodeConfig, AgreesWithTrainOnHowEachLinkCameUp) {
-  for (const auto& [settings, cause] : std::initializer_list<std::pair<std::vector<std::string>, const char*>>{
+  for (const auto& [settings, cause] :
+       std::initializer_list<std::pair<std::vector<std::string>, const char*>>{
            {{"usp.vh=false"}, "CXL 1.1 (RCD), not VH: the partner 0000:01:00.0 did not offer it"},
            {{"usp.cxl=false"}, "PCIe, not CXL: the partner 0000:01:00.0 is a PCIe-only port"},
            {{"usp.width=4"}, "x4, not x16: the partner 0000:01:00.0 has only x4"},
            {{"usp.rate=16"}, "16 GT/s, not 32: the partner 0000:01:00.0 supports at most 16 GT/s"},
-           {{"usp.sync_header_bypass=false"}, "no sync header bypass: the partner 0000:01:00.0 did not offer it"},
+           {{"usp.sync_header_bypass=false"},
+            "no sync header bypass: the partner 0000:01:00.0 did not offer it"},
            {{"rate=64"}, "64 GT/s needs Flit Mode"},
            {{"flit=256b-lopt", "usp.flit=256b"}, "no latency-optimized flits: the partner"},
            {{"flit=256b-lopt", "rate=64"}, "it does not exist at 64 GT/s"}}) {
     SCOPED_TRACE(cause);
     std::vector<std::string> command{"dump-config", "examples/training/clean.toml"};
-    for (const std::string& setting : settings) command.insert(command.end(), {"--set", "link.slot." + setting});
+    for (const std::string& setting : settings)
+      command.insert(command.end(), {"--set", "link.slot." + setting});
     const Finished run = decode({"config"}, run_program(command).out);
     ASSERT_EQ(run.status, 0) << run.out << run.err;
     command.front() = "train";
@@ -49,20 +52,24 @@ TEST(DecodeConfig, AgreesWithTrainOnHowEachLinkCameUp) {
 }
 
 TEST(DecodeConfig, OneEndTellsWhatItsPartnerDidNotOffer) {
-  const Finished run = decode_endpoint("100: 23 00 01 00 98 1e 41 01 07 00 26 00 2e 00 26 00\n110: 17 00 00 00\n");
+  const Finished run =
+      decode_endpoint("100: 23 00 01 00 98 1e 41 01 07 00 26 00 2e 00 26 00\n110: 17 00 00 00\n");
   ASSERT_EQ(run.status, 0) << run.out;
   expect_fields(run.json()["records"][0], R"({"mode": "cxl-vh", "flit": "68b", "rate": 16, "width": 4,
       "sync_header_bypass": false, "flex_bus": {"revision": 1, "partner_did_not_offer": ["sync_bypass"]}})");
 }
 
 TEST(DecodeConfig, RevisionZeroHasNoVhBitAndNoRecordOfThePartner) {
-  const Finished run = decode_endpoint("100: 23 00 01 00 98 1e 00 01 07 00 26 00 26 00 26 00\n110: 17 04 00 00\n");
+  const Finished run =
+      decode_endpoint("100: 23 00 01 00 98 1e 00 01 07 00 26 00 26 00 26 00\n110: 17 04 00 00\n");
   ASSERT_EQ(run.status, 0) << run.out;
-  expect_fields(run.json()["records"][0], R"({"mode": "cxl-rcd", "flex_bus": {"revision": 0, "partner_offered": null}})");
+  expect_fields(run.json()["records"][0],
+                R"({"mode": "cxl-rcd", "flex_bus": {"revision": 0, "partner_offered": null}})");
 }
 
 TEST(DecodeConfig, AListThatLoopsIsReportedAndWhatItHeldIsKept) {
-  const Finished run = decode_endpoint("100: 23 00 01 10 98 1e 41 01 07 00 26 00 2e 00 2e 00\n110: 17 04 00 00\n");
+  const Finished run =
+      decode_endpoint("100: 23 00 01 10 98 1e 41 01 07 00 26 00 2e 00 2e 00\n110: 17 04 00 00\n");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, HasSubstr("loops back to 100h"));
   EXPECT_EQ(run.json()["records"][0]["mode"], "cxl-vh");
@@ -78,14 +85,26 @@ TEST(DecodeConfig, AShortDumpIsNotTakenForAPcieLink) {
 }
 
 TEST(DecodeConfig, ReadsTheTextOfLspciAlone) {
-  const Finished run = decode({"config"}, "\t\tLnkSta:\tSpeed 32GT/s, Width x8 (downgraded)\n"
-                                          "\t\tFBCap:\tCache- IO+ Mem+ 68BFlit+ MltLogDev- 256BFlit+ PBRFlit-\n"
-                                          "\t\tFBCtl:\tCache- IO+ Mem+ SynHdrByp+ DrftBuf- 68BFlit+ MltLogDev- RCD- 256BFlit+\n"
-                                          "\t\tFBSta:\tCache- IO+ Mem+ SynHdrByp+ DrftBuf- 68BFlit- MltLogDev- 256BFlit-\n"
-                                          "\t\tFBModTS:\tReceived FB Data: 000417\n");
+  const Finished run =
+      decode({"config"},
+             "\t\tLnkSta:\tSpeed 32GT/s, Width x8 (downgraded)\n"
+             "\t\tFBCap:\tCache- IO+ Mem+ 68BFlit+ MltLogDev- 256BFlit+ PBRFlit-\n"
+             "\t\tFBCtl:\tCache- IO+ Mem+ SynHdrByp+ DrftBuf- 68BFlit+ MltLogDev- RCD- 256BFlit+\n"
+             "\t\tFBSta:\tCache- IO+ Mem+ SynHdrByp+ DrftBuf- 68BFlit- MltLogDev- 256BFlit-\n"
+             "\t\tFBModTS:\tReceived FB Data: 000417\n");
   ASSERT_EQ(run.status, 0) << run.err;
   expect_fields(run.json()["records"][0], R"({"mode": "cxl-vh", "flit": "256b", "rate": 32, "width": 8,
       "why": ["no latency-optimized flits: the partner did not offer it"]})");
+}
+
+TEST(DecodeConfig, OnlyAPortThatReportsItsLinkCanShowItDown) {
+  const auto state = [](const char* capability, const char* status) {
+    const std::string text = std::string{capability} + "\nLnkSta:\tSpeed 32GT/s, Width x8\n" + status;
+    return decode({"config"}, text).json()["records"][0]["state"];
+  };
+  EXPECT_EQ(state("Surprise+ LLActRep+", "SlotClk+ DLActive-"), "down");
+  EXPECT_EQ(state("Surprise- LLActRep-", "SlotClk+ DLActive-"), "up");
+  EXPECT_EQ(state("Surprise+ LLActRep+", ""), "up");
 }
 
 }  // namespace

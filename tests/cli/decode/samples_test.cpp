@@ -22,11 +22,14 @@ TEST(Decode, FollowsAWritesDataIntoTheNextFlit) {
   const Finished run = decode_sample({"flit68", "--direction", "down", "--json"}, "write-and-read.hex");
   ASSERT_EQ(run.status, 0) << run.err;
   const json document = run.json();
-  expect_fields(document["records"][0], R"({"line": 2, "slots": ["H4", "G0", "G0", "G0"], "credits": {"S2M DRS": 4}})");
+  expect_fields(document["records"][0],
+                R"({"line": 2, "slots": ["H4", "G0", "G0", "G0"], "credits": {"S2M DRS": 4}})");
   ASSERT_EQ(document["messages"].size(), 2U);
   expect_fields(document["messages"][0], R"({"opcode": "MemWr", "tag": 7, "address": "0x100000040"})");
-  EXPECT_THAT(document["messages"][0]["data"].get<std::string>(), ::testing::MatchesRegex("000102.{116}3d3e3f"));
-  expect_fields(document["messages"][1], R"({"opcode": "MemRd", "tag": 8, "address": "0x100000080", "line": 3})");
+  EXPECT_THAT(document["messages"][0]["data"].get<std::string>(),
+              ::testing::MatchesRegex("000102.{116}3d3e3f"));
+  expect_fields(document["messages"][1],
+                R"({"opcode": "MemRd", "tag": 8, "address": "0x100000080", "line": 3})");
 }
 
 TEST(Decode, CacheMemFlitsNeedTheirDirection) {
@@ -47,18 +50,32 @@ TEST(Decode, GivesTheCauseOfEachErrorInAKernelLog) {
   ASSERT_EQ(run.status, 0) << run.err;
   const json document = run.json();
   ASSERT_EQ(document["records"].size(), 1U);
-  expect_fields(document["records"][0], R"({"kind": "MRd", "address": "0x480000000", "requester": "21:00.0", "length": 16})");
+  expect_fields(document["records"][0],
+                R"({"kind": "MRd", "address": "0x480000000", "requester": "21:00.0", "length": 16})");
   ASSERT_EQ(document["messages"].size(), 2U);
-  expect_fields(document["messages"][0], R"({"device": "0000:21:00.0", "severity": "correctable", "causes": ["Bad TLP"]})");
-  EXPECT_THAT(document["messages"][1]["text"].get<std::string>(),
-              HasSubstr("0000:20:01.0 reports Unsupported Request (non-fatal) for MRd of 64 bytes at 0x480000000"));
+  expect_fields(document["messages"][0],
+                R"({"device": "0000:21:00.0", "severity": "correctable", "causes": ["Bad TLP"]})");
+  EXPECT_THAT(
+      document["messages"][1]["text"].get<std::string>(),
+      HasSubstr("0000:20:01.0 reports Unsupported Request (non-fatal) for MRd of 64 bytes at 0x480000000"));
+}
+
+TEST(Decode, ALogIsKnownByItsTimestampsLongBeforeItsFirstError) {
+  std::string log;
+  while (log.size() < 300'000) log += "[ 5120.000417] eth0: link becomes ready\n";
+  const Finished run =
+      decode({"tlp"}, log + "[ 5121.000001] TLP Header: 40000001 2100000f fee00000 00000000\n");
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_EQ(run.json()["records"][0]["address"], "0xfee00000");
 }
 
 TEST(Decode, ReadsEachFormOfAHeaderLog) {
-  const Finished run = decode({"tlp"}, "a: TLP Header: 0x20000010 0x210005ff 0x00000004 0x80000000 E-E Prefixes: 0x91000007\n"
-                                       "b: TLP Header (Flit): 0x60000001 0x21002345 0x00000004 0x80000040\n"
-                                       "\t\tHeaderLog: 00000000 00000000 00000000 00000000\n"
-                                       "c: TLP Header: 40000001 2100\n");
+  const Finished run =
+      decode({"tlp"},
+             "a: TLP Header: 0x20000010 0x210005ff 0x00000004 0x80000000 E-E Prefixes: 0x91000007\n"
+             "b: TLP Header (Flit): 0x60000001 0x21002345 0x00000004 0x80000040\n"
+             "\t\tHeaderLog: 00000000 00000000 00000000 00000000\n"
+             "c: TLP Header: 40000001 2100\n");
   EXPECT_EQ(run.status, 1);
   const json records = run.json()["records"];
   ASSERT_EQ(records.size(), 4U);
@@ -104,7 +121,8 @@ TEST(Decode, NamesTheFaultOfABadRecord) {
 
 TEST(Decode, NamesTheFieldsOfACommandInsideAnMctpMessage) {
   const json document = decode({"mctp"}, "010908c8 07 000700015206000000000000 010204000500\n").json();
-  expect_fields(document["messages"][0]["cci"], R"({"command": "Bind vPPB", "fields": {"vcs": 1, "vppb": 2, "port": 4, "ld": 5}})");
+  expect_fields(document["messages"][0]["cci"],
+                R"({"command": "Bind vPPB", "fields": {"vcs": 1, "vppb": 2, "port": 4, "ld": 5}})");
 }
 
 TEST(Decode, TellsLatencyOptimizedFlitsByTheirCrcAndMendsThem) {
@@ -139,8 +157,10 @@ TEST(Decode, InputWithNothingToDecodeIsBadInput) {
 TEST(Decode, UnknownBitsStayUnknown) {
   const Finished run = decode({"tlp"}, "40000001 0100xx0f 00001000 12x45678\n");
   EXPECT_EQ(run.status, 1);
-  expect_fields(run.json()["records"][0], R"({"kind": "MWr", "tag": null, "address": "0x1000", "data": "12x45678"})");
-  expect_fields(decode({"dllp"}, "00000005xxxx\n").json()["records"][0], R"({"sequence": 5, "crc_check": "unknown"})");
+  expect_fields(run.json()["records"][0],
+                R"({"kind": "MWr", "tag": null, "address": "0x1000", "data": "12x45678"})");
+  expect_fields(decode({"dllp"}, "00000005xxxx\n").json()["records"][0],
+                R"({"sequence": 5, "crc_check": "unknown"})");
 }
 
 }  // namespace

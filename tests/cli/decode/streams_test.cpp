@@ -19,10 +19,12 @@ struct Captured {
 
 Captured capture_of(const std::vector<std::string>& link_settings) {
   const Scratch scratch;
-  std::vector<std::string> command{"run", "examples/noisy-link.toml", "--json", "--out", scratch.path(), "--only", "capture"};
+  std::vector<std::string> command{
+      "run", "examples/noisy-link.toml", "--json", "--out", scratch.path(), "--only", "capture"};
   for (const char* setting : {"requests=600", "offered=100GB/s", "footprint=4KiB"})
     command.insert(command.end(), {"--set", std::string{"traffic.load."} + setting});
-  for (const std::string& setting : link_settings) command.insert(command.end(), {"--set", "link.slot." + setting});
+  for (const std::string& setting : link_settings)
+    command.insert(command.end(), {"--set", "link.slot." + setting});
   const Finished run = run_program(command);
   EXPECT_EQ(run.status, 0) << run.err;
   return {scratch.read("slot.capture"), run.json()["links"]["slot"]};
@@ -63,7 +65,8 @@ Finished decode_up(const std::vector<std::string>& flits) {
 }
 
 TEST(DecodeStreams, OurCapturesHoldEachRequestAndResponseOnceThoughFlitsAreReplayed) {
-  for (const auto& [format, kind] : {std::pair{"68b", "flit68"}, {"256b", "flit256"}, {"256b-lopt", "flit256"}}) {
+  for (const auto& [format, kind] :
+       {std::pair{"68b", "flit68"}, {"256b", "flit256"}, {"256b-lopt", "flit256"}}) {
     SCOPED_TRACE(format);
     const Captured run = capture_of({std::string{"flit="} + format, "ber=1e-4"});
     EXPECT_GT(run.link["replays"], 0);

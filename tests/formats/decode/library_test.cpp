@@ -33,11 +33,13 @@ TEST(DecodeLibrary, RefusesAnUnknownKindOrSettingAndNoInput) {
 /// Mostly zeros, so that lengths are small and lists go on.
 Bytes sparse_bytes(Random& random, std::size_t size) {
   Bytes bytes(size);
-  for (std::uint8_t& byte : bytes) byte = random.next() % 3 == 0 ? static_cast<std::uint8_t>(random.next()) : 0;
+  for (std::uint8_t& byte : bytes)
+    byte = random.next() % 3 == 0 ? static_cast<std::uint8_t>(random.next()) : 0;
   return bytes;
 }
 
-void expect_records(std::string_view kind, const Bytes& bytes, const Settings& settings, std::size_t records) {
+void expect_records(std::string_view kind, const Bytes& bytes, const Settings& settings,
+                    std::size_t records) {
   const Expected<std::string> document = bytes_to_json(kind, bytes, settings);
   ASSERT_TRUE(document) << document.error().cause;
   EXPECT_EQ(json::parse(*document)["records"].size(), records) << kind << ' ' << testing::to_hex(bytes);

@@ -53,7 +53,8 @@ constexpr auto kAerMeanings = std::to_array<Named>({
 }  // namespace
 
 std::string_view aer_name(unsigned cause) {
-  const auto* row = std::ranges::find(regs::aer::kCauseNames, static_cast<Cause>(cause), &regs::aer::CauseName::cause);
+  const auto* row =
+      std::ranges::find(regs::aer::kCauseNames, static_cast<Cause>(cause), &regs::aer::CauseName::cause);
   return row == regs::aer::kCauseNames.end() ? name_of(kMoreAerNames, cause) : row->name;
 }
 

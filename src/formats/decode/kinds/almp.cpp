@@ -16,7 +16,8 @@ constexpr std::size_t kAlmpBytes = 4;
 constexpr std::size_t kAlmpCopiesBytes = 16;
 
 void warn_of_reserved_bits(std::uint32_t word, std::uint32_t defined, Record& record) {
-  if (word != defined) record.warn("reserved bits of the ALMP are set: {:08x}", __builtin_bswap32(word ^ defined));
+  if (word != defined)
+    record.warn("reserved bits of the ALMP are set: {:08x}", __builtin_bswap32(word ^ defined));
 }
 
 void read_vlsm_almp(std::uint32_t word, Record& record) {
@@ -25,7 +26,8 @@ void read_vlsm_almp(std::uint32_t word, Record& record) {
   const bool request = almp::kKind.get(word) != 0;
   record.group = request ? "Request" : "Status";
   record.kind = state.empty() ? "reserved" : state;
-  if (vlsm.empty()) record.error("vLSM {} is reserved: 1 is CXL.io and 2 is CXL.cachemem", almp::kVlsm.get(word));
+  if (vlsm.empty())
+    record.error("vLSM {} is reserved: 1 is CXL.io and 2 is CXL.cachemem", almp::kVlsm.get(word));
   if (state.empty()) record.error("vLSM state {:X}h is reserved", almp::kState.get(word));
   if (const auto decoded = wire::decode_almp(word)) {
     warn_of_reserved_bits(word, encode(*decoded), record);
@@ -52,9 +54,10 @@ void read_l0p_almp(std::uint32_t word, Record& record) {
   }
   if (!record.detailed) return;
   record.fields.text(almp::kKind.name, record.kind);
-  record.fields.text(almp::kWidth.name, !decoded                               ? "reserved"
-                                        : decoded->width == wire::L0pAlmp::kNak ? "NAK"
-                                                                                : fmt::format("x{}", decoded->width));
+  record.fields.text(almp::kWidth.name, !decoded ? "reserved"
+                                        : decoded->width == wire::L0pAlmp::kNak
+                                            ? "NAK"
+                                            : fmt::format("x{}", decoded->width));
   record.fields.number(almp::kPriority.name, almp::kPriority.get(word));
 }
 

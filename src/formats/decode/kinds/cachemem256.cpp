@@ -62,7 +62,8 @@ void CacheMem256::take_credits(std::uint16_t field, Record& record) const {
     if (index >= crd::kCounts.size()) {
       record.broke(rules::kCreditCode);
     } else if (record.detailed) {
-      credits.number(wire::class_name(served, (code & crd::kMem) != 0 ? part.mem : part.cache), crd::kCounts[index]);
+      credits.number(wire::class_name(served, (code & crd::kMem) != 0 ? part.mem : part.cache),
+                     crd::kCounts[index]);
     }
   }
   if (record.detailed) record.fields.adopt("credits", std::move(credits));
@@ -73,7 +74,8 @@ void CacheMem256::take_back_invalidate(Uint128 header, Record& record) const {
   Record message = record.part();
   message.text = message.group = wire::class_name(way_, wire::kBackInvalidate);
   message.fields.text("channel", message.group);
-  for (const Field& field : {bi::kOpcode, bi::kBiId, bi::kBiTag}) message.fields.number(field.name, field.get(header));
+  for (const Field& field : {bi::kOpcode, bi::kBiId, bi::kBiTag})
+    message.fields.number(field.name, field.get(header));
   if (way_ == Direction::kUp) {
     message.fields.hex(bi::kAddress.name, bi::kAddress.get(header) * kLineBytes);
   } else {
@@ -95,7 +97,8 @@ void CacheMem256::take(const wire::Flit256& flit, wire::Layout256 layout, Record
     Record message = message_header(whole, record);
     if (message.detailed) {
       const Field& id = is_mem(whole.channel) ? wire::kCkid : wire::kCacheId;
-      if (way_ == Direction::kDown || whole.channel == wire::Channel::kD2hReq) message.fields.number(id.name, whole.get(id));
+      if (way_ == Direction::kDown || whole.channel == wire::Channel::kD2hReq)
+        message.fields.number(id.name, whole.get(id));
       if (carries_data(whole.channel)) add_data(whole, message);
     }
     record.add_message(std::move(message));

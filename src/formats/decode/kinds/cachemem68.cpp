@@ -51,7 +51,8 @@ void CacheMem68::show_credits(std::uint32_t header, Node& out) const {
     const std::uint64_t bits = returned.field.get(header);
     const bool mem = header68::kCreditIsMem.get(bits) != 0;
     if (header68::credits_in(bits) == 0 || (mem && !returned.has_mem)) continue;
-    credits.number(name(wire::channel_of(opposite(way_), mem ? returned.mem : returned.cache)), header68::credits_in(bits));
+    credits.number(name(wire::channel_of(opposite(way_), mem ? returned.mem : returned.cache)),
+                   header68::credits_in(bits));
   }
 }
 
@@ -70,7 +71,8 @@ void CacheMem68::show(const wire::Payload& flit, bool all_data, Record& record) 
     Node& slots = out.list("slots");
     for (std::size_t slot = 0; slot < wire::kSlots; ++slot)
       slots.text({}, fmt::format("{}{}", slot == 0 ? 'H' : 'G', header68::kSlot[slot].get(header)));
-    for (const Field& field : {header68::kAk, header68::kBe, header68::kSz}) out.number(field.name, field.get(header));
+    for (const Field& field : {header68::kAk, header68::kBe, header68::kSz})
+      out.number(field.name, field.get(header));
   }
   show_credits(header, out);
 }
@@ -83,8 +85,8 @@ void CacheMem68::take_control(const wire::Payload& flit, Record& record) {
   message.kind = name(control.kind);
   if (message.kind.empty()) {
     message.kind = "reserved";
-    record.error("LLCTRL {:X}h with SubType {:X}h is reserved, or belongs to link encryption", raw(control.kind) % 16,
-                 raw(control.kind) / 16);
+    record.error("LLCTRL {:X}h with SubType {:X}h is reserved, or belongs to link encryption",
+                 raw(control.kind) % 16, raw(control.kind) / 16);
   } else if (!wire::static_bits_hold(flit)) {
     record.broke(rules::kStaticBits);
   }
@@ -92,7 +94,8 @@ void CacheMem68::take_control(const wire::Payload& flit, Record& record) {
     message.text = message.kind;
     message.fields.text("channel", message.group);
     message.fields.text("opcode", message.kind);
-    for (const Field& field : layout(control.kind)) message.fields.number(field.name, field.get(control.payload));
+    for (const Field& field : layout(control.kind))
+      message.fields.number(field.name, field.get(control.payload));
     for (const Field& field : {header68::kReqCrd, header68::kDataCrd, header68::kRspCrd}) {
       if (control.kind == ControlKind::kLlcrd) message.fields.number(field.name, field.get(control.credits));
     }

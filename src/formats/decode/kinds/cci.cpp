@@ -29,8 +29,10 @@ void read_tunnel(const cci::Message& message, unsigned depth, Record& record) {
   } else if (auto request = wire::unpack<cci::Tunnel>(message.payload)) {
     tunnel.number("port_or_ld", request->id);
     tunnel.number("target_type", raw(request->target));
-    if (request->target > cci::Tunnel::Target::kLdPool) record.error("target type {} is reserved", raw(request->target));
-    route = request->target == cci::Tunnel::Target::kLdPool ? " to the LD pool" : fmt::format(" to port or LD {}", request->id);
+    if (request->target > cci::Tunnel::Target::kLdPool)
+      record.error("target type {} is reserved", raw(request->target));
+    route = request->target == cci::Tunnel::Target::kLdPool ? " to the LD pool"
+                                                            : fmt::format(" to port or LD {}", request->id);
     carried = std::move(request->request);
   }
   if (!carried) {
@@ -42,7 +44,8 @@ void read_tunnel(const cci::Message& message, unsigned depth, Record& record) {
     read_cci_at(*carried, depth + 1, inner);
     record.answer_for(inner);
     record.text += fmt::format("{}, with {}", route, inner.text);
-    tunnel.number(message.category == cci::Category::kResponse ? "response_length" : "command_size", carried->size());
+    tunnel.number(message.category == cci::Category::kResponse ? "response_length" : "command_size",
+                  carried->size());
     tunnel.adopt("inner", std::move(inner.fields));
     record.fields.adopt("tunnel", std::move(tunnel));
   }
@@ -50,9 +53,11 @@ void read_tunnel(const cci::Message& message, unsigned depth, Record& record) {
 
 void judge_cci(const cci::Message& message, ByteView bytes, Record& record) {
   if (message.claimed_length)
-    record.error("the header announces {} bytes of payload, but there are {}", *message.claimed_length, message.payload.size());
+    record.error("the header announces {} bytes of payload, but there are {}", *message.claimed_length,
+                 message.payload.size());
   if (!std::ranges::equal(encode(message), bytes)) record.warn("reserved bits of the CCI header are set");
-  if (message.code > cci::Code::kAbortNotSupported) record.warn("return code {:04X}h is reserved", raw(message.code));
+  if (message.code > cci::Code::kAbortNotSupported)
+    record.warn("return code {:04X}h is reserved", raw(message.code));
   if (message.category == cci::Category::kRequest &&
       (message.code != cci::Code::kSuccess || message.vendor_status != 0 || message.background))
     record.warn("a request should have zero in its background bit, return code and vendor status");

@@ -16,7 +16,8 @@ namespace {
 using namespace wire::cci;
 
 /// `names` are those of the codes from 0 on.
-void choice(Node& out, std::string_view field, std::size_t code, std::initializer_list<std::string_view> names) {
+void choice(Node& out, std::string_view field, std::size_t code,
+            std::initializer_list<std::string_view> names) {
   out.text(field, code < names.size() ? std::string{std::span{names}[code]} : fmt::format("{:#x}", code));
 }
 
@@ -81,7 +82,8 @@ void show(const PortStates& states, Node& out) {
     choice(row, "mode", raw(port.mode), {"not-cxl", "rcd", "68b-vh", "256b", "256b-lopt", "pbr"});
     choice(row, "device", raw(port.device), {"none", "pcie", "type1", "type2", "type3", "mld"});
     choice(row, "ltssm", raw(port.ltssm),
-           {"Detect", "Polling", "Configuration", "Recovery", "L0", "L0s", "L1", "L2", "Disabled", "Loopback", "Hot Reset"});
+           {"Detect", "Polling", "Configuration", "Recovery", "L0", "L0s", "L1", "L2", "Disabled", "Loopback",
+            "Hot Reset"});
     row.number("width", port.width);
     row.number("max_width", port.max_width);
     row.number("speed", port.speed);
@@ -157,7 +159,8 @@ void show(const MediaRange& range, Node& out) {
 void show(const PoisonList& poison, Node& out) {
   out.number("flags", poison.flags);
   Node& list = out.list("records");
-  for (const MediaError& error : poison.records) show(MediaRange{error.address, error.lines}, list.object({}));
+  for (const MediaError& error : poison.records)
+    show(MediaRange{error.address, error.lines}, list.object({}));
 }
 
 template <typename Payload>

@@ -110,7 +110,8 @@ void read_dllp(const wire::DllpBytes& bytes, Record& record) {
   if (record.detailed) record.fields.bytes("crc", all.last<2>());
   const std::uint16_t crc = wire::dllp_crc(all.first<kDllpBodyBytes>());
   if (!record.check("crc_check", crc == load<std::uint16_t>(all.last<2>())))
-    record.error("the DLLP's CRC is {:02x}{:02x}, but its bytes give {:04x}", all[4], all[5], __builtin_bswap16(crc));
+    record.error("the DLLP's CRC is {:02x}{:02x}, but its bytes give {:04x}", all[4], all[5],
+                 __builtin_bswap16(crc));
 }
 
 void read_flit_dllp(wire::DllpPayload payload, Record& record) {
@@ -142,7 +143,8 @@ std::unique_ptr<Decoder> make_dllp_decoder(const Context& context) {
 std::size_t dllp_size(ByteView start, bool flit_mode) {
   if (flit_mode) return kDllpBodyBytes;
   if (start.size() < 2) return 0;
-  return (start[0] == 0xF0 && start[1] == 0xAC) || start[0] == 0x5C ? kFramedDllpBytes : sizeof(wire::DllpBytes);
+  return (start[0] == 0xF0 && start[1] == 0xAC) || start[0] == 0x5C ? kFramedDllpBytes
+                                                                    : sizeof(wire::DllpBytes);
 }
 
 bool dllp_sound(ByteView packet) {

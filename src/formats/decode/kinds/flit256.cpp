@@ -35,7 +35,8 @@ std::optional<unsigned> stated_number(const Header256& header) {
 std::uint32_t fingerprint(const Flit256& flit) {
   std::uint64_t sum = 0;
   for (std::size_t at = 2; at < 234; at += sizeof sum) {
-    if (at != 122) sum = (sum + load<std::uint64_t>(ByteView{flit.bytes}.subspan(at))) * 0x9E37'79B9'7F4A'7C15;
+    if (at != 122)
+      sum = (sum + load<std::uint64_t>(ByteView{flit.bytes}.subspan(at))) * 0x9E37'79B9'7F4A'7C15;
   }
   return static_cast<std::uint32_t>(sum >> 32U) | 1U;
 }
@@ -70,7 +71,10 @@ bool is_spoilt(const Received& received) {
 void judge_codes(ByteView bytes, const Received& received, Record& record) {
   const bool valid = received.checked.valid;
   if (record.detailed) {
-    record.fields.text("outcome", record.doubtful ? "unknown" : !valid ? "crc_fail" : received.checked.corrected ? "corrected" : "ok");
+    record.fields.text("outcome", record.doubtful              ? "unknown"
+                                  : !valid                     ? "crc_fail"
+                                  : received.checked.corrected ? "corrected"
+                                                               : "ok");
     record.fields.text("layout", kLayoutNames[raw(received.layout)]);
   }
   if (record.doubtful) return;
@@ -85,7 +89,8 @@ void judge_codes(ByteView bytes, const Received& received, Record& record) {
   if (is_spoilt(received)) {
     record.error("its CRC is inverted: the sender spoilt it on purpose, to have it replayed");
   } else if (receive_as(bytes, other_codes(received.layout)).checked.valid) {
-    record.error("its CRC is wrong, but holds with --layout {}", kLayoutNames[raw(other_codes(received.layout))]);
+    record.error("its CRC is wrong, but holds with --layout {}",
+                 kLayoutNames[raw(other_codes(received.layout))]);
   } else {
     record.error("its CRC is wrong, and the FEC cannot mend it, so a receiver asks for a replay");
   }
@@ -122,7 +127,9 @@ class Flit256Decoder final : public Decoder {
         layout_{context.layout.value_or(Layout256::kStandard)},
         cachemem_{context.way.value_or(Direction::kDown)} {}
 
-  [[nodiscard]] std::unique_ptr<Decoder> clone() const override { return std::make_unique<Flit256Decoder>(*this); }
+  [[nodiscard]] std::unique_ptr<Decoder> clone() const override {
+    return std::make_unique<Flit256Decoder>(*this);
+  }
   void take(const intake::Unit& unit, Record& record) override;
   void lose(Record& record) override;
   [[nodiscard]] bool wants_ahead(ByteView unit) const override;
@@ -178,7 +185,8 @@ void Flit256Decoder::take(const intake::Unit& unit, Record& record) {
 
   const std::size_t first = record.problems.size();
   if (header.type <= Protocol::kIo) take_flit_dllp(received, record);
-  const std::string_view reason = header.is_payload() && context_.way ? follow_numbers(received, header, record) : "";
+  const std::string_view reason =
+      header.is_payload() && context_.way ? follow_numbers(received, header, record) : "";
   if (reason.empty()) {
     take_contents(received, header.type, record);
   } else {
@@ -190,7 +198,8 @@ void Flit256Decoder::take(const intake::Unit& unit, Record& record) {
   if (!context_.way) record.excuse(first);
 }
 
-std::string_view Flit256Decoder::follow_numbers(const Received& received, const Header256& header, Record& record) {
+std::string_view Flit256Decoder::follow_numbers(const Received& received, const Header256& header,
+                                                Record& record) {
   const std::optional<unsigned> stated = stated_number(header);
   last_ = stated ? stated : last_ ? std::optional{number_after(*last_)} : std::nullopt;
   if (!last_) return awaiting_replay_ ? "discarded" : "";
@@ -313,6 +322,8 @@ void Flit256Decoder::look_ahead(std::span<const ByteView> ahead, Record& record)
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_flit256_decoder(const Context& context) { return std::make_unique<Flit256Decoder>(context); }
+std::unique_ptr<Decoder> make_flit256_decoder(const Context& context) {
+  return std::make_unique<Flit256Decoder>(context);
+}
 
 }  // namespace flitlab::formats::decode

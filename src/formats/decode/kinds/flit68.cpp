@@ -27,20 +27,24 @@ constexpr std::size_t kRetrySequenceFlits = 6;
 /// A TLP of the greatest length ends within so many.
 constexpr std::size_t kLongestTlpFlits = 73;
 
-bool is_cachemem(ByteView unit) { return wire::judge({unit[0], unit[1]}, true).protocol == Protocol::kCacheMem; }
+bool is_cachemem(ByteView unit) {
+  return wire::judge({unit[0], unit[1]}, true).protocol == Protocol::kCacheMem;
+}
 
 /// With every reserved bit clear, as data is unlikely to have it.
 std::optional<Control68> as_retry(const wire::Payload& flit) {
   if (wire::header68::of(flit) != wire::header68::kType.mask()) return std::nullopt;
   const Control68 control = wire::decode_control68(flit);
-  return control.is_retry() && !name(control.kind).empty() && encode(control) == flit ? std::optional{control} : std::nullopt;
+  return control.is_retry() && !name(control.kind).empty() && encode(control) == flit ? std::optional{control}
+                                                                                      : std::nullopt;
 }
 
 /// Tells the flits of a replay from new ones, by their CRCs (CXL 2.0 §4.2.8).
 class Replays68 {
  public:
   void handle_control(const Control68& control) {
-    if (control.kind == Control68::Kind::kInitParam) depth_ = wire::init_param::kLlrWrapValue.get(control.payload) + 1;
+    if (control.kind == Control68::Kind::kInitParam)
+      depth_ = wire::init_param::kLlrWrapValue.get(control.payload) + 1;
     if (control.kind != Control68::Kind::kRetryAck) return;
     const std::uint64_t next = wire::retry_ack::kWrPtr.get(control.payload);
     const std::uint64_t first = wire::retry_ack::kEseq.get(control.payload);
@@ -66,7 +70,9 @@ class Replays68 {
   }
 
  private:
-  [[nodiscard]] std::uint16_t before(std::uint64_t flits) const { return crcs_[(seen_ - flits) % crcs_.size()]; }
+  [[nodiscard]] std::uint16_t before(std::uint64_t flits) const {
+    return crcs_[(seen_ - flits) % crcs_.size()];
+  }
 
   std::array<std::uint16_t, 256> crcs_{};
   std::uint64_t seen_ = 0;
@@ -80,7 +86,9 @@ class Flit68Decoder final : public Decoder {
   explicit Flit68Decoder(const Context& context)
       : context_{context}, cachemem_{context.way.value_or(Direction::kDown)} {}
 
-  [[nodiscard]] std::unique_ptr<Decoder> clone() const override { return std::make_unique<Flit68Decoder>(*this); }
+  [[nodiscard]] std::unique_ptr<Decoder> clone() const override {
+    return std::make_unique<Flit68Decoder>(*this);
+  }
   void take(const intake::Unit& unit, Record& record) override;
   void lose(Record& record) override;
   [[nodiscard]] bool wants_ahead(ByteView unit) const override;
@@ -116,14 +124,16 @@ std::optional<Protocol> Flit68Decoder::take_protocol_id(wire::ProtocolId id, Rec
     }
   }
   if (action == Action::kAcceptCorrectable)
-    record.warn("one byte of protocol ID {:02x}{:02x} is invalid, and a receiver goes by the other", id[0], id[1]);
+    record.warn("one byte of protocol ID {:02x}{:02x} is invalid, and a receiver goes by the other", id[0],
+                id[1]);
   if (action <= Action::kAcceptCorrectable) return protocol;
   record.kind = "dropped";
   record.text = "dropped flit";
   if (action == Action::kDropUnexpected) {
     record.error("CXL.cachemem is not enabled, so a receiver drops the flit and goes to Recovery");
   } else {
-    record.error("protocol ID {:02x}{:02x} is invalid, so a receiver drops the flit and goes to Recovery", id[0], id[1]);
+    record.error("protocol ID {:02x}{:02x} is invalid, so a receiver drops the flit and goes to Recovery",
+                 id[0], id[1]);
     receiver_ = std::max(receiver_, Receiver::kDamaged);
     deframer_ = {};
     io_footed_ = false;
@@ -157,7 +167,8 @@ void Flit68Decoder::take(const intake::Unit& unit, Record& record) {
 
 void Flit68Decoder::take_cachemem(const wire::Flit68& flit, bool crc_absent, Record& record) {
   if (!context_.way) {
-    record.refusal = "CXL.cachemem flits read differently each way: give --direction down (host to device) or up";
+    record.refusal =
+        "CXL.cachemem flits read differently each way: give --direction down (host to device) or up";
     return;
   }
   const std::uint16_t crc = wire::crc16(flit.payload);
@@ -166,7 +177,8 @@ void Flit68Decoder::take_cachemem(const wire::Flit68& flit, bool crc_absent, Rec
     if (record.detailed) record.fields.text("crc_check", "absent");
   } else if (!record.check("crc_check", crc == received)) {
     cachemem_.show(flit.payload, cachemem_.expects_all_data(), record);
-    record.error("the CRC is {:04x}h, but the flit gives {:04x}h, so a receiver asks for a replay", received, crc);
+    record.error("the CRC is {:04x}h, but the flit gives {:04x}h, so a receiver asks for a replay", received,
+                 crc);
     receiver_ = std::max(receiver_, Receiver::kDamaged);
     return;
   }
@@ -174,8 +186,9 @@ void Flit68Decoder::take_cachemem(const wire::Flit68& flit, bool crc_absent, Rec
   const bool accepting = receiver_ != Receiver::kAwaitingReplay;
   const bool may_be_data = !accepting || replays_.under_way() || cachemem_.expects_all_data();
   const bool control = wire::header68::kType.get(wire::header68::of(flit.payload)) != 0;
-  in_retry_sequence_ = control && (may_be_data ? (in_retry_sequence_ || !accepting) && as_retry(flit.payload).has_value()
-                                               : wire::decode_control68(flit.payload).is_retry());
+  in_retry_sequence_ =
+      control && (may_be_data ? (in_retry_sequence_ || !accepting) && as_retry(flit.payload).has_value()
+                              : wire::decode_control68(flit.payload).is_retry());
   if (!in_retry_sequence_ && !accepting) {
     set_aside("discarded", "a flit that the receiver discards while it waits for the replay", record);
   } else if (!in_retry_sequence_ && replays_.repeats(crc)) {
@@ -192,7 +205,8 @@ void Flit68Decoder::take_cachemem(const wire::Flit68& flit, bool crc_absent, Rec
 }
 
 bool Flit68Decoder::wants_ahead(ByteView unit) const {
-  if (!context_.way || context_.io_only || receiver_ == Receiver::kAwaitingReplay || !is_cachemem(unit)) return false;
+  if (!context_.way || context_.io_only || receiver_ == Receiver::kAwaitingReplay || !is_cachemem(unit))
+    return false;
   if (receiver_ == Receiver::kDamaged || !cachemem_.footed()) return true;
   return !in_retry_sequence_ && (cachemem_.expects_all_data() || replays_.under_way()) &&
          as_retry(flit68_of(unit.subspan(2)).payload).has_value();
@@ -216,9 +230,11 @@ void Flit68Decoder::look_ahead(std::span<const ByteView> ahead, Record& record) 
     if (replay_follows) return;
     cachemem_.lose(record);
   }
-  if (!cachemem_.footed() && !sound.empty() && !as_retry(sound.front())) cachemem_.find_footing(sound, record);
+  if (!cachemem_.footed() && !sound.empty() && !as_retry(sound.front()))
+    cachemem_.find_footing(sound, record);
   if (sound.size() >= kRetrySequenceFlits &&
-      std::ranges::all_of(std::span{sound}.first(kRetrySequenceFlits), [](const auto& flit) { return as_retry(flit).has_value(); }))
+      std::ranges::all_of(std::span{sound}.first(kRetrySequenceFlits),
+                          [](const auto& flit) { return as_retry(flit).has_value(); }))
     in_retry_sequence_ = true;
 }
 
@@ -226,7 +242,8 @@ void Flit68Decoder::take_frame(const wire::IoFrame& frame, Record& record) {
   Record message = record.part();
   if (const auto* fault = std::get_if<wire::FramingError>(&frame)) {
     if (io_footed_) record.error("{}", fault->cause);
-    if (!io_footed_) record.warn("no packet begins here: taken for the rest of a TLP whose start was not seen");
+    if (!io_footed_)
+      record.warn("no packet begins here: taken for the rest of a TLP whose start was not seen");
     return;
   }
   const auto* packet = std::get_if<wire::FramedTlp>(&frame);
@@ -240,7 +257,8 @@ void Flit68Decoder::take_frame(const wire::IoFrame& frame, Record& record) {
       message.fields.bit("nullified", packet->check == kNullified);
     }
     if (packet->check == kNullified) message.excuse(0);
-    if (!message.check("lcrc_check", packet->check != kBadLcrc)) message.error("the LCRC of TLP {} is wrong", packet->sequence);
+    if (!message.check("lcrc_check", packet->check != kBadLcrc))
+      message.error("the LCRC of TLP {} is wrong", packet->sequence);
   } else {
     read_dllp(std::get<wire::DllpBytes>(frame), message);
   }
@@ -273,6 +291,8 @@ void Flit68Decoder::lose(Record& record) {
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_flit68_decoder(const Context& context) { return std::make_unique<Flit68Decoder>(context); }
+std::unique_ptr<Decoder> make_flit68_decoder(const Context& context) {
+  return std::make_unique<Flit68Decoder>(context);
+}
 
 }  // namespace flitlab::formats::decode

@@ -18,7 +18,8 @@ bool opcodes_defined(Ring<wire::Message>& messages) {
   bool defined = true;
   for (; !messages.empty(); messages.pop()) {
     const wire::Message& message = messages.front();
-    defined = defined && (message.header == 0 || credit_class(message.channel) == wire::kCacheData || !opcode_name(message).empty());
+    defined = defined && (message.header == 0 || credit_class(message.channel) == wire::kCacheData ||
+                          !opcode_name(message).empty());
   }
   return defined;
 }
@@ -51,18 +52,22 @@ Trial try_owing(Direction way, unsigned owed, std::span<const wire::Payload> fli
 
 /// Its header is not zero, and has none of the bits that no field has.
 bool looks_like_header(const wire::Payload& flit) {
-  std::uint32_t fields = header68::kType.mask() | header68::kAk.mask() | header68::kBe.mask() | header68::kSz.mask() |
-                         header68::kRspCrd.mask() | header68::kReqCrd.mask() | header68::kDataCrd.mask();
+  std::uint32_t fields = header68::kType.mask() | header68::kAk.mask() | header68::kBe.mask() |
+                         header68::kSz.mask() | header68::kRspCrd.mask() | header68::kReqCrd.mask() |
+                         header68::kDataCrd.mask();
   for (const Field& slot : header68::kSlot) fields |= slot.mask();
   return header68::of(flit) != 0 && (header68::of(flit) & ~fields) == 0;
 }
 
-std::size_t try_owing(Direction way, wire::Layout256 layout, unsigned owed, std::span<const wire::Flit256> flits) {
+std::size_t try_owing(Direction way, wire::Layout256 layout, unsigned owed,
+                      std::span<const wire::Flit256> flits) {
   wire::Unpacker256 unpacker{way, layout};
   unpacker.resume(owed);
   std::size_t legal = 0;
   for (const wire::Flit256& flit : flits) {
-    if (unpacker.unpack(flit, wire::Part256::kWhole).broken != nullptr || !opcodes_defined(unpacker.messages())) break;
+    if (unpacker.unpack(flit, wire::Part256::kWhole).broken != nullptr ||
+        !opcodes_defined(unpacker.messages()))
+      break;
     ++legal;
   }
   return legal;
@@ -72,9 +77,11 @@ std::size_t try_owing(Direction way, wire::Layout256 layout, unsigned owed, std:
 
 void tell(const Footing& footing, Direction way, Record& record) {
   if (footing.other_way)
-    record.warn("these flits would be legal going {}: check --direction", way == Direction::kDown ? "up" : "down");
+    record.warn("these flits would be legal going {}: check --direction",
+                way == Direction::kDown ? "up" : "down");
   if (footing.owed > 0)
-    record.warn("the next {} data slots belong to headers that were not seen, and are left out", footing.owed);
+    record.warn("the next {} data slots belong to headers that were not seen, and are left out",
+                footing.owed);
 }
 
 Footing find_footing(Direction way, std::span<const wire::Payload> flits) {

@@ -8,8 +8,8 @@
 #include "wire/flit256.h"
 #include "wire/flit68.h"
 
-// A slot of data has no mark: only the headers before it tell. Where those were not captured, the count of data
-// slots still owed is found by trying each on the flits that follow.
+// A slot of data has no mark: only the headers before it tell. Where those were not captured, the count of
+// data slots still owed is found by trying each on the flits that follow.
 
 namespace flitlab::formats::decode {
 
@@ -17,7 +17,7 @@ namespace flitlab::formats::decode {
 inline constexpr std::size_t kTrialFlits = 32;
 
 struct Footing {
-  unsigned owed = 0;  ///< The least count under which the most flits are legal.
+  unsigned owed = 0;       ///< The least count under which the most flits are legal.
   bool other_way = false;  ///< They are not legal as they stand, but would be in the other direction.
 };
 

@@ -17,8 +17,8 @@ namespace flitlab::formats::decode {
 namespace {
 
 constexpr std::array<std::string_view, 2> kHeaderMarks{"TLP Header", "HeaderLog:"};
-constexpr std::array<std::string_view, 7> kLogMarks{"Bus Error:", "AER:",     "cxl_aer_",     "status/mask=",
-                                                    "kernel:",    "pcieport", "Linux version"};
+constexpr std::array<std::string_view, 7> kLogMarks{
+    "Bus Error:", "AER:", "cxl_aer_", "status/mask=", "kernel:", "pcieport", "Linux version"};
 constexpr std::string_view kLogSeparators = " \t,{}=:";
 constexpr std::size_t kLeastLoggedWords = 4;
 
@@ -29,6 +29,12 @@ std::string_view device_in(std::string_view line) {
     if (function_address(word)) return word;
   }
   return {};
+}
+
+/// "[  311.402118] ...".
+bool has_timestamp(std::string_view line) {
+  return line.starts_with('[') && whole_word(take_word(line, "[ ."), 10) && line.starts_with('.') &&
+         line.find(']') == std::string_view{".000000"}.size();
 }
 
 /// What the kernel prints of one error, over several lines.
@@ -75,14 +81,17 @@ Record aer_message(const AerReport& aer, std::string_view about) {
   const std::optional<unsigned> cause = list_causes(aer, message.fields);
   if (cause) message.kind = aer_name(*cause);
   message.text = fmt::format("{} reports {}", aer.device.empty() ? "a function" : aer.device,
-                             cause ? aer_title(*cause) : aer.names.empty() ? "an error" : aer.names);
+                             cause               ? aer_title(*cause)
+                             : aer.names.empty() ? "an error"
+                                                 : aer.names);
   if (!aer.severity.empty()) message.text += fmt::format(" ({})", aer.severity);
   if (!about.empty()) message.text += fmt::format(" for {}", about);
   if (cause && !aer_meaning(*cause).empty()) message.text += fmt::format(": {}", aer_meaning(*cause));
   return message;
 }
 
-/// "cxl_aer_uncorrectable_error: memdev=mem0 host=0000:21:00.0 serial=0: status: 'Memory Data ECC Error' ...".
+/// "cxl_aer_uncorrectable_error: memdev=mem0 host=0000:21:00.0 serial=0: status: 'Memory Data ECC Error'
+/// ...".
 Record ras_message(std::string_view line, std::uint64_t number) {
   const auto value = [line](std::string_view key) {
     std::string_view rest = after(line, key).value_or("");
@@ -93,8 +102,9 @@ Record ras_message(std::string_view line, std::uint64_t number) {
   const std::string_view device = has(line, "memdev=") ? value("memdev=") : value("device=");
   Record message{.origin = {.line = number}, .group = "CXL RAS"};
   message.kind = has(line, "uncorrectable_error") ? "uncorrectable" : "correctable";
-  message.text = fmt::format("{} reports {} ({}) on CXL.cache or CXL.mem", device.empty() ? "a component" : device,
-                             status.empty() ? "an error" : status, message.kind);
+  message.text =
+      fmt::format("{} reports {} ({}) on CXL.cache or CXL.mem", device.empty() ? "a component" : device,
+                  status.empty() ? "an error" : status, message.kind);
   message.fields.text("channel", message.group);
   message.fields.text("device", device);
   message.fields.text("severity", message.kind);
@@ -120,7 +130,8 @@ class KernelLog {
 
   void take(std::string_view line, std::uint64_t number) {
     number_ = number;
-    const auto* mark = std::ranges::find_if(kHeaderMarks, [line](std::string_view text) { return has(line, text); });
+    const auto* mark =
+        std::ranges::find_if(kHeaderMarks, [line](std::string_view text) { return has(line, text); });
     if (has(line, "Bus Error:")) begin(line);
     if (mark != kHeaderMarks.end()) {
       take_header(line, *after(line, *mark));
@@ -171,13 +182,15 @@ class KernelLog {
   /// "[20] UnsupReq (First)".
   bool take_bit(std::string_view line) {
     const std::size_t close = line.rfind("] ");
-    if (close == std::string_view::npos || close < 3 || line[close - 3] != '[' || !continues(line)) return false;
+    if (close == std::string_view::npos || close < 3 || line[close - 3] != '[' || !continues(line))
+      return false;
     std::string_view digits = line.substr(close - 2, 2);
     const std::optional<std::uint32_t> bit = whole_word(take_word(digits), 10);
     if (!bit || *bit > 31) return false;
     std::string_view rest = line.substr(close + 1);
     if (has(rest, "(First)")) open_->first = *bit;
-    if (open_->names.size() < 200) open_->names.append(open_->names.empty() ? "" : ", ").append(take_word(rest));
+    if (open_->names.size() < 200)
+      open_->names.append(open_->names.empty() ? "" : ", ").append(take_word(rest));
     return true;
   }
 
@@ -192,17 +205,21 @@ class KernelLog {
     std::string_view listed = after(rest, "Prefixes").value_or("");
     const std::vector<std::uint32_t> prefixes = take_dwords(listed);
     if (dwords.size() < kLeastLoggedWords) {
-      report_.add_unreadable(number_, fmt::format("a header log has at least four words of eight hex digits, but this has {}", dwords.size()));
+      report_.add_unreadable(
+          number_, fmt::format("a header log has at least four words of eight hex digits, but this has {}",
+                               dwords.size()));
       return;
     }
     Bytes bytes(4 * dwords.size());
-    for (std::size_t i = 0; i < dwords.size(); ++i) store(std::span{bytes}.subspan(4 * i), __builtin_bswap32(dwords[i]));
+    for (std::size_t i = 0; i < dwords.size(); ++i)
+      store(std::span{bytes}.subspan(4 * i), __builtin_bswap32(dwords[i]));
 
     const bool reported = continues(line);
     if (!reported) end();
     Record& record = report_.open({.line = number_});
     read_logged_tlp(bytes, prefixes, flit_mode, record);
-    if (const std::string_view device = device_in(line); !device.empty()) record.fields.text("device", device);
+    if (const std::string_view device = device_in(line); !device.empty())
+      record.fields.text("device", device);
     if (reported) record.add_message(aer_message(*open_, all_zero(bytes) ? "" : record.text));
     open_.reset();
     report_.add(record);
@@ -234,7 +251,9 @@ bool is_kernel_log(std::string_view head) {
     // A file of hex may speak of such things in its comments.
     const std::string_view text = line.substr(0, std::min(line.find('#'), line.find("//")));
     const auto found = [text](std::string_view mark) { return has(text, mark); };
-    if (std::ranges::any_of(kHeaderMarks, found) || std::ranges::any_of(kLogMarks, found)) return true;
+    if (has_timestamp(text) || std::ranges::any_of(kHeaderMarks, found) ||
+        std::ranges::any_of(kLogMarks, found))
+      return true;
   }
   return false;
 }
@@ -250,7 +269,8 @@ Expected<> decode_kernel_log(intake::Lines& lines, bool flit_mode, Report& repor
   log.end();
   if (report.tally().records() == 0 && !report.tally().has_messages())
     return fail(lines.name(), "holds no AER report and no logged TLP header");
-  if (log.skipped() > 0) report.note(fmt::format("other lines of the log, which were skipped: {}", log.skipped()));
+  if (log.skipped() > 0)
+    report.note(fmt::format("other lines of the log, which were skipped: {}", log.skipped()));
   return {};
 }
 

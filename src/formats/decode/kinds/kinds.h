@@ -5,8 +5,8 @@
 
 #include "formats/decode/decoder.h"
 
-// For each kind: its decoder, the size of the packet that some bytes begin (0 if more are needed to tell), and
-// whether a packet has a CRC that holds.
+// For each kind: its decoder, the size of the packet that some bytes begin (0 if more are needed to tell),
+// and whether a packet has a CRC that holds.
 
 namespace flitlab::formats::decode {
 

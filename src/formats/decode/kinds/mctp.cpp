@@ -44,11 +44,17 @@ constexpr auto kControlCommands = std::to_array<Named>({{0x01, "Set Endpoint ID"
                                                         {0x0D, "Discovery Notify"},
                                                         {0x0E, "Get Network ID"},
                                                         {0x0F, "Query Hop"}});
-constexpr auto kControlResults = std::to_array<Named>(
-    {{0, "success"}, {1, "error"}, {2, "invalid data"}, {3, "invalid length"}, {4, "not ready"}, {5, "unsupported command"}});
+constexpr auto kControlResults = std::to_array<Named>({{0, "success"},
+                                                       {1, "error"},
+                                                       {2, "invalid data"},
+                                                       {3, "invalid length"},
+                                                       {4, "not ready"},
+                                                       {5, "unsupported command"}});
 
 /// Fmt and Type of a message with data, whatever its routing, or the prefix that an MLD link adds.
-bool begins_vdm(std::uint8_t byte) { return (byte & 0xF8U) == 0x70 || byte == wire::ld_prefix::kVendPrefixL0; }
+bool begins_vdm(std::uint8_t byte) {
+  return (byte & 0xF8U) == 0x70 || byte == wire::ld_prefix::kVendPrefixL0;
+}
 
 /// A serial frame (DSP0253), read up to its closing flag.
 struct SerialFrame {
@@ -105,8 +111,9 @@ std::optional<mctp::Packet> vdm_packet(ByteView bytes, Record& record) {
   }
   std::optional<mctp::Vdm> vdm = mctp::decode_vdm(*packet);
   if (!vdm) {
-    record.error("{}", mctp::is_vdm(*packet) ? "the VDM is poisoned, or its MCTP VDM code or header version is reserved"
-                                             : "the TLP is not a Type 1 vendor-defined message of vendor 1AB4h");
+    record.error("{}", mctp::is_vdm(*packet)
+                           ? "the VDM is poisoned, or its MCTP VDM code or header version is reserved"
+                           : "the TLP is not a Type 1 vendor-defined message of vendor 1AB4h");
     return std::nullopt;
   }
   record.fields.number("routing", raw(vdm->routing));
@@ -115,7 +122,8 @@ std::optional<mctp::Packet> vdm_packet(ByteView bytes, Record& record) {
   record.fields.hex("requester", raw(vdm->requester), 4);
   record.fields.hex("target", raw(vdm->target), 4);
   record.fields.number("pad", packet->get(mctp::fields::kPad));
-  if (packet->get(wire::tlp::kDigestPresent) != 0 && !record.check("ecrc_check", packet->digest == ecrc(*packet)))
+  if (packet->get(wire::tlp::kDigestPresent) != 0 &&
+      !record.check("ecrc_check", packet->digest == ecrc(*packet)))
     record.error("the ECRC is wrong");
   return std::move(vdm->packet);
 }
@@ -136,7 +144,8 @@ void read_control(ByteView body, Record& record) {
   record.kind = command.empty() ? "other" : command;
   record.text = (command.empty() ? fmt::format("control command {:02X}h", body[1]) : std::string{command}) +
                 (request ? " request" : " response: ");
-  for (const Field& field : {kRequest, kDatagram, kInstance}) record.fields.number(field.name, field.get(body));
+  for (const Field& field : {kRequest, kDatagram, kInstance})
+    record.fields.number(field.name, field.get(body));
   record.fields.hex("command_code", body[1], 2);
   if (!request) {
     const std::string_view result = name_of(kControlResults, body[2]);
@@ -158,7 +167,8 @@ Record whole_message(const mctp::Message& message, const Record& packet) {
   record.fields.number("mctp_type", type & 0x7FU);
   record.fields.bit("integrity_check", type > 0x7F);
   record.fields.bytes("message", message.body);
-  if (message.truncated) record.error("the message is longer than {} bytes, and is cut there", kLongestMctpMessage);
+  if (message.truncated)
+    record.error("the message is longer than {} bytes, and is cut there", kLongestMctpMessage);
 
   Record inner = record.part();
   const ByteView body = ByteView{message.body}.subspan(1);
@@ -167,14 +177,16 @@ Record whole_message(const mctp::Message& message, const Record& packet) {
   record.answer_for(inner);
   record.kind = inner.kind;
   record.text = inner.text.empty() ? fmt::format("{} message", record.group) : inner.text;
-  if (!inner.text.empty()) record.fields.adopt(type == raw(mctp::Type::kControl) ? "control" : "cci", std::move(inner.fields));
+  if (!inner.text.empty())
+    record.fields.adopt(type == raw(mctp::Type::kControl) ? "control" : "cci", std::move(inner.fields));
   return record;
 }
 
 void show_packet(const mctp::Packet& packet, Record& record) {
   record.kind = packet.som == packet.eom ? (packet.som ? "only packet" : "middle packet")
                                          : (packet.som ? "first packet" : "last packet");
-  record.text = fmt::format("{} of a message from EID {} to EID {}", record.kind, packet.source, packet.destination);
+  record.text =
+      fmt::format("{} of a message from EID {} to EID {}", record.kind, packet.source, packet.destination);
   record.fields.number("dst_eid", packet.destination);
   record.fields.number("src_eid", packet.source);
   record.fields.bit("som", packet.som);
@@ -187,13 +199,16 @@ void show_packet(const mctp::Packet& packet, Record& record) {
 
 class MctpDecoder final : public Decoder {
  public:
-  [[nodiscard]] std::unique_ptr<Decoder> clone() const override { return std::make_unique<MctpDecoder>(*this); }
+  [[nodiscard]] std::unique_ptr<Decoder> clone() const override {
+    return std::make_unique<MctpDecoder>(*this);
+  }
 
   void take(const intake::Unit& unit, Record& record) override {
     const std::uint8_t first = unit.bytes.empty() ? 0 : unit.bytes.front();
-    const std::optional<mctp::Packet> packet = first == mctp::fields::kFlag ? serial_packet(unit.bytes, record)
-                                               : begins_vdm(first)          ? vdm_packet(unit.bytes, record)
-                                                                            : bare_packet(unit.bytes, record);
+    const std::optional<mctp::Packet> packet = first == mctp::fields::kFlag
+                                                   ? serial_packet(unit.bytes, record)
+                                               : begins_vdm(first) ? vdm_packet(unit.bytes, record)
+                                                                   : bare_packet(unit.bytes, record);
     if (!packet) {
       show_raw(unit.bytes, "no MCTP packet", record);
       return;
@@ -218,7 +233,8 @@ class MctpDecoder final : public Decoder {
     if (packet.som) {
       record.warn("an earlier message is dropped, since it lacks its last packet");
     } else if (begun_) {
-      record.error("it continues no message: its sequence number or its size is wrong, or a packet is missing");
+      record.error(
+          "it continues no message: its sequence number or its size is wrong, or a packet is missing");
     } else {
       record.warn("its message began before the capture");
     }
@@ -230,7 +246,9 @@ class MctpDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_mctp_decoder(const Context& /*context*/) { return std::make_unique<MctpDecoder>(); }
+std::unique_ptr<Decoder> make_mctp_decoder(const Context& /*context*/) {
+  return std::make_unique<MctpDecoder>();
+}
 
 /// A bare packet does not say how long it is.
 std::size_t mctp_size(ByteView start, bool /*flit_mode*/) {

@@ -27,7 +27,8 @@ void judge_encodings(const wire::Message& message, Record& record) {
   if (!is_mem(message.channel)) return;
   const bool request = direction(message.channel) == Direction::kDown;
   const std::uint64_t meta = message.get(request ? wire::m2s::kMetaField : wire::s2m::kMetaField);
-  if (meta != wire::kMeta0State && meta != wire::kMetaFieldNoOp) record.warn("MetaField {:02b}b is reserved", meta);
+  if (meta != wire::kMeta0State && meta != wire::kMetaFieldNoOp)
+    record.warn("MetaField {:02b}b is reserved", meta);
   if (request && message.get(wire::m2s::kSnpType) > raw(wire::SnpType::kInv))
     record.warn("SnpType {:03b}b is reserved", message.get(wire::m2s::kSnpType));
 }

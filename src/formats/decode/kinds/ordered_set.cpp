@@ -28,7 +28,9 @@ std::uint8_t xor_of(const OrderedSet& symbols, std::size_t first, std::size_t co
   return std::accumulate(part.begin(), part.end(), std::uint8_t{0}, std::bit_xor<std::uint8_t>{});
 }
 
-bool is_one_of(std::uint8_t symbol, ByteView codes) { return std::ranges::find(codes, symbol) != codes.end(); }
+bool is_one_of(std::uint8_t symbol, ByteView codes) {
+  return std::ranges::find(codes, symbol) != codes.end();
+}
 
 /// The name of a set that is no TS1 or TS2 (PCIe 6.2 §4.2.5.3 to §4.2.5.7, §4.2.8), or nothing.
 std::string_view other_set(ByteView bytes) {
@@ -39,10 +41,12 @@ std::string_view other_set(ByteView bytes) {
     return bytes.size() >= start.size() && std::ranges::equal(bytes.first(start.size()), start);
   };
   // A TS may have link number 1Ch or 3Ch, and is known by its identifier.
-  if (bytes.size() > 7 && bytes[0] == wire::kCom && bytes[1] != 0xFC && is_one_of(bytes[7], ts::kIdentifier)) return {};
+  if (bytes.size() > 7 && bytes[0] == wire::kCom && bytes[1] != 0xFC && is_one_of(bytes[7], ts::kIdentifier))
+    return {};
   if (begins(kSkp) || begins({{0xAA, 0xAA, 0xAA, 0xAA}}) || begins({{0x99, 0x99, 0x99, 0x99}})) return "SKP";
   if (begins(kFts) || begins(kLongFts)) return "FTS";
-  for (const wire::Rate rate : {wire::Rate::k2_5, wire::Rate::k8, wire::Rate::k16, wire::Rate::k32, wire::Rate::k64}) {
+  for (const wire::Rate rate :
+       {wire::Rate::k2_5, wire::Rate::k8, wire::Rate::k16, wire::Rate::k32, wire::Rate::k64}) {
     const OrderedSet idle = electrical_idle_set(coding(rate));
     if (begins(ByteView{idle}.first(4))) return "EIOS";
     if (begins(electrical_idle_exit_set(rate))) return "EIEOS";
@@ -71,8 +75,9 @@ void mend_identifiers(OrderedSet& symbols, std::size_t first, std::size_t end, s
   const auto part = std::span{symbols}.subspan(first, end - first);
   const auto wrong = std::ranges::find_if(part, [&](std::uint8_t symbol) { return symbol != identifier; });
   if (wrong == part.end()) return;
-  record.error("symbol {} is {:02X}h, not the identifier {:02X}h{}", first + static_cast<std::size_t>(wrong - part.begin()),
-               *wrong, identifier, symbols[0] == wire::kCom ? "" : "; if the set is scrambled, give --raw-lanes");
+  record.error("symbol {} is {:02X}h, not the identifier {:02X}h{}",
+               first + static_cast<std::size_t>(wrong - part.begin()), *wrong, identifier,
+               symbols[0] == wire::kCom ? "" : "; if the set is scrambled, give --raw-lanes");
   std::ranges::fill(part, identifier);
 }
 
@@ -82,8 +87,9 @@ void mend_8b10b(OrderedSet& symbols, Record& record) {
   const bool modified = ts::kBehavior.get(symbols[5]) == raw(TrainingSet::Behavior::kModifiedTs) &&
                         std::ranges::count(ByteView{symbols}.subspan(8), identifier) < 5;
   if (modified && !record.check("parity_check", xor_of(symbols, 4, 11) == symbols[15])) {
-    record.error("the parity in symbol 15 is {:02X}h, but symbols 4 to 14 give {:02X}h, so a receiver ignores the set",
-                 symbols[15], xor_of(symbols, 4, 11));
+    record.error(
+        "the parity in symbol 15 is {:02X}h, but symbols 4 to 14 give {:02X}h, so a receiver ignores the set",
+        symbols[15], xor_of(symbols, 4, 11));
   }
   const bool equalization = !modified && (symbols[6] & ts::kEqTs2) != 0;
   mend_identifiers(symbols, equalization ? 7 : 6, modified ? 8 : symbols.size(), identifier, record);
@@ -118,13 +124,15 @@ void judge_modified(const TrainingSet& set, const OrderedSet& symbols, Record& r
     record.error("Modified TS Usage {:03b}b is reserved", raw(fields.usage));
   if (fields.usage != ModifiedFields::Usage::kAlternateProtocol) return;
   if (fields.status > ModifiedFields::Status::kSupported) record.error("negotiation status 11b is reserved");
-  if (set.ts2() && fields.status != ModifiedFields::Status::kNone) record.warn("a TS2 has negotiation status 00b");
+  if (set.ts2() && fields.status != ModifiedFields::Status::kNone)
+    record.warn("a TS2 has negotiation status 00b");
   if (!fields.flex_bus()) return;
 
   std::uint32_t reserved = fields.flex;
   for (const flex::Bit& bit : flex::kBits) reserved &= ~bit.mask;
   if (reserved != 0) record.warn("reserved bits {:06X}h of symbols 12 to 14 are set", reserved);
-  if (ts::kSymbols8To11.get(symbols) != fields.symbols_8_to_11()) record.warn("reserved bits of symbol 9 are set");
+  if (ts::kSymbols8To11.get(symbols) != fields.symbols_8_to_11())
+    record.warn("reserved bits of symbol 9 are set");
   const auto has = [&](std::uint32_t bits) { return (fields.flex & bits) != 0; };
   if (has(flex::kMem | flex::kCache | flex::kVh) && !has(flex::kIo))
     record.warn("CXL.mem, CXL.cache and VH need CXL.io, whose bit is clear");
@@ -135,20 +143,22 @@ void judge_modified(const TrainingSet& set, const OrderedSet& symbols, Record& r
 std::string enabled_mode(const TrainingSet& set) {
   const std::uint32_t bits = set.modified->flex;
   if ((bits & flex::kIo) == 0) return "enables PCIe, not CXL";
-  const std::string_view mode = (bits & flex::kVh) != 0 ? "CXL VH with 68B flits"
-                                : !set.flit_mode        ? "CXL 1.1 (RCD), not VH"
-                                : (bits & (flex::kPbr | flex::kLatencyOptimized)) != 0
-                                    ? "CXL VH with 256B flits"
-                                    : "CXL VH with 256B flits if both ends have Flit Mode, or else CXL 1.1 (RCD)";
+  const std::string_view mode =
+      (bits & flex::kVh) != 0 ? "CXL VH with 68B flits"
+      : !set.flit_mode        ? "CXL 1.1 (RCD), not VH"
+      : (bits & (flex::kPbr | flex::kLatencyOptimized)) != 0
+          ? "CXL VH with 256B flits"
+          : "CXL VH with 256B flits if both ends have Flit Mode, or else CXL 1.1 (RCD)";
   return fmt::format("enables {}: {}", mode, flex_titles(bits & ~flex::kVh));
 }
 
 std::string meaning(const TrainingSet& set) {
   if (!set.modified) {
     const bool negotiates = set.behavior == TrainingSet::Behavior::kModifiedTs;
-    return fmt::format("{}{}{}supports {} GT/s{}{}", set.hot_reset ? "Hot Reset; " : "", set.disable ? "Disable Link; " : "",
-                       set.speed_change ? "asks to change speed; " : "", gigatransfers(set.top_rate),
-                       set.flit_mode ? ", Flit Mode" : "", negotiates ? ", Modified TS (which CXL needs)" : "");
+    return fmt::format("{}{}{}supports {} GT/s{}{}", set.hot_reset ? "Hot Reset; " : "",
+                       set.disable ? "Disable Link; " : "", set.speed_change ? "asks to change speed; " : "",
+                       gigatransfers(set.top_rate), set.flit_mode ? ", Flit Mode" : "",
+                       negotiates ? ", Modified TS (which CXL needs)" : "");
   }
   const ModifiedFields& fields = *set.modified;
   if (fields.usage != ModifiedFields::Usage::kAlternateProtocol)
@@ -156,10 +166,13 @@ std::string meaning(const TrainingSet& set) {
   if (set.ts1() && fields.status == ModifiedFields::Status::kUnsupported)
     return "the Upstream Port refuses the protocol that it was offered";
   if (fields.vendor == 0) return "the Upstream Port has not answered yet";
-  if (!fields.flex_bus()) return fmt::format("protocol {} of vendor {:04X}h, which is not CXL", fields.protocol, fields.vendor);
+  if (!fields.flex_bus())
+    return fmt::format("protocol {} of vendor {:04X}h, which is not CXL", fields.protocol, fields.vendor);
   if (set.ts2()) return enabled_mode(set);
-  return fmt::format("{} {}", fields.status == ModifiedFields::Status::kSupported ? "the Upstream Port answers with" : "offers",
-                     flex_titles(fields.flex));
+  return fmt::format(
+      "{} {}",
+      fields.status == ModifiedFields::Status::kSupported ? "the Upstream Port answers with" : "offers",
+      flex_titles(fields.flex));
 }
 
 void show_training_set(const TrainingSet& set, const OrderedSet& symbols, Coding coding, Record& record) {
@@ -174,7 +187,8 @@ void show_training_set(const TrainingSet& set, const OrderedSet& symbols, Coding
   const std::size_t rate_at = coding == Coding::k1b1b ? 5 : 4;
   out.number("rate_id", symbols[rate_at]);
   out.number("control", symbols[rate_at + 1]);
-  const bool rate_known = coding == Coding::k1b1b || ts::kSpeeds.get(symbols[rate_at]) == ts::kSpeedCodes[raw(set.top_rate)];
+  const bool rate_known =
+      coding == Coding::k1b1b || ts::kSpeeds.get(symbols[rate_at]) == ts::kSpeedCodes[raw(set.top_rate)];
   rate_known ? out.real("max_rate", gigatransfers(set.top_rate)) : out.unknown("max_rate");
   Node& flags = out.list("flags");
   for (const wire::Decoded& field : decoded_fields(set)) {
@@ -214,9 +228,11 @@ void read_ordered_set(const intake::Unit& unit, const Context& /*context*/, Reco
   const std::optional<TrainingSet> set = coding ? decode_training_set(symbols, *coding) : std::nullopt;
   if (!set) {
     show_raw(unit.bytes, "no ordered set", record);
-    const bool inverted = coding == Coding::k8b10b && is_one_of(static_cast<std::uint8_t>(~symbols[7]), ts::kIdentifier);
+    const bool inverted =
+        coding == Coding::k8b10b && is_one_of(static_cast<std::uint8_t>(~symbols[7]), ts::kIdentifier);
     if (inverted) {
-      record.error("its identifier {:02X}h is an inverted TS1's or TS2's: the lane's polarity is reversed", symbols[7]);
+      record.error("its identifier {:02X}h is an inverted TS1's or TS2's: the lane's polarity is reversed",
+                   symbols[7]);
     } else {
       record.error("no ordered set begins with {:02X}h and has {:02X}h in symbol 7", symbols[0], symbols[7]);
     }

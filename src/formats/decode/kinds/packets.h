@@ -31,7 +31,8 @@ void read_flit_dllp(wire::DllpPayload payload, Record& record);
 /// With its prefixes, data and ECRC.
 void read_tlp(ByteView bytes, bool flit_mode, Record& record);
 /// The words of a header log, which has no data and may run on past the header. `prefixes` were logged apart.
-void read_logged_tlp(ByteView header, std::span<const std::uint32_t> prefixes, bool flit_mode, Record& record);
+void read_logged_tlp(ByteView header, std::span<const std::uint32_t> prefixes, bool flit_mode,
+                     Record& record);
 /// Whichever of the forms in docs/decode.md it has.
 void read_tlp_in_any_form(ByteView bytes, bool flit_mode, Record& record);
 
@@ -48,7 +49,9 @@ class PacketDecoder final : public Decoder {
 
   PacketDecoder(Read read, const Context& context) : read_{read}, context_{context} {}
 
-  [[nodiscard]] std::unique_ptr<Decoder> clone() const override { return std::make_unique<PacketDecoder>(*this); }
+  [[nodiscard]] std::unique_ptr<Decoder> clone() const override {
+    return std::make_unique<PacketDecoder>(*this);
+  }
   void take(const intake::Unit& unit, Record& record) override { read_(unit, context_, record); }
 
  private:
@@ -67,7 +70,8 @@ inline wire::Flit68 flit68_of(ByteView bytes) {
   wire::Flit68 flit;
   const std::size_t payload = std::min(bytes.size(), flit.payload.size());
   std::ranges::copy(bytes.first(payload), flit.payload.begin());
-  std::ranges::copy(bytes.subspan(payload, std::min(bytes.size() - payload, flit.crc.size())), flit.crc.begin());
+  std::ranges::copy(bytes.subspan(payload, std::min(bytes.size() - payload, flit.crc.size())),
+                    flit.crc.begin());
   return flit;
 }
 

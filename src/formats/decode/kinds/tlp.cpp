@@ -91,7 +91,9 @@ void show_message(const Tlp& packet, Record& record) {
     out.hex("vendor_id", packet.get(tlp::kVendorId), 4);
   out.text("bytes_8_to_15", fmt::format("{:08x}{:08x}", packet.header[2], packet.header[3]));
   record.text = fmt::format("{} message from {}",
-                            wire::mctp::is_vdm(packet) ? "MCTP" : title.empty() ? "reserved" : title,
+                            wire::mctp::is_vdm(packet) ? "MCTP"
+                            : title.empty()            ? "reserved"
+                                                       : title,
                             to_string(packet.requester()));
 }
 
@@ -103,7 +105,8 @@ void show_completion(const Tlp& packet, Record& record) {
   out.number("status", packet.get(tlp::kStatus));
   out.number("byte_count", packet.get(tlp::kByteCount));
   out.number("lower_address", packet.get(tlp::kLowerAddress));
-  record.text = fmt::format("{}, from {}: {}", describe(packet), completer, status.empty() ? "reserved status" : status);
+  record.text = fmt::format("{}, from {}: {}", describe(packet), completer,
+                            status.empty() ? "reserved status" : status);
 }
 
 void show_request(const Tlp& packet, Record& record) {
@@ -139,11 +142,13 @@ void judge_tlp(const Tlp& packet, Record& record) {
   if (packet.is_message()) {
     if (name_of(kMessageCodes, packet.get(tlp::kMessageCode)).empty())
       record.warn("message code {:02X}h is reserved", packet.get(tlp::kMessageCode));
-    if (routing_of(packet) > wire::Routing::kGathered) record.warn("routing {:03b}b is reserved", packet.get(tlp::kRouting));
+    if (routing_of(packet) > wire::Routing::kGathered)
+      record.warn("routing {:03b}b is reserved", packet.get(tlp::kRouting));
   } else if (!packet.is_completion()) {
     judge_request(packet, record);
   } else if (name_of(kCompletionStatuses, packet.get(tlp::kStatus)).empty()) {
-    record.warn("completion status {:03b}b is reserved, and counts as Unsupported Request", packet.get(tlp::kStatus));
+    record.warn("completion status {:03b}b is reserved, and counts as Unsupported Request",
+                packet.get(tlp::kStatus));
   }
 }
 

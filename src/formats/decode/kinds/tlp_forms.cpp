@@ -37,30 +37,37 @@ std::size_t bare_size(ByteView bytes, bool flit_mode) {
   if (bytes.size() < at + kDword) return 0;
   if (flit_mode) return at + wire::flit_tlp_extent(bytes.subspan(at)).bytes;
   const wire::Tlp head{.header = {big_endian(bytes.subspan(at))}};
-  return at + kDword * (head.header_dwords() + (head.has_data() ? head.length() : 0) + head.get(wire::tlp::kDigestPresent));
+  return at + kDword * (head.header_dwords() + (head.has_data() ? head.length() : 0) +
+                        head.get(wire::tlp::kDigestPresent));
 }
 
-unsigned sequence_at(ByteView bytes) { return (unsigned{bytes[0]} << 8U | bytes[1]) % wire::kSequenceNumbers; }
+unsigned sequence_at(ByteView bytes) {
+  return (unsigned{bytes[0]} << 8U | bytes[1]) % wire::kSequenceNumbers;
+}
 
 /// Whether it begins with a sound STP token for a frame of `size` bytes.
 bool has_stp_token(ByteView bytes, std::size_t size) {
   constexpr std::size_t kLongestFrame = 1151;
   return bytes.size() >= kDword && size % kDword == 0 && size / kDword <= kLongestFrame &&
-         std::ranges::equal(bytes.first(kDword), wire::stp_token(size / kDword, sequence_at(bytes.subspan(2))));
+         std::ranges::equal(bytes.first(kDword),
+                            wire::stp_token(size / kDword, sequence_at(bytes.subspan(2))));
 }
 
 /// The sequence number, the TLP and the LCRC, if the bytes have them. No bare TLP is mistaken for that: it is
 /// whole DWORDs, and its first byte is neither xFh nor FBh.
 std::optional<ByteView> link_packet(ByteView bytes) {
   if (bytes.size() < kSequenceBytes + 4 * kDword) return std::nullopt;
-  if (bytes.size() % kDword == kSequenceBytes) return bytes[0] >> 4U == 0 ? std::optional{bytes} : std::nullopt;
+  if (bytes.size() % kDword == kSequenceBytes)
+    return bytes[0] >> 4U == 0 ? std::optional{bytes} : std::nullopt;
   if (has_stp_token(bytes, bytes.size())) return bytes.subspan(2);
   if (bytes.front() == kStpSymbol && (bytes.back() == kEndSymbol || bytes.back() == kEdbSymbol))
     return bytes.subspan(1, bytes.size() - 2);
   return std::nullopt;
 }
 
-ByteView inside(ByteView packet) { return packet.subspan(kSequenceBytes, packet.size() - kSequenceBytes - kDword); }
+ByteView inside(ByteView packet) {
+  return packet.subspan(kSequenceBytes, packet.size() - kSequenceBytes - kDword);
+}
 
 void read_link_packet(ByteView packet, Record& record) {
   const std::uint32_t crc = wire::lcrc(sequence_at(packet), inside(packet));
@@ -73,16 +80,19 @@ void read_link_packet(ByteView packet, Record& record) {
   }
   if (received == ~crc) record.warn("its LCRC is inverted: the TLP is nullified, and a receiver drops it");
   if (!record.check("lcrc_check", received == crc || received == ~crc))
-    record.error("the LCRC is {:08x}, but the TLP gives {:08x}", __builtin_bswap32(received), __builtin_bswap32(crc));
+    record.error("the LCRC is {:08x}, but the TLP gives {:08x}", __builtin_bswap32(received),
+                 __builtin_bswap32(crc));
 }
 
 void check_ecrc(std::uint32_t received, std::uint32_t computed, Record& record) {
   if (record.detailed) record.fields.text("ecrc", fmt::format("{:08x}", __builtin_bswap32(received)));
   if (!record.check("ecrc_check", received == computed))
-    record.error("the ECRC is {:08x}, but the TLP gives {:08x}", __builtin_bswap32(received), __builtin_bswap32(computed));
+    record.error("the ECRC is {:08x}, but the TLP gives {:08x}", __builtin_bswap32(received),
+                 __builtin_bswap32(computed));
 }
 
-/// `bytes` have the size that their header calls for. It is named as its twin in Non-Flit Mode, if it has one.
+/// `bytes` have the size that their header calls for. It is named as its twin in Non-Flit Mode, if it has
+/// one.
 Expected<wire::Tlp> translate(Bytes bytes) {
   // A trailer, and a tag's upper bits, have no place there.
   const auto header = std::span{bytes}.subspan(prefix_bytes(bytes, true));
@@ -99,14 +109,16 @@ void show_flit_mode(ByteView header, const wire::Tlp& packet, Node& out) {
   const std::uint32_t first = big_endian(header);
   std::erase_if(out.children, [](const Node& field) { return field.name == "fmt" || field.name == "td"; });
   out.find("type")->value = fmt::format("{}", fm::kType.get(first));
-  if (!packet.is_message()) out.find("tag")->value = fmt::format("{}", fm::kTag.get(big_endian(header.subspan(kDword))));
+  if (!packet.is_message())
+    out.find("tag")->value = fmt::format("{}", fm::kTag.get(big_endian(header.subspan(kDword))));
   out.number("ohc", first >> fm::kOhcA.lsb & 0x1FU);
   out.number("ts", fm::kTs.get(first));
 }
 
-/// Reads `given`, filled up with zeros to the size that its header calls for. Only if it is `whole` are its data
-/// and its ECRC looked at.
-void read_header(ByteView given, std::span<const std::uint32_t> prefixes, bool flit_mode, bool whole, Record& record) {
+/// Reads `given`, filled up with zeros to the size that its header calls for. Only if it is `whole` are its
+/// data and its ECRC looked at.
+void read_header(ByteView given, std::span<const std::uint32_t> prefixes, bool flit_mode, bool whole,
+                 Record& record) {
   Bytes bytes{given.begin(), given.end()};
   bytes.resize(bare_size(given, flit_mode));
   Expected<wire::Tlp> packet = flit_mode ? translate(bytes) : wire::decode_tlp(bytes);
@@ -133,7 +145,8 @@ void read_header(ByteView given, std::span<const std::uint32_t> prefixes, bool f
   if (record.detailed && flit_mode) show_flit_mode(header, *packet, record.fields);
   if (!whole) return;
   if (flit_mode && fm::kTs.get(big_endian(header)) == fm::kTsEcrc)
-    check_ecrc(load<std::uint32_t>(header.last(kDword)), fm::ecrc(header.first(header.size() - kDword)), record);
+    check_ecrc(load<std::uint32_t>(header.last(kDword)), fm::ecrc(header.first(header.size() - kDword)),
+               record);
   if (packet->get(wire::tlp::kDigestPresent) != 0) check_ecrc(packet->digest, ecrc(*packet), record);
 }
 
@@ -155,7 +168,8 @@ void read_tlp(ByteView bytes, bool flit_mode, Record& record) {
     record.error("the TLP's header calls for {} bytes, but there are {}", size, bytes.size());
 }
 
-void read_logged_tlp(ByteView header, std::span<const std::uint32_t> prefixes, bool flit_mode, Record& record) {
+void read_logged_tlp(ByteView header, std::span<const std::uint32_t> prefixes, bool flit_mode,
+                     Record& record) {
   if (all_zero(header)) {
     record.kind = "none";
     record.text = "no TLP: the header log is all zeros, so nothing was logged";

@@ -11,7 +11,9 @@
 
 namespace flitlab::formats::decode {
 
-inline bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+inline bool has(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
 
 /// What follows the first `mark`.
 inline std::optional<std::string_view> after(std::string_view text, std::string_view mark) {

@@ -63,7 +63,8 @@ class DumpReader {
     if (space_.known_bytes() > 0) {
       read_space(space_, *current_);
     } else if (texts_ == 0) {
-      current_->record.error("the dump is too short: it has none of this function's bytes. Run lspci -xxxx as root");
+      current_->record.error(
+          "the dump is too short: it has none of this function's bytes. Run lspci -xxxx as root");
     }
     understood_ = understood_ || texts_ > 0 || space_.known_bytes() > 0;
     functions_.push_back(std::move(*current_));
@@ -77,8 +78,10 @@ class DumpReader {
       const Register byte = word.size() == 2 ? whole_word(word) : std::nullopt;
       if (!byte || bytes.size() == kRowBytes || offset + bytes.size() >= regs::pci::kConfigSpaceBytes) {
         if (current_->record.problems.size() < kRowBytes) {
-          current_->record.error("line {} is left out at '{}': a row is an offset below 1000h and up to 16 bytes of two hex digits",
-                                 line, printable(word.substr(0, kRowBytes)));
+          current_->record.error(
+              "line {} is left out at '{}': a row is an offset below 1000h and up to 16 bytes of two hex "
+              "digits",
+              line, printable(word.substr(0, kRowBytes)));
         }
         return;
       }
@@ -103,14 +106,17 @@ void report_all(const std::vector<Function>& functions, Report& report) {
     if (!function.address) continue;
     if (is_downstream_port(function) && function.secondary_bus > 0U)
       above.try_emplace({function.address->domain, *function.secondary_bus}, &function);
-    if (!is_downstream_port(function)) on.try_emplace({function.address->domain, function.address->bus}, &function);
+    if (!is_downstream_port(function))
+      on.try_emplace({function.address->domain, function.address->bus}, &function);
   }
   for (const Function& function : functions) {
     const Function* partner = nullptr;
     if (function.address) {
       const bool downstream = is_downstream_port(function);
       const auto& others = downstream ? on : above;
-      const auto found = others.find({function.address->domain, downstream ? function.secondary_bus.value_or(0) : function.address->bus});
+      const auto found =
+          others.find({function.address->domain,
+                       downstream ? function.secondary_bus.value_or(0) : function.address->bus});
       if (found != others.end() && found->first.second != 0) partner = found->second;
     }
     Record record{.origin = function.record.origin, .problems = function.record.problems};
@@ -132,8 +138,9 @@ Expected<> decode_config(intake::Lines& lines, Report& report) {
   if (Expected<> status = lines.status(); !status) return status;
   const std::vector<lspci::Function> functions = reader.finish();
   if (!reader.understood()) {
-    return fail(lines.name(), "holds no configuration space: expected what lspci -xxxx prints as root, with rows such as "
-                              "'00: 98 1e 04 00 ...', or its -vv text");
+    return fail(lines.name(),
+                "holds no configuration space: expected what lspci -xxxx prints as root, with rows such as "
+                "'00: 98 1e 04 00 ...', or its -vv text");
   }
   lspci::report_all(functions, report);
   return {};

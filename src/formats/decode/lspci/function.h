@@ -49,6 +49,7 @@ struct Function {
   Register speed;
   Register width;
   Register target_speed;
+  bool reports_active = false;
   std::optional<bool> active;  ///< Of a port that reports it.
   bool disabled = false;
   std::optional<bool> flit_mode;

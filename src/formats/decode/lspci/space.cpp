@@ -79,8 +79,8 @@ void read_express(const Structure& express, Function& function) {
   express.read(pci::kLinkControlStatus, phy::kNegotiatedWidth, function.width);
   express.flag(pci::kLinkControlStatus, pci::kLinkDisable, function.disabled);
   express.flag(pci::kLinkControlStatus, fields::kFlitModeDisable, function.flit_mode_disabled);
-  if (pci::kLinkActiveReporting.get(express.dword(pci::kLinkCapabilities).value_or(0)) != 0)
-    express.flag(pci::kLinkControlStatus, pci::kLinkActive, function.active);
+  express.flag(pci::kLinkCapabilities, pci::kLinkActiveReporting, function.reports_active);
+  if (function.reports_active) express.flag(pci::kLinkControlStatus, pci::kLinkActive, function.active);
   if (kExpressVersion.get(*express.dword(0)) < 2) {
     function.flit_mode = false;
     return;
@@ -88,7 +88,8 @@ void read_express(const Structure& express, Function& function) {
   express.read(pci::kLinkControlStatus2, phy::kTargetSpeed, function.target_speed);
   express.flag(pci::kLinkControlStatus2, pci::kFlitModeStatus, function.flit_mode);
   if (const Register status = express.dword(pci::kLinkControlStatus2))
-    function.retimers = fields::kTwoRetimers.get(*status) != 0 ? 2 : static_cast<unsigned>(fields::kRetimer.get(*status));
+    function.retimers =
+        fields::kTwoRetimers.get(*status) != 0 ? 2 : static_cast<unsigned>(fields::kRetimer.get(*status));
 }
 
 void read_flex_bus(const Structure& dvsec, std::uint32_t revision, Function& function) {
@@ -98,7 +99,8 @@ void read_flex_bus(const Structure& dvsec, std::uint32_t revision, Function& fun
   dvsec.read(cxl::kFlexBusControlStatus, fields::kUpperHalf, function.flex_status);
   if (revision > 0) dvsec.read(kReceivedPhase1, kModifiedTsData, function.partner_offer);
   if (dvsec.length < kReceivedPhase1) {
-    function.record.error("the Flex Bus Port DVSEC has length {:X}h, and the least is {:X}h", dvsec.length, kReceivedPhase1);
+    function.record.error("the Flex Bus Port DVSEC has length {:X}h, and the least is {:X}h", dvsec.length,
+                          kReceivedPhase1);
   } else if (!function.flex_status) {
     function.record.error("the dump is too short: it ends within the Flex Bus Port DVSEC");
   }
@@ -147,13 +149,17 @@ bool follow_list(const Space& space, std::size_t at, bool extended, Node& list, 
     if (at < (extended ? pci::kFirstExtended : kHeaderBytes)) {
       function.record.error("the list of {} points to {:X}h, which is outside their space", which, at);
     } else if (visited.test(at)) {
-      function.record.error("the list of {} loops back to {:X}h, and what it would lead to is not seen", which, at);
+      function.record.error("the list of {} loops back to {:X}h, and what it would lead to is not seen",
+                            which, at);
     } else if (!header) {
       function.record.error(
-          "the dump is too short to tell whether this is a CXL link: it has {} bytes, and lacks the {} at {:X}h. "
-          "Run lspci -xxxx as root", space.known_bytes(), which, at);
+          "the dump is too short to tell whether this is a CXL link: it has {} bytes, and lacks the {} at "
+          "{:X}h. "
+          "Run lspci -xxxx as root",
+          space.known_bytes(), which, at);
     } else if (*header == 0xFFFF'FFFF) {
-      function.record.error("the {} read as all ones at {:X}h, so that part of the space could not be reached", which, at);
+      function.record.error(
+          "the {} read as all ones at {:X}h, so that part of the space could not be reached", which, at);
     } else if (extended && *header == 0) {
       return true;
     } else {
@@ -197,7 +203,8 @@ void read_space(const Space& space, Function& function) {
     record.fields.hex("vendor_id", pci::kVendorId.get(*ids), 4);
     record.fields.hex("device_id", pci::kDeviceId.get(*ids), 4);
   }
-  if (const Register word = header.dword(pci::kClassRevision)) record.fields.hex("class", pci::kClassCode.get(*word), 6);
+  if (const Register word = header.dword(pci::kClassRevision))
+    record.fields.hex("class", pci::kClassCode.get(*word), 6);
   if (pci::kHeaderLayout.get(header.dword(pci::kHeaderType).value_or(0)) == 1)
     header.read(pci::kBusNumbers, pci::kSecondaryBus, function.secondary_bus);
 

@@ -29,15 +29,21 @@ constexpr auto kCapableWords = std::to_array<Named>({{regs::cxl::kCacheCapable.m
 constexpr auto kEnableWords = std::to_array<Named>({{regs::cxl::kCacheEnable.mask(), "Cache"},
                                                     {regs::cxl::kIoEnable.mask(), "IO"},
                                                     {regs::cxl::kMemEnable.mask(), "Mem"}});
-constexpr auto kSpeedWords = std::to_array<Named>(
-    {{1, "2.5GT/s"}, {2, "5GT/s"}, {3, "8GT/s"}, {4, "16GT/s"}, {5, "32GT/s"}, {6, "64GT/s"}, {7, "128GT/s"}});
-constexpr auto kPortWords = std::to_array<Named>({{9, ") Root Complex Integrated Endpoint"},
-                                                  {10, ") Root Complex Event Collector"},
-                                                  {raw(regs::pci::PortType::kEndpoint), ") Endpoint"},
-                                                  {1, ") Legacy Endpoint"},
-                                                  {raw(regs::pci::PortType::kRootPort), ") Root Port"},
-                                                  {raw(regs::pci::PortType::kUpstreamPort), ") Upstream Port"},
-                                                  {raw(regs::pci::PortType::kDownstreamPort), ") Downstream Port"}});
+constexpr auto kSpeedWords = std::to_array<Named>({{1, "2.5GT/s"},
+                                                   {2, "5GT/s"},
+                                                   {3, "8GT/s"},
+                                                   {4, "16GT/s"},
+                                                   {5, "32GT/s"},
+                                                   {6, "64GT/s"},
+                                                   {7, "128GT/s"}});
+constexpr auto kPortWords =
+    std::to_array<Named>({{9, ") Root Complex Integrated Endpoint"},
+                          {10, ") Root Complex Event Collector"},
+                          {raw(regs::pci::PortType::kEndpoint), ") Endpoint"},
+                          {1, ") Legacy Endpoint"},
+                          {raw(regs::pci::PortType::kRootPort), ") Root Port"},
+                          {raw(regs::pci::PortType::kUpstreamPort), ") Upstream Port"},
+                          {raw(regs::pci::PortType::kDownstreamPort), ") Downstream Port"}});
 
 /// "Cache- IO+ Mem+".
 std::uint32_t set_flags(std::string_view text, std::span<const Named> flags) {
@@ -65,19 +71,27 @@ void read_capability_line(std::string_view text, Function& function) {
   for (const auto& [code, words] : kPortWords) {
     if (has(text, "Express (") && has(text, words)) function.port_type = code;
   }
-  // An extended capability is printed with its version: "[100 v1]". A paste that has one is taken to have all.
+  // An extended capability is printed with its version: "[100 v1]". A paste that has one is taken to have
+  // all.
   if (has(text.substr(0, text.find(']')), " v")) function.all_extended = true;
   if (has(text, "Vendor=1e98 ID=0007")) function.flex_revision = whole_word(word_after(text, "Rev="), 10);
 }
 
 bool read_cxl_line(std::string_view label, std::string_view text, Function& function) {
-  if (label == "FBCap:") function.flex_capability = set_flags(text, kFlexWords);
-  else if (label == "FBCtl:") function.flex_control = set_flags(text, kFlexWords);
-  else if (label == "FBSta:") function.flex_status = set_flags(text, kFlexWords);
-  else if (label == "FBModTS:") function.partner_offer = whole_word(word_after(text, "Data:"));
-  else if (label == "CXLCap:") function.device_capability = set_flags(text, kCapableWords);
-  else if (label == "CXLCtl:") function.device_control = set_flags(text, kEnableWords);
-  else return false;
+  if (label == "FBCap:")
+    function.flex_capability = set_flags(text, kFlexWords);
+  else if (label == "FBCtl:")
+    function.flex_control = set_flags(text, kFlexWords);
+  else if (label == "FBSta:")
+    function.flex_status = set_flags(text, kFlexWords);
+  else if (label == "FBModTS:")
+    function.partner_offer = whole_word(word_after(text, "Data:"));
+  else if (label == "CXLCap:")
+    function.device_capability = set_flags(text, kCapableWords);
+  else if (label == "CXLCtl:")
+    function.device_control = set_flags(text, kEnableWords);
+  else
+    return false;
   return true;
 }
 
@@ -100,9 +114,9 @@ bool read_text(std::string_view line, Function& function) {
   } else if (label == "Bus:") {
     function.secondary_bus = whole_word(word_after(text, "secondary="));
   } else if (has(line, "LLActRep+")) {
-    function.active = false;
-  } else if (has(line, "DLActive+")) {
-    function.active = true;
+    function.reports_active = true;
+  } else if (has(line, "DLActive+") || (function.reports_active && has(line, "DLActive-"))) {
+    function.active = has(line, "DLActive+");
   } else {
     return false;
   }
