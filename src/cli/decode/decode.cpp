@@ -34,7 +34,7 @@ Expected<Exit> run_decode(DecodeOptions& given) {
 
   if (const auto& [count, first, cause] = report.unreadable(); count > 0) {
     const std::string complaint =
-        count == 1 ? cause : fmt::format("{} (and {} more lines)", cause, count - 1);
+        count == 1 ? cause : fmt::format("{} ({} lines cannot be read)", cause, count);
     if (count == report.tally().records()) return fail(lines->where(first), "{}", complaint);
     fmt::print(stderr, "{}: {}\n", formats::printable(lines->where(first)), formats::printable(complaint));
   }

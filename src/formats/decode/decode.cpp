@@ -76,8 +76,9 @@ Expected<> read_units(const Kind& kind, const Context& context, intake::Options 
   streams.finish();
   if (const auto& refusal = streams.refusal()) return fail(lines.where(refusal->line), "{}", refusal->cause);
   if (report.tally().records() > 0) return {};
-  return fail(lines.name(), "holds no {} to decode{}", kind.name,
-              summary->notes.empty() ? "" : ": " + summary->notes.front());
+  std::string notes;
+  for (const std::string& sentence : summary->notes) notes += (notes.empty() ? ". " : " ") + sentence;
+  return fail(lines.name(), "holds no {} to decode{}", kind.name, notes);
 }
 
 Expected<> read_bytes(const Kind& kind, const Context& context, ByteView bytes, Report& report) {

@@ -10,9 +10,10 @@ namespace {
 
 /// Keeps of `record` what `other` says too. False if they found different messages.
 bool keep_agreed(Record& record, const Record& other) {
-  if (record.kind != other.kind) record.kind = {};
+  const bool same_kind = record.kind == other.kind;
+  if (!same_kind) record.kind = {};
   if (record.group != other.group) record.group = {};
-  if (record.text != other.text)
+  if (!same_kind || record.text != other.text)
     record.text = fmt::format("{} with unknown bits", record.kind.empty() ? "something" : record.kind);
   record.fields.intersect(other.fields);
   std::erase_if(record.problems, [&](const Problem& problem) {

@@ -73,11 +73,11 @@ Evidence weigh_flit256(ByteView flit) {
   if (all_zero(flit.subspan(242))) return all_zero(flit) ? Evidence::kWeak : Evidence::kNone;
   wire::Flit256 copy;
   std::ranges::copy(flit, copy.bytes.begin());
-  const bool holds =
-      wire::crc_holds(copy, wire::Part256::kWhole) ||
-      (wire::crc_holds(copy, wire::Part256::kEvenHalf) && wire::crc_holds(copy, wire::Part256::kOddHalf) &&
-       wire::check(copy, wire::Layout256::kLatencyOptimized) == wire::Checked256{});
-  return holds ? Evidence::kStrong : Evidence::kNone;
+  const bool whole = wire::crc_holds(copy, wire::Part256::kWhole);
+  if (!whole && !wire::crc_holds(copy, wire::Part256::kEvenHalf)) return Evidence::kNone;
+  // The CRC alone would hold over idle zeros that run six bytes into the first flit.
+  const auto layout = whole ? wire::Layout256::kStandard : wire::Layout256::kLatencyOptimized;
+  return wire::check(copy, layout) == wire::Checked256{} ? Evidence::kStrong : Evidence::kNone;
 }
 
 Evidence weigh(const Unit& unit, const Options& options) {

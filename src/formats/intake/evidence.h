@@ -19,7 +19,7 @@ enum class Evidence : std::uint8_t {
 Evidence weigh_flit68(ByteView flit);
 /// A 68B flit without its protocol ID.
 Evidence weigh_flit66(ByteView flit);
-/// Its CRC must hold without the help of the FEC.
+/// Its CRC and its FEC must both hold as they are.
 Evidence weigh_flit256(ByteView flit);
 
 Evidence weigh(const Unit& unit, const Options& options);

@@ -39,8 +39,9 @@ class CaptureUnits {
           fmt::format("Left out for being of another kind: {}.", counted(tally.unwanted, "record")));
     }
     if (pcie_ != 0) {
-      summary.notes.push_back(
-          fmt::format("Left out for being PCIe symbols, and no flits: {}.", counted(pcie_, "record")));
+      summary.notes.push_back(fmt::format(
+          "Left out for being PCIe, which has no 68B flits: {}. `flitlab check` reads their TLPs.",
+          counted(pcie_, "record")));
     }
     return summary;
   }

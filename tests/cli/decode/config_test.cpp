@@ -51,6 +51,25 @@ TEST(DecodeConfig, AgreesWithTrainOnHowEachLinkCameUp) {
   }
 }
 
+TEST(DecodeConfig, BothEndsSayWhyACxl11PartnerWasRefused) {
+  for (const auto& [example, cause] : {std::pair{"cxl11-host-switch", "a switch refuses a CXL 1.1 host"},
+                                       std::pair{"cxl11-hot-add", "Disable_RCD_Training"}}) {
+    const Finished dump = run_program({"dump-config", std::string{"examples/training/"} + example + ".toml"});
+    const json document = decode({"config"}, dump.out).json();
+    for (const std::size_t end : {0U, 1U}) {
+      EXPECT_EQ(document["records"].at(end)["mode"], "pcie");
+      EXPECT_THAT(document["records"].at(end)["why"].dump(), HasSubstr(cause));
+    }
+  }
+}
+
+TEST(DecodeConfig, ColoursAndNoBreakSpacesOfAPasteChangeNothing) {
+  const Finished run =
+      decode({"config"}, "\x1b[01;31m\x1b[KLnkSta:\x1b[m\x1b[K\tSpeed\u00a016GT/s, Width\u00a0x8\n");
+  ASSERT_EQ(run.status, 0) << run.err;
+  expect_fields(run.json()["records"][0], R"({"rate": 16, "width": 8})");
+}
+
 TEST(DecodeConfig, OneEndTellsWhatItsPartnerDidNotOffer) {
   const Finished run =
       decode_endpoint("100: 23 00 01 00 98 1e 41 01 07 00 26 00 2e 00 26 00\n110: 17 00 00 00\n");

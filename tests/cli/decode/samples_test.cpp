@@ -69,6 +69,42 @@ TEST(Decode, ALogIsKnownByItsTimestampsLongBeforeItsFirstError) {
   EXPECT_EQ(run.json()["records"][0]["address"], "0xfee00000");
 }
 
+TEST(Decode, NamesTheCausesInFirmwareRecordsAndInTraces) {
+  const Finished run =
+      decode({"tlp"},
+             "{1}[Hardware Error]:   device_id: 0000:3b:00.0\n"
+             "{1}[Hardware Error]:   vendor_id: 0x1234, device_id: 0x0004\n"
+             "{1}[Hardware Error]:   aer_cor_status: 0x00002000, aer_cor_mask: 0x00002000\n"
+             "{1}[Hardware Error]:   aer_uncor_status: 0x00100000, aer_uncor_mask: 0x00010000\n"
+             "{1}[Hardware Error]:   TLP\u00a0Header: 40000001 0000030f 90028090 00000000\n"
+             "aer_event: 0000:0c:00.0 PCIe Bus Error: severity=Corrected, Bad TLP|Bad DLLP, TLP Header=Not "
+             "available\n"
+             "cxl_aer_uncorrectable_error: memdev=mem0 serial=0: status: 'Cache Data Parity Error | Receiver "
+             "Overflow'\n");
+  ASSERT_EQ(run.status, 0) << run.err;
+  const json messages = run.json()["messages"];
+  ASSERT_EQ(messages.size(), 3U);
+  EXPECT_THAT(
+      messages[0]["text"].get<std::string>(),
+      HasSubstr("0000:3b:00.0 reports Unsupported Request (uncorrectable) for MWr of 4 bytes at 0x90028090"));
+  expect_fields(messages[1], R"({"severity": "correctable", "causes": ["Bad TLP", "Bad DLLP"]})");
+  expect_fields(messages[2],
+                R"({"device": "mem0", "causes": ["Cache Data Parity Error", "Receiver Overflow"]})");
+}
+
+TEST(Decode, FindsTheFirst256BFlitAfterAnyNumberOfIdleBytes) {
+  wire::Flit256 flit;
+  put_almp(flit, encode(wire::L0pAlmp{.request = true, .width = 4}));
+  write_header(flit, wire::Layout256::kStandard, {.type = wire::Protocol::kAlmp, .sequence = 9});
+  seal(flit, wire::Layout256::kStandard);
+  for (const std::size_t idle : {255U, 256U, 497U}) {
+    const Finished run =
+        decode({"flit256"}, std::string(2 * idle, '0') + to_hex(flit.bytes) + to_hex(flit.bytes));
+    ASSERT_EQ(run.status, 0) << idle;
+    expect_fields(run.json()["records"].back(), R"({"outcome": "ok", "sequence": 9})");
+  }
+}
+
 TEST(Decode, ReadsEachFormOfAHeaderLog) {
   const Finished run =
       decode({"tlp"},
@@ -161,6 +197,8 @@ TEST(Decode, UnknownBitsStayUnknown) {
                 R"({"kind": "MWr", "tag": null, "address": "0x1000", "data": "12x45678"})");
   expect_fields(decode({"dllp"}, "00000005xxxx\n").json()["records"][0],
                 R"({"sequence": 5, "crc_check": "unknown"})");
+  expect_fields(decode({"almp"}, "00088x01\n").json()["records"][0],
+                R"({"vlsm": "io", "state": null, "text": "something with unknown bits"})");
 }
 
 }  // namespace

@@ -58,10 +58,10 @@ std::vector<std::string> read_data(const json& document) {
   return reads;
 }
 
-Finished decode_up(const std::vector<std::string>& flits) {
+Finished decode_flits(const std::vector<std::string>& flits, const char* direction = "up") {
   std::string text;
   for (const std::string& flit : flits) text += flit;
-  return decode({"flit68", "--direction", "up"}, text);
+  return decode({"flit68", "--direction", direction}, text);
 }
 
 TEST(DecodeStreams, OurCapturesHoldEachRequestAndResponseOnceThoughFlitsAreReplayed) {
@@ -88,7 +88,7 @@ TEST(DecodeStreams, ACaptureMayBeginWhileDataIsOwed) {
   ASSERT_EQ(all.size(), kReads);
   unsigned within_data = 0;
   for (std::size_t count = 100; count < 116; ++count) {
-    const Finished run = decode_up(last_flits_up(capture, count));
+    const Finished run = decode_flits(last_flits_up(capture, count));
     ASSERT_EQ(run.status, 0) << count;
     const json document = run.json();
     const std::vector<std::string> tail = read_data(document);
@@ -99,11 +99,19 @@ TEST(DecodeStreams, ACaptureMayBeginWhileDataIsOwed) {
   EXPECT_GT(within_data, 0U);
 }
 
+TEST(DecodeStreams, TheWrongDirectionIsNamedWhereverTheCaptureBegins) {
+  const std::string capture = capture_of({"ber=0"}).text;
+  for (std::size_t count = 100; count < 108; ++count) {
+    const Finished run = decode_flits(last_flits_up(capture, count), "down");
+    EXPECT_THAT(run.json()["records"][0]["warnings"].dump(), ::testing::HasSubstr("legal going up")) << count;
+  }
+}
+
 TEST(DecodeStreams, ABadCrcCostsOnlyTheMessagesNearIt) {
   std::vector<std::string> flits = last_flits_up(capture_of({"ber=0"}).text, 100);
-  const std::vector<std::string> clean = read_data(decode_up(flits).json());
+  const std::vector<std::string> clean = read_data(decode_flits(flits).json());
   flits[40][60] = flits[40][60] == '0' ? '1' : '0';
-  const Finished run = decode_up(flits);
+  const Finished run = decode_flits(flits);
   EXPECT_EQ(run.status, 1);
   const json document = run.json();
   EXPECT_EQ(document["summary"]["bad"], 1);

@@ -109,10 +109,14 @@ TEST(DecodeVectors, AlmpsBareAndInFlits) {
   LOAD_SHARED_VECTORS(file, "link.json");
   const json& vectors = file["vectors"];
   const auto of_vlsm = [](const json& vector) { return only(vector, {"vlsm", "kind", "state", "almp"}); };
-  for (const char* form : {"almp", "wire_68b"})
-    expect_records({"almp"}, vectors["almp_vlsm"], field(form),
-                   [&](const json& vector) { return good(of_vlsm(vector)); });
-  expect_records({"flit68"}, vectors["almp_vlsm"], field("wire_68b"),
+  const auto bare = [&](const json& vector) { return good(of_vlsm(vector)); };
+  json in_68b;  // Active.PMNAK exists only with 256B flits.
+  for (const json& vector : vectors["almp_vlsm"]) {
+    if (vector["state"] != "Active.PMNAK") in_68b.push_back(vector);
+  }
+  expect_records({"almp"}, vectors["almp_vlsm"], field("almp"), bare);
+  expect_records({"almp"}, in_68b, field("wire_68b"), bare);
+  expect_records({"flit68"}, in_68b, field("wire_68b"),
                  [&](const json& vector) { return good({{"almp", of_vlsm(vector)}}); });
   expect_records({"almp"}, vectors["almp_l0p"], field("almp"),
                  [](const json& vector) { return good(only(vector, {"kind", "width", "priority"})); });

@@ -47,8 +47,7 @@ void CacheMem256::find_footing(wire::Layout256 layout, std::span<const wire::Fli
 }
 
 void CacheMem256::lose(Record& record) {
-  if (unpacker_ && unpacker_->rollover() > 0)
-    record.warn("the flits break off with {} data slots still owed", unpacker_->rollover());
+  if (unpacker_) tell_still_owed(unpacker_->rollover(), record);
   unpacker_.reset();
 }
 

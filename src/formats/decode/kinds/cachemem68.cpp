@@ -32,8 +32,7 @@ void CacheMem68::find_footing(std::span<const wire::Payload> flits, Record& reco
 }
 
 void CacheMem68::lose(Record& record) {
-  if (unpacker_.rollover() > 0)
-    record.warn("the flits break off with {} data slots still owed", unpacker_.rollover());
+  tell_still_owed(unpacker_.rollover(), record);
   for (Waiting& waiting : waiting_) {
     if (!std::exchange(waiting.lacks_data, false)) continue;
     waiting.message.text += ", without its data";

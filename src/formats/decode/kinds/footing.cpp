@@ -1,5 +1,6 @@
 #include "formats/decode/kinds/footing.h"
 
+#include "formats/intake/words.h"
 #include "wire/control68.h"
 #include "wire/header68.h"
 #include "wire/unpack256.h"
@@ -73,45 +74,54 @@ std::size_t try_owing(Direction way, wire::Layout256 layout, unsigned owed,
   return legal;
 }
 
+/// `legal(way, owed)` is how many of the flits are so under that reading.
+Footing best_footing(Direction way, std::size_t flits, unsigned most_owed, const auto& legal) {
+  std::size_t best = legal(way, 0U);
+  if (best == flits) return {};
+  if (legal(opposite(way), 0U) == flits) return {.other_way = true};
+  Footing footing;
+  for (unsigned owed = 1; owed <= most_owed; ++owed) {
+    const std::size_t count = legal(way, owed);
+    if (count <= best) continue;
+    best = count;
+    footing.owed = owed;
+  }
+  // Among so many readings, one could fit a few flits by chance.
+  for (unsigned owed = 1; best < flits && flits >= kTrialFlits / 2 && owed <= most_owed; ++owed) {
+    if (legal(opposite(way), owed) == flits) return {.other_way = true};
+  }
+  return footing;
+}
+
+std::string data_slots(std::size_t count) { return intake::counted(count, "data slot"); }
+
 }  // namespace
 
 void tell(const Footing& footing, Direction way, Record& record) {
-  if (footing.other_way)
+  if (footing.other_way) {
     record.warn("these flits would be legal going {}: check --direction",
                 way == Direction::kDown ? "up" : "down");
-  if (footing.owed > 0)
-    record.warn("the next {} data slots belong to headers that were not seen, and are left out",
-                footing.owed);
+  }
+  if (footing.owed > 0) record.warn("left out: {} of headers that were not seen", data_slots(footing.owed));
+}
+
+void tell_still_owed(std::size_t owed, Record& record) {
+  if (owed > 0) record.warn("the flits break off with {} still owed", data_slots(owed));
 }
 
 Footing find_footing(Direction way, std::span<const wire::Payload> flits) {
-  std::size_t best = try_owing(way, 0, flits).legal;
-  if (best == flits.size()) return {};
-  if (try_owing(opposite(way), 0, flits).legal == flits.size()) return {.other_way = true};
-  // Any flit at all is legal as data, so that reading needs flits after it that bear it out.
-  const std::size_t witnesses = looks_like_header(flits.front()) ? 3 : 1;
-  Footing footing;
-  for (unsigned owed = 1; owed <= kMostOwed68; ++owed) {
-    const Trial trial = try_owing(way, owed, flits);
-    if (trial.legal <= best || (owed >= wire::kSlots && trial.headers < witnesses)) continue;
-    best = trial.legal;
-    footing.owed = owed;
-  }
-  return footing;
+  return best_footing(way, flits.size(), kMostOwed68, [flits](Direction tried, unsigned owed) {
+    const Trial trial = try_owing(tried, owed, flits);
+    // Any flit at all is legal as data, so that reading needs flits after it that bear it out.
+    const bool borne_out = owed < wire::kSlots || trial.headers >= (looks_like_header(flits.front()) ? 3 : 1);
+    return borne_out ? trial.legal : 0;
+  });
 }
 
 Footing find_footing(Direction way, wire::Layout256 layout, std::span<const wire::Flit256> flits) {
-  std::size_t best = try_owing(way, layout, 0, flits);
-  if (best == flits.size()) return {};
-  if (try_owing(opposite(way), layout, 0, flits) == flits.size()) return {.other_way = true};
-  Footing footing;
-  for (unsigned owed = 1; owed <= kMostOwed256; ++owed) {
-    const std::size_t legal = try_owing(way, layout, owed, flits);
-    if (legal <= best) continue;
-    best = legal;
-    footing.owed = owed;
-  }
-  return footing;
+  return best_footing(way, flits.size(), kMostOwed256, [layout, flits](Direction tried, unsigned owed) {
+    return try_owing(tried, layout, owed, flits);
+  });
 }
 
 }  // namespace flitlab::formats::decode

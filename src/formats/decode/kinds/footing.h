@@ -29,5 +29,7 @@ Footing find_footing(Direction way, wire::Layout256 layout, std::span<const wire
 constexpr unsigned unclaimed_messages(unsigned owed) { return (owed + 3) / 4; }
 /// Warns of what was assumed.
 void tell(const Footing& footing, Direction way, Record& record);
+/// Warns, unless `owed` is 0, that a stream breaks off within a message.
+void tell_still_owed(std::size_t owed, Record& record);
 
 }  // namespace flitlab::formats::decode

@@ -17,8 +17,9 @@ namespace flitlab::formats::decode {
 namespace {
 
 constexpr std::array<std::string_view, 2> kHeaderMarks{"TLP Header", "HeaderLog:"};
-constexpr std::array<std::string_view, 7> kLogMarks{
-    "Bus Error:", "AER:", "cxl_aer_", "status/mask=", "kernel:", "pcieport", "Linux version"};
+constexpr std::array<std::string_view, 8> kLogMarks{
+    "[Hardware Error]", "Bus Error:", "AER:",     "cxl_aer_",
+    "status/mask=",     "kernel:",    "pcieport", "Linux version"};
 constexpr std::string_view kLogSeparators = " \t,{}=:";
 constexpr std::size_t kLeastLoggedWords = 4;
 
@@ -54,9 +55,23 @@ std::string_view severity_in(std::string_view line) {
   return has(text, "non-fatal") ? "non-fatal" : has(text, "fatal") ? "fatal" : "";
 }
 
+/// The trace's "severity=Corrected, Bad TLP|Timeout, TLP Header=..." has names, and no status.
+std::string_view traced_names(std::string_view line) {
+  const std::size_t end = line.find(", TLP Header=");
+  if (end == std::string_view::npos) return {};
+  const std::size_t comma = line.substr(0, end).rfind(',');
+  return comma == std::string_view::npos ? "" : without_spaces(line.substr(comma + 1, end - comma - 1));
+}
+
 /// Lists the errors, and gives the one to speak of.
 std::optional<unsigned> list_causes(const AerReport& aer, Node& out) {
-  if (aer.severity.empty()) return std::nullopt;
+  if (aer.severity.empty() || (!aer.status && !aer.first)) {
+    Node& named = out.list("causes");
+    for (std::string_view names = aer.names; !names.empty();) {
+      named.text({}, without_spaces(take_word(names, ",|")));
+    }
+    return std::nullopt;
+  }
   const unsigned base = aer.severity == "correctable" ? 32 : 0;
   std::uint32_t bits = aer.status.value_or(0) & ~aer.mask;
   if (aer.first) bits |= 1U << *aer.first;
@@ -109,7 +124,7 @@ Record ras_message(std::string_view line, std::uint64_t number) {
   message.fields.text("device", device);
   message.fields.text("severity", message.kind);
   Node& causes = message.fields.list("causes");
-  while (!status.empty()) causes.text({}, take_word(status, "|"));
+  while (!status.empty()) causes.text({}, without_spaces(take_word(status, "|")));
   return message;
 }
 
@@ -138,7 +153,8 @@ class KernelLog {
     } else if (has(line, "cxl_aer_") && has(line, "_error:")) {
       end();
       emit(ras_message(line, number));
-    } else if (!has(line, "Bus Error:") && !take_status(line) && !take_bit(line)) {
+    } else if (!has(line, "Bus Error:") && !take_status(line) && !take_bit(line) &&
+               !take_firmware_record(line)) {
       take_other(line);
     }
   }
@@ -153,7 +169,10 @@ class KernelLog {
  private:
   void begin(std::string_view line) {
     end();
-    open_ = {.line = number_, .device = std::string{device_in(line)}, .severity = severity_in(line)};
+    open_ = {.line = number_,
+             .device = std::string{device_in(line)},
+             .severity = severity_in(line),
+             .names = std::string{traced_names(line)}};
   }
 
   [[nodiscard]] bool continues(std::string_view line) const {
@@ -176,6 +195,25 @@ class KernelLog {
     rest = after(rest, "aer_mask:").value_or(rest);
     open_->status = status;
     open_->mask = whole_word(take_word(rest, " ,/")).value_or(0);
+    return true;
+  }
+
+  /// Where firmware handles errors first: "[Hardware Error]: device_id: 0000:3b:00.0", and some lines later
+  /// "aer_uncor_status: 0x00100000, aer_uncor_mask: 0x00000000".
+  bool take_firmware_record(std::string_view line) {
+    if (!has(line, "[Hardware Error]")) return false;
+    if (has(line, " device_id: ") && !device_in(line).empty()) {
+      firmware_device_ = device_in(line);
+      return true;
+    }
+    std::string_view rest = after(line, "cor_status:").value_or("");
+    const std::uint32_t status = whole_word(take_word(rest, " ,")).value_or(0);
+    rest = after(rest, "cor_mask:").value_or("");
+    const std::uint32_t mask = whole_word(take_word(rest, " ,")).value_or(0);
+    if ((status & ~mask) == 0) return false;
+    end();
+    open_ = {number_, firmware_device_, has(line, "uncor_status:") ? "uncorrectable" : "correctable", status,
+             mask};
     return true;
   }
 
@@ -241,15 +279,16 @@ class KernelLog {
   std::uint64_t number_ = 0;
   std::uint64_t skipped_ = 0;
   std::optional<AerReport> open_;
+  std::string firmware_device_;
 };
 
 }  // namespace
 
 bool is_kernel_log(std::string_view head) {
   while (!head.empty()) {
-    const std::string_view line = take_word(head, "\r\n");
+    const std::string line = as_printed(take_word(head, "\r\n"));
     // A file of hex may speak of such things in its comments.
-    const std::string_view text = line.substr(0, std::min(line.find('#'), line.find("//")));
+    const std::string_view text = std::string_view{line}.substr(0, std::min(line.find('#'), line.find("//")));
     const auto found = [text](std::string_view mark) { return has(text, mark); };
     if (has_timestamp(text) || std::ranges::any_of(kHeaderMarks, found) ||
         std::ranges::any_of(kLogMarks, found))
@@ -262,7 +301,7 @@ Expected<> decode_kernel_log(intake::Lines& lines, bool flit_mode, Report& repor
   KernelLog log{flit_mode, report};
   report.promise_messages();
   while (const std::optional<std::string_view> line = lines.next()) {
-    log.take(*line, lines.number());
+    log.take(as_printed(*line), lines.number());
     if (report.failed()) return {};
   }
   if (Expected<> status = lines.status(); !status) return status;

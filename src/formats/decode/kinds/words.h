@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 // Picking words out of what the kernel and lspci print.
@@ -19,6 +20,29 @@ inline bool has(std::string_view text, std::string_view part) {
 inline std::optional<std::string_view> after(std::string_view text, std::string_view mark) {
   const std::size_t at = text.find(mark);
   return at == std::string_view::npos ? std::nullopt : std::optional{text.substr(at + mark.size())};
+}
+
+/// Without the colours of a terminal, and with spaces for the no-break spaces of a web page or a mail.
+inline std::string as_printed(std::string_view line) {
+  std::string text;
+  while (!line.empty()) {
+    std::size_t size = 1;
+    if (line.starts_with("\x1b[")) {
+      size = std::min(line.find_first_not_of("0123456789;", 2), line.size() - 1) + 1;
+    } else if (line.starts_with("\xC2\xA0")) {
+      text += ' ';
+      size = 2;
+    } else {
+      text += line.front();
+    }
+    line.remove_prefix(size);
+  }
+  return text;
+}
+
+inline std::string_view without_spaces(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 /// Removes the first word from `text`. Empty at the end.

@@ -131,7 +131,7 @@ void report_all(const std::vector<Function>& functions, Report& report) {
 Expected<> decode_config(intake::Lines& lines, Report& report) {
   lspci::DumpReader reader;
   while (const std::optional<std::string_view> line = lines.next()) {
-    reader.take(*line, lines.number());
+    reader.take(as_printed(*line), lines.number());
     if (reader.size() >= lspci::kMostFunctions)
       return fail(lines.where(lines.number()), "a dump may have at most {} functions", lspci::kMostFunctions);
   }

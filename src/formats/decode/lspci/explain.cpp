@@ -23,6 +23,7 @@ using Sticky = phy::Registers::Error;
 constexpr unsigned kIntegratedEndpoint = 9;
 constexpr unsigned kEventCollector = 10;
 constexpr unsigned kSpeed64 = phy::speed_code(wire::Rate::k64);
+constexpr unsigned kSpeed8 = phy::speed_code(wire::Rate::k8);
 constexpr unsigned kSpeed32 = phy::speed_code(wire::Rate::k32);
 
 constexpr auto kPortTypes = std::to_array<Named>({{raw(PortType::kEndpoint), "endpoint"},
@@ -62,6 +63,12 @@ Register features(const Function& port, Register word) {
 
 bool has_bit(Register word, std::uint32_t mask) { return (word.value_or(0) & mask) != 0; }
 
+bool is_cxl11(Register offer) { return has_bit(offer, flex::kIo) && !has_bit(offer, flex::kVh); }
+
+bool disables_rcd(const Function& port) {
+  return has_bit(port.flex_control, phy::register_fields::kDisableRcdTraining.mask());
+}
+
 class Link {
  public:
   Link(const Function& port, const Function* partner)
@@ -90,10 +97,10 @@ class Link {
     text("flit", flit);
     const std::optional<double> rate = up && has_link ? rate_of(port_.speed) : std::nullopt;
     rate ? out.real("rate", *rate) : out.unknown("rate");
-    up&& has_link&& port_.width ? out.number("width", *port_.width) : out.unknown("width");
+    (up && has_link && port_.width) ? out.number("width", *port_.width) : out.unknown("width");
     const bool cxl_link = mode.starts_with("cxl");
     mode == "pcie" || (cxl_link && enabled_)
-        ? out.truth("sync_header_bypass", has_bit(enabled_, flex::kSyncBypass))
+        ? out.truth("sync_header_bypass", has_bit(in_effect(), flex::kSyncBypass))
         : out.unknown("sync_header_bypass");
 
     if (down) explain_down();
@@ -113,6 +120,15 @@ class Link {
   }
 
  private:
+  [[nodiscard]] bool lacks_sync_headers() const {
+    return rate_of(port_.speed) && (port_.speed < kSpeed8 || port_.speed > kSpeed32);
+  }
+
+  /// Sync header bypass stays enabled at rates that have no sync header.
+  [[nodiscard]] std::uint32_t in_effect() const {
+    return enabled_.value_or(0) & ~(lacks_sync_headers() ? flex::kSyncBypass : 0);
+  }
+
   [[nodiscard]] std::optional<bool> flit_mode() const {
     if (port_.flit_mode) return port_.flit_mode;
     if (has_bit(enabled_, flex::kLatencyOptimized | flex::kPbr) || port_.speed >= kSpeed64) return true;
@@ -169,19 +185,27 @@ class Link {
     if (!flit.empty() && (mode != "pcie" || flit != "68b")) text += fmt::format(", {} flits", flit);
     if (rate && port_.width) text += fmt::format(", {} GT/s x{}", *rate, *port_.width);
     if (has_bit(enabled_, flex::kIo))
-      text += ", with " + flex_titles(*enabled_ & ~(flex::kVh | flex::kPbr | flex::kLatencyOptimized));
+      text += ", with " + flex_titles(in_effect() & ~(flex::kVh | flex::kPbr | flex::kLatencyOptimized));
     return text;
   }
 
-  [[nodiscard]] bool refuses_rcd() const {
-    return has_bit(port_.flex_control, phy::register_fields::kDisableRcdTraining.mask()) &&
-           has_bit(offered_, flex::kIo) && !has_bit(offered_, flex::kVh);
-  }
+  [[nodiscard]] bool refuses_rcd() const { return disables_rcd(port_) && is_cxl11(offered_); }
 
   void explain_down() {
     if (port_.disabled) why_.emplace_back("down: Link Disable is set");
     if (refuses_rcd())
       why_.emplace_back("down: the partner is a CXL 1.1 device, and Disable_RCD_Training is set");
+  }
+
+  /// Empty unless CXL was refused because one end lacks VH.
+  [[nodiscard]] std::string_view cause_of_no_rcd() const {
+    if (refuses_rcd()) return "the partner is a CXL 1.1 device, and Disable_RCD_Training is set";
+    const bool downstream = is_downstream_port(port_);
+    if (!downstream && partner_ && disables_rcd(*partner_) && is_cxl11(control_))
+      return "this is a CXL 1.1 device, and the partner has Disable_RCD_Training set";
+    const Function* const device_side = downstream ? partner_ : &port_;
+    const bool is_switch = device_side && device_side->port_type == raw(PortType::kUpstreamPort);
+    return is_switch && is_cxl11(downstream ? control_ : offered_) ? "a switch refuses a CXL 1.1 host" : "";
   }
 
   [[nodiscard]] std::string cause_of_pcie() const {
@@ -193,7 +217,7 @@ class Link {
       return fmt::format("{} has negotiation turned off (Modified TS Usage Mode Selected is not 010b)",
                          host_side == &port_ ? "this port" : partner_name_);
     }
-    if (refuses_rcd()) return "the partner is a CXL 1.1 device, and Disable_RCD_Training is set";
+    if (const std::string_view cause = cause_of_no_rcd(); !cause.empty()) return std::string{cause};
     if (port_.partner_offer > 0U && !has_bit(port_.partner_offer, flex::kIo))
       return partner_name_ + " did not offer CXL.io";
     if (port_.partner_offer > 0U) return "both ends offered CXL, but the Downstream Port did not enable it";
@@ -231,7 +255,7 @@ class Link {
   /// For a feature that both ends offered.
   [[nodiscard]] std::string cause_of_refusal(std::uint32_t feature) const {
     if (feature == flex::kSyncBypass) {
-      if (port_.speed >= kSpeed64) return "it does not exist at 64 GT/s";
+      if (lacks_sync_headers()) return fmt::format("it does not exist at {} GT/s", *rate_of(port_.speed));
       const std::uint32_t aware =
           port_.retimers == 2 ? flex::kRetimer1Aware | flex::kRetimer2Aware : flex::kRetimer1Aware;
       if (port_.retimers > 0 && is_downstream_port(port_) && (offered_.value_or(0) & aware) != aware)
@@ -254,7 +278,7 @@ class Link {
   void explain_features() {
     const std::uint32_t able = capable_.value_or(0) | own_offer();
     for (const std::uint32_t feature : kFeatures) {
-      if (has_bit(enabled_, feature) || (feature == flex::kVh && flit_mode() != false)) continue;
+      if (has_bit(in_effect(), feature) || (feature == flex::kVh && flit_mode() != false)) continue;
       std::string cause;
       if ((able & feature) == 0) {
         // A host offers every protocol, and a device that needs fewer lacks nothing.
