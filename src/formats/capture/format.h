@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +18,7 @@ namespace flitlab::formats::capture {
 
 inline constexpr std::string_view kMagic = "flitlab-capture";
 inline constexpr unsigned kVersion = 1;
+inline constexpr std::string_view kReadmemhMagic = "// flitlab $readmemh";
 
 /// A blank line or a comment.
 struct Remark {};
@@ -43,8 +45,10 @@ struct End {
 using Entry = std::variant<Remark, Heading, Name, Reaction, TaggedWriteback, Gap, End, check::Mode,
                            check::Excuse, check::Record>;
 
-/// Whether a file that begins so is one, of any version.
+/// Whether a file that begins so is one, of any version, or lines that were cut from one.
 bool is_capture(std::string_view head);
+/// The direction that a `$readmemh` file of ours names in its first lines. None for any other file.
+std::optional<Direction> way_of_readmemh(std::string_view head);
 
 /// An error has no `where`, and its cause is safe to print.
 Expected<Entry> parse(std::string_view line);

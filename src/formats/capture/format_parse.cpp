@@ -256,7 +256,22 @@ Entry read_directive(Cursor& line) {
 }  // namespace
 
 bool is_capture(std::string_view head) {
-  return head.substr(std::min(head.find_first_not_of(" \t\r\n"), head.size())).starts_with(kMagic);
+  while (!head.empty()) {
+    const std::string_view line = head.substr(0, head.find_first_of("\r\n"));
+    if (const Cursor cursor{line}; !cursor.at_end()) {
+      const Expected<Entry> entry = parse(line);
+      return cursor.peek().starts_with(kMagic) || (entry && std::holds_alternative<check::Record>(*entry));
+    }
+    head.remove_prefix(std::min(line.size() + 1, head.size()));
+  }
+  return false;
+}
+
+std::optional<Direction> way_of_readmemh(std::string_view head) {
+  constexpr std::string_view kBefore = ", going ";
+  const std::size_t at = head.starts_with(kReadmemhMagic) ? head.find(kBefore) : std::string_view::npos;
+  if (at == std::string_view::npos) return std::nullopt;
+  return head.substr(at + kBefore.size()).starts_with("up") ? Direction::kUp : Direction::kDown;
 }
 
 Expected<Entry> parse(std::string_view line) {

@@ -51,9 +51,9 @@ class ReadmemhWriter final : public Writer {
       const std::string_view way = words::kWays[raw(record.way)];
       file = &output_.create(fmt::format("{}.{}.{}.mem", stem, way, kWordNames[raw(word)]));
       file->write(
-          fmt::format("// flitlab $readmemh, version 1\n// Link {}, going {}. Words of {} bits, whose bits "
+          fmt::format("{}, version 1\n// Link {}, going {}. Words of {} bits, whose bits "
                       "7:0 are sent first. Times in ns.\n",
-                      stem, way, 8 * bytes.size()));
+                      kReadmemhMagic, stem, way, 8 * bytes.size()));
     }
     reversed_.assign(bytes.rbegin(), bytes.rend());
     line_.clear();

@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "formats/capture/format.h"
 #include "formats/intake/reader.h"
 #include "formats/verdict/hearing.h"
 #include "formats/verdict/survey.h"
@@ -141,6 +142,14 @@ Expected<> hear_others(std::vector<intake::Lines>& files, const Request& request
   for (std::size_t i = 0; i < files.size() && !survey.done(); ++i) {
     intake::Options options = request.input;
     if (files.size() > 1) options.way = static_cast<Direction>(i);
+    if (const std::optional<Direction> named = capture::way_of_readmemh(files[i].head())) {
+      if (options.way.value_or(*named) != *named) {
+        return fail(files[i].name(), "its heading says that it goes {}{}",
+                    *named == Direction::kUp ? "up" : "down",
+                    files.size() > 1 ? "; of two files, the first goes down and the second up" : "");
+      }
+      options.way = named;
+    }
     survey.begin(files[i]);
     const Expected<intake::Summary> summary = intake::read(files[i], options, survey);
     if (!summary) return tl::unexpected{summary.error()};

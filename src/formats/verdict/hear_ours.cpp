@@ -47,6 +47,7 @@ class EntryReader {
     if (hearing_) hearing_->checker().handle_gap();
   }
 
+  [[nodiscard]] bool headed() const { return headed_; }
   /// Why the rest cannot be read, or empty.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
@@ -75,6 +76,12 @@ Expected<> hear_ours(intake::Lines& file, const Request& request, Verdict& verdi
   EntryReader reader{file, request, verdict};
   while (const std::optional<std::string_view> line = file.next()) {
     Expected<capture::Entry> entry = capture::parse(*line);
+    if (entry && !reader.headed() && !std::holds_alternative<capture::Heading>(*entry) &&
+        !std::holds_alternative<capture::Remark>(*entry)) {
+      return fail(file.where(file.number()),
+                  "these lines lack their capture's heading, and with it the link's mode; to check a part of "
+                  "a run, write it with --from and --until");
+    }
     entry ? std::visit(reader, *entry) : reader.reject(entry.error().cause);
     if (!reader.refusal().empty()) return fail(file.where(file.number()), "{}", reader.refusal());
   }

@@ -35,8 +35,11 @@ void add_failure(std::vector<std::string>& why, std::string_view heading, const 
 
 Narrator::Narrator(LinkStory link, const std::string& link_name, bool wants_ladder) : link_{std::move(link)} {
   if (!wants_ladder) return;
-  recorder_.emplace(
-      Ladder{.link = link_name, .dsp = link_.dsp().name, .usp = link_.usp().name, .by_line = !link_.timed});
+  // Only our own captures name the ports.
+  recorder_.emplace(Ladder{.link = link_name,
+                           .dsp = link_.exact ? link_.dsp().name : "host side",
+                           .usp = link_.exact ? link_.usp().name : "device side",
+                           .by_line = !link_.timed});
 }
 
 void Narrator::handle_signal(const check::Record& record) {

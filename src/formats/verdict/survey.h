@@ -19,7 +19,7 @@ class Survey final : public intake::Sink {
   struct Stream {
     /// Each lane's sets stand together, so that they cannot be matched with the others'.
     [[nodiscard]] bool lanes_apart() const {
-      return sets > wire::width(lanes) && lane_changes < wire::width(lanes);
+      return wire::width(lanes) > 1 && sets > wire::width(lanes) && lane_changes < wire::width(lanes);
     }
 
     Spool spool;

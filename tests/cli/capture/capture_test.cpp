@@ -99,6 +99,11 @@ TEST_F(Out, GoldenFlitsHaveByteZeroOnTheRightAndPassCheck) {
       {"check", scratch.path("out/up.down.flit68.mem"), scratch.path("out/up.up.flit68.mem"), "--json"});
   EXPECT_EQ(checked.status, 0) << checked.err;
   EXPECT_GE(checked.json()["links"]["link"]["check"]["pairs"], 200);
+  EXPECT_EQ(run_program({"check", scratch.path("out/up.up.flit68.mem")}).status, 0);
+  const Finished swapped =
+      run_program({"check", scratch.path("out/up.up.flit68.mem"), scratch.path("out/up.down.flit68.mem")});
+  EXPECT_EQ(swapped.status, 2);
+  EXPECT_THAT(swapped.err, HasSubstr("its heading says that it goes up"));
 }
 
 TEST_F(Out, AViolationFailsCheckAndABadLineIsBadInput) {
@@ -126,6 +131,8 @@ TEST_F(Out, BadUsageNamesItsCause) {
            {run_program({"run", scratch.path("s.toml"), "--from", "1ms"}), "--out, which is missing"},
            {run_program({"run", scratch.path("s.toml"), "--out", flits}), "the folder cannot be made"},
            {run_program({"check", flits}), "give --direction"},
+           {run_program({"check", scratch.write("cut", "5 down idle\n")}),
+            "cut:1: these lines lack their capture's heading"},
            {run_program({"check", flits, "--mode", "cxl,64b"}), "expected 68b, 256b or 256b-lopt"},
            {run_program({"check", scratch.write("new", "flitlab-capture 2\n")}), "of version 2"}}) {
     EXPECT_EQ(finished.status, 2) << cause;

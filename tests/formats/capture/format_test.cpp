@@ -58,6 +58,15 @@ TEST(CaptureFormat, ABadLineGetsItsCause) {
   }
 }
 
+TEST(CaptureFormat, IsRecognisedBehindCommentsAndWithoutItsHeading) {
+  for (const char* const head :
+       {"flitlab-capture 9\n", "# from the lab\r\n\r\nflitlab-capture 1", "12.5 down idle\n"})
+    EXPECT_TRUE(capture::is_capture(head)) << head;
+  for (const char* const head :
+       {"", "# flitlab-capture 1\n00 08 81 01\n", "12.5ns down: 00 08 81 01", "12 down 0008", "dsp 0008"})
+    EXPECT_FALSE(capture::is_capture(head)) << head;
+}
+
 TEST(FileStem, NeverLeavesItsFolderOrLooksLikeAnOption) {
   EXPECT_EQ(formats::file_stem("down_0-a", 0), "down_0-a");
   EXPECT_EQ(formats::file_stem("../x", 0), "%2E%2E%2Fx");

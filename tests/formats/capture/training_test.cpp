@@ -87,6 +87,7 @@ TEST(CapturedTraining, NamesTheSubstatesThatTheSetsBetray) {
   EXPECT_THAT(states, ElementsAre("Polling.Active", "Polling.Configuration", "Configuration.Linkwidth.Start",
                                   "Configuration.Linkwidth.Accept", "Configuration.Lanenum.Wait",
                                   "Configuration.Complete"));
+  EXPECT_THAT(verdict.notes, ::testing::Not(Contains(HasSubstr("lanes follow"))));
   EXPECT_THAT(formats::to_text(*verdict.ladder), ::testing::ContainsRegex("\n +4 +<-- 3 x TS2 link=PAD"));
 }
 
