@@ -11,34 +11,20 @@ namespace flitlab::compliance {
 namespace {
 
 using enum Trial::Result;
+using formats::xml_text;
 
 constexpr auto kResultNames = std::to_array<std::string_view>({"passed", "skipped", "failed"});
-
-/// XML has no way to spell most control characters.
-std::string escaped(std::string_view text) {
-  std::string xml;
-  for (const char letter : formats::printable(text)) {
-    switch (letter) {
-      case '&': xml += "&amp;"; break;
-      case '<': xml += "&lt;"; break;
-      case '>': xml += "&gt;"; break;
-      case '"': xml += "&quot;"; break;
-      default: xml += letter;
-    }
-  }
-  return xml;
-}
 
 std::string test_case(const Verdict& verdict) {
   const Test& test = verdict.test;
   const std::string_view section = test.number.substr(0, test.number.find('.', test.number.find('.') + 1));
   std::string xml = fmt::format("    <testcase classname=\"{}\" name=\"{} {}\">\n", section, test.number,
-                                escaped(test.title));
+                                xml_text(test.title));
   if (verdict.result != kPassed) {
     xml += fmt::format("      <{} message=\"{}\"/>\n", verdict.result == kFailed ? "failure" : "skipped",
-                       escaped(verdict.reason));
+                       xml_text(verdict.reason));
   }
-  if (!test.note.empty()) xml += fmt::format("      <system-out>{}</system-out>\n", escaped(test.note));
+  if (!test.note.empty()) xml += fmt::format("      <system-out>{}</system-out>\n", xml_text(test.note));
   return xml + "    </testcase>\n";
 }
 
@@ -91,7 +77,7 @@ std::string to_junit(std::span<const Verdict> verdicts, std::string_view notice)
       <property name="notice" value="{}"/>
     </properties>
 )",
-                  verdicts.size(), count(verdicts, kFailed), count(verdicts, kSkipped), escaped(notice));
+                  verdicts.size(), count(verdicts, kFailed), count(verdicts, kSkipped), xml_text(notice));
   for (const Verdict& verdict : verdicts) xml += test_case(verdict);
   return xml + "  </testsuite>\n</testsuites>\n";
 }
