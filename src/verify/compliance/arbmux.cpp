@@ -16,7 +16,6 @@ using wire::VlsmId;
 using wire::VlsmState;
 
 constexpr std::array kVlsms{VlsmId::kIo, VlsmId::kCacheMem};
-constexpr auto kFlitModes = std::to_array<std::string_view>({"68b", "256b", "256b-lopt"});
 
 std::uint32_t request_almp(VlsmId vlsm, VlsmState state) {
   return encode(wire::Almp{vlsm, wire::Almp::Kind::kRequest, state});
@@ -28,13 +27,6 @@ wire::Protocol flits_of(VlsmId vlsm) {
   return vlsm == VlsmId::kIo ? wire::Protocol::kIo : wire::Protocol::kCacheMem;
 }
 
-/// Runs `steps` in each flit mode, and gives them the setting for it.
-void in_each_flit_mode(Trial& trial, const std::function<void(const std::string&)>& steps) {
-  for (const std::string_view mode : kFlitModes) {
-    trial.begin_case(mode);
-    steps(fmt::format(R"(link.dut.flit="{}")", mode));
-  }
-}
 bool is_68b(const std::string& mode) { return mode.ends_with(R"("68b")"); }
 
 /// A link layer's request to its ARB/MUX.
@@ -301,7 +293,10 @@ void pm_rejection(Trial& trial) {
 }
 
 void unexpected_status(Trial& trial) {
-  Bench bench{trial, kDirect, {armed("stray", fmt::format(R"(kind = "insert_almp", way = "{}", almp = "io Status{{Active}}")", toward(trial)))}};
+  Bench bench{trial,
+              kDirect,
+              {armed("stray", fmt::format(R"(kind = "insert_almp", way = "{}", almp = "io Status{{Active}}")",
+                                          toward(trial)))}};
   bench.mark();
   bench.trigger();
   bench.settle();

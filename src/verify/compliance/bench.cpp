@@ -38,8 +38,18 @@ std::string armed(std::string_view name, std::string_view keys) {
   return fmt::format("fault.{}={{ {} }}", name, keys);
 }
 
+void in_each_flit_mode(Trial& trial, const std::function<void(const std::string&)>& steps) {
+  for (const std::string_view mode : {"68b", "256b", "256b-lopt"}) {
+    trial.begin_case(mode);
+    steps(fmt::format(R"(link.dut.flit="{}")", mode));
+  }
+}
+
 Bench::Bench(Trial& trial, std::string_view topology, const Settings& settings)
-    : trial_{trial}, system_{described(trial, topology, settings)}, mount_{trial.rig() ? trial.rig()->mount(system_, trial) : nullptr} {
+    : trial_{trial},
+      system_{described(trial, topology, settings)},
+      mount_{trial.rig() ? trial.rig()->mount(system_, trial) : nullptr} {
+  if (!mount_) checkers_.emplace(system_);
   for (std::size_t link = 0; link < system_.links.size(); ++link)
     analyzers_.emplace_back(system_.events, link);
   system_.events.violations.subscribe([this](const events::Violation& violation) {
@@ -77,7 +87,9 @@ void Bench::pass(Duration time) {
 
 bool Bench::await(std::string_view what, const std::function<bool()>& done) {
   std::size_t events = 0;
-  const auto goes_on = [&] { return events++ < kPatience && !done() && system_.scheduler.next() < kEndOfTime; };
+  const auto goes_on = [&] {
+    return events++ < kPatience && !done() && system_.scheduler.next() < kEndOfTime;
+  };
   if (mount_) {
     mount_->run_while(goes_on);
   } else {
@@ -142,7 +154,8 @@ void Bench::expect_no_corruption() {
 
 void Bench::expect_no_errors() {
   expect_no_corruption();
-  trial_.expect(violation_.empty(), "no port sees an error, but one saw {}", violation_);
+  if (checkers_) checkers_->finish();
+  trial_.expect(violation_.empty(), "no rule is broken, but got {}", violation_);
   for (const auto& host : system_.hosts) {
     for (const std::string& problem : host->report().problems)
       trial_.expect(false, "no system error is reported, but got: {}", problem);

@@ -5,10 +5,12 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "fabric/checkers.h"
 #include "fabric/system.h"
 #include "verify/compliance/analyzer.h"
 #include "verify/compliance/test.h"
@@ -23,8 +25,11 @@ using Settings = std::vector<std::string>;
 /// A fault, whose time counts from Bench::trigger(). `keys` are those of its table.
 std::string armed(std::string_view name, std::string_view keys);
 
-/// A system under test, with an analyzer on each link. It is trained, enumerated and quiet once it is built.
-/// Traffic and armed faults wait until the test asks for them.
+/// Runs `steps` in each flit mode, and gives them the setting that puts the link "dut" in it.
+void in_each_flit_mode(Trial& trial, const std::function<void(const std::string&)>& steps);
+
+/// A system under test, with an analyzer and a checker on each link. It is trained, enumerated and quiet once
+/// it is built. Traffic and armed faults wait until the test asks for them.
 class Bench {
  public:
   Bench(Trial& trial, std::string_view topology, const Settings& settings = {});
@@ -60,13 +65,14 @@ class Bench {
 
   /// The traffic that was started is done, and all that it read was right.
   void expect_no_corruption();
-  /// That, and no port saw a rule broken, and no host logged an uncorrectable error.
+  /// That, and no port or checker saw a rule broken, and no host logged an uncorrectable error.
   void expect_no_errors();
 
  private:
   Trial& trial_;
   fabric::System system_;
   std::unique_ptr<Rig::Mount> mount_;
+  std::optional<fabric::Checkers> checkers_;  // A mount has its own.
   std::deque<Analyzer> analyzers_;
   std::vector<std::size_t> started_;
   std::string violation_;  // The first.

@@ -11,22 +11,29 @@ namespace flitlab::compliance {
 namespace {
 
 void io_load_store(Trial& trial) {
-  Bench bench{trial, kDirect};
-  bench.start("io_down");
-  bench.run("io_up");
-  bench.expect_no_errors();
+  in_each_flit_mode(trial, [&](const std::string& mode) {
+    Bench bench{trial, kDirect, {mode}};
+    bench.start("io_down");
+    bench.run("io_up");
+    bench.expect_no_errors();
+  });
 }
 
 void cache_coherency(Trial& trial) {
-  for (const std::string_view write : {"RdOwn", "mixed"}) {
-    trial.begin_case(write);
-    Bench bench{trial, kDirectCache, {fmt::format(R"(traffic.device.write_as="{}")", write)}};
-    bench.start("cpu");
-    bench.run("device");
-    trial.expect(!bench.analyzer().messages(wire::Channel::kH2dReq).empty(),
-                 "the host and the device share lines");
-    bench.expect_no_errors();
-  }
+  in_each_flit_mode(trial, [&](const std::string& mode) {
+    for (const std::string_view write : {"RdOwn", "mixed"}) {
+      trial.begin_case(fmt::format("{}, {}", mode, write));
+      Bench bench{trial, kDirectCache, {mode, fmt::format(R"(traffic.device.write_as="{}")", write)}};
+      bool snooped = false;
+      bench.system().events.ports.received.subscribe([&snooped](const events::MessagePassed& passed) {
+        snooped = snooped || passed.message.channel == wire::Channel::kH2dReq;
+      });
+      bench.start("cpu");
+      bench.run("device");
+      trial.expect(snooped, "the host and the device share lines");
+      bench.expect_no_errors();
+    }
+  });
 }
 
 void receiving_go_err(Trial& trial) {
@@ -52,16 +59,19 @@ void receiving_go_err(Trial& trial) {
 }
 
 void mem_load_store(Trial& trial) {
-  Bench bench{trial, kDirect};
-  bench.run("mem");
-  bench.expect_no_errors();
+  in_each_flit_mode(trial, [&](const std::string& mode) {
+    Bench bench{trial, kDirect, {mode}};
+    bench.run("mem");
+    bench.expect_no_errors();
+  });
 }
 
 }  // namespace
 
 Tests traffic_tests() {
   constexpr std::string_view kSources =
-      "Random reads and writes, each read checked, stand for Algorithms 1a, 1b and 2.";
+      "Random reads and writes, each read checked, stand for Algorithms 1a and 1b. The producer-consumer "
+      "ordering of Algorithm 2 is not tested.";
   return {
       {"14.3.6.1.1", "CXL.io load and store", io_load_store, kSources},
       {"14.3.6.1.2", "CXL.cache coherency", cache_coherency, kSources},
