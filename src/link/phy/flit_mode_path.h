@@ -47,6 +47,8 @@ class FlitModePath {
   /// Forgets the flits of a data stream that has ended.
   void discard();
 
+  /// The partner is not ours, so a flit may be lost where the channel does not see it.
+  void face_stranger() { faces_stranger_ = true; }
   /// From a partner that is not ours: a flit that begins to pass the pins at `start`.
   void handle_flit(const wire::Flit256& flit, Instant start, Duration period);
 
@@ -102,7 +104,10 @@ class FlitModePath {
   bool send_bare_ack();
   [[nodiscard]] Duration bare_ack_time() const;
   [[nodiscard]] BareAck* bare_ack_here();
-  [[nodiscard]] bool at_rest() const { return told_ != 0 && nops_owed_ == 0 && retry_.at_rest(); }
+  [[nodiscard]] bool at_rest() const {
+    return told_ != 0 && nops_owed_ == 0 && retry_.at_rest() &&
+           !(faces_stranger_ && retry_.unacknowledged() > 0);
+  }
 
   [[nodiscard]] Instant arrival_due() const;
   void receive();
@@ -142,6 +147,7 @@ class FlitModePath {
   std::uint64_t undisturbed_ = std::numeric_limits<std::uint64_t>::max();
 
   bool open_ = false;
+  bool faces_stranger_ = false;
   Outcome outcome_;
   wire::Framing framing_;
   wire::Layout256 layout_ = wire::Layout256::kStandard;

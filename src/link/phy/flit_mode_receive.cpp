@@ -105,6 +105,8 @@ void FlitModePath::finish(const Arrival& arrival, bool valid) {
     const Header256 header = read_header(arrival.flit, layout_);
     const Verdict verdict = take_header(header, receive_timer_.now());
     hand_over(arrival, header, verdict);
+    // A stranger that replays what has been accepted may have missed the Ack.
+    if (faces_stranger_ && header.is_payload() && verdict != Verdict::kAccept) told_ = 0;
   } else {
     retry_.handle_invalid_flit();
     busy_until_ = arrival.start + arrival.period;
