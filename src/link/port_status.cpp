@@ -63,7 +63,8 @@ void Port::refuse_ld(std::optional<std::size_t> ld) const {
 bool Port::settled() const {
   if (external_ == External::kAll) return true;
   if (!phy_.settled()) return false;
-  if (external_ != External::kNothing) return true;  // Only the partner can tell when to give up.
+  // Until our own link layers have started, only the partner can tell when to give up.
+  if (external_ == External::kAbovePhy || (external_ == External::kArbMux && !io_started_)) return true;
   if (!outcome_ || layers68_.cachemem.local_retry().state() == cachemem::LocalRetry::State::kAbort)
     return true;
   const arbmux::ArbMux* arbmux = driver_.arbmux();

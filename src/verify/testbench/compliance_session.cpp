@@ -71,7 +71,8 @@ class ComplianceSession final : public Session, private compliance::Rig {
    public:
     Stay(ComplianceSession& session, fabric::System& built, Trial& trial)
         : system{built},
-          checkers{built}, harness{built, checkers, std::span{&session.attachment_, 1}},
+          checkers{built},
+          harness{built, checkers, std::span{&session.attachment_, 1}},
           session_{session},
           trial_{trial},
           reaction_{built.scheduler, this, sim::calls<&Stay::expire>} {}
@@ -121,10 +122,12 @@ class ComplianceSession final : public Session, private compliance::Rig {
     void sleep() {
       over_ = false;
       session_.fiber_.yield();
-      if (harness.first_violation()) trial_.expect(false, "no rule is broken, but {}", harness.violation_text());
+      if (harness.first_violation())
+        trial_.expect(false, "no rule is broken, but {}", harness.violation_text());
     }
     void await_reaction() {
-      if (harness.last_item() == reaction_.now()) reaction_.set(reaction_.now() + session_.attachment_.latency);
+      if (harness.last_item() == reaction_.now())
+        reaction_.set(reaction_.now() + session_.attachment_.latency);
     }
     void expire() {}
 
@@ -192,7 +195,9 @@ Expected<std::unique_ptr<Session>> open_compliance(std::span<const std::string> 
       return fail(std::string{test.number}, "only the tests of section 14.5 can be aimed at an ARB/MUX");
   }
   const Attachment attachment{.way = way, .part = link::Port::External::kArbMux, .latency = latency};
-  return admit(attachment).map([&] { return std::unique_ptr<Session>{std::make_unique<ComplianceSession>(std::move(*tests), attachment)}; });
+  return admit(attachment).map([&] {
+    return std::unique_ptr<Session>{std::make_unique<ComplianceSession>(std::move(*tests), attachment)};
+  });
 }
 
 }  // namespace flitlab::testbench

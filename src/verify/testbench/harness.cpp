@@ -47,8 +47,10 @@ Expected<> admit(const fabric::Description& description, const Attachment& attac
     if (other.link == attachment.link && other.way == attachment.way)
       return fail(link.name, "that end is external already");
   }
-  if (attachment.part == External::kAll && (link.dsp.offer.flit == phy::FlitFormat::k68) != (link.usp.offer.flit == phy::FlitFormat::k68))
-    return fail(link.name, "for an end on the wire, the scenario must offer 256B flits at both ends or at neither");
+  if (attachment.part == External::kAll &&
+      (link.dsp.offer.flit == phy::FlitFormat::k68) != (link.usp.offer.flit == phy::FlitFormat::k68))
+    return fail(link.name,
+                "for an end on the wire, the scenario must offer 256B flits at both ends or at neither");
   return admit(attachment);
 }
 
@@ -67,7 +69,8 @@ void Harness::record(bool training) {
   events::Stream& events = system_.events;
   // A ladder keeps its first steps, and a failure needs the last.
   events.arbmux.almps.subscribe([this](const events::AlmpSent&) {
-    if (++almps_ % kAlmpsOfALadder == 0 && !first_violation_) recorder_ = fabric::LadderRecorder{system_.description};
+    if (++almps_ % kAlmpsOfALadder == 0 && !first_violation_)
+      recorder_ = fabric::LadderRecorder{system_.description};
   });
   training ? record_training(events, recorder_) : record_link_states(events, recorder_);
   record_arbmux(events, recorder_);
@@ -84,7 +87,8 @@ void Harness::attach(const Attachment& attachment) {
     ends_.push_back(std::make_unique<external::Splice>(context, port, attachment.part == External::kArbMux));
   }
   const bool scored = attachment.latency != Duration{};
-  Scoreboard* scoreboard = scored ? &scoreboards_.emplace_back(context, port.id(), attachment.latency) : nullptr;
+  Scoreboard* scoreboard =
+      scored ? &scoreboards_.emplace_back(context, port.id(), attachment.latency) : nullptr;
   ends_.back()->watch([this, scoreboard](const external::Item& item, external::End::Flow flow) {
     last_item_ = system_.scheduler.now();
     if (scoreboard) scoreboard->handle(item, flow);
@@ -107,7 +111,8 @@ std::string Harness::tally_text() const {
 std::string Harness::violation_text() const {
   if (!first_violation_) return {};
   const fabric::Results::Violation violation = describe(system_, *first_violation_);
-  return formats::printable(fmt::format("{} on link {}: {}", violation.rule, violation.where, violation.message));
+  return formats::printable(
+      fmt::format("{} on link {}: {}", violation.rule, violation.where, violation.message));
 }
 
 std::string Harness::last_steps_text() const {

@@ -37,7 +37,8 @@ void Narrator::find_almps() {
   });
   context_.events.phy.flits256.subscribe([this, found](const events::Flit256Sent& sent) {
     if (sent.port != port_.id()) return;
-    if (!sequence_) sequence_ = std::make_unique<check::FlitSequence>(ignored_, sent.layout, [](std::uint32_t) {});
+    if (!sequence_)
+      sequence_ = std::make_unique<check::FlitSequence>(ignored_, sent.layout, [](std::uint32_t) {});
     if (sequence_->handle_flit(Direction::kDown, sent.flit) == check::FlitSequence::Novelty::kNew &&
         read_header(sent.flit, sent.layout).type == wire::Protocol::kAlmp)
       found(sent.at, wire::almp_word(sent.flit));
@@ -126,7 +127,8 @@ void Narrator::move(Vlsm& vlsm, State to) {
 }
 
 void Narrator::tell(const events::VlsmStep& step) const {
-  context_.events.arbmux.steps.emit([&] { return events::VlsmStepped{context_.scheduler.now(), port_.id(), step}; });
+  context_.events.arbmux.steps.emit(
+      [&] { return events::VlsmStepped{context_.scheduler.now(), port_.id(), step}; });
 }
 
 }  // namespace flitlab::testbench

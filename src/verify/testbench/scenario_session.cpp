@@ -28,8 +28,11 @@ std::string shortfalls_of(const fabric::Results& results) {
 
 class ScenarioSession final : public Session {
  public:
-  ScenarioSession(fabric::Simulation& simulation, fabric::Checkers& checkers, std::span<const Attachment> attachments)
-      : simulation_{simulation}, harness_{simulation.system(), checkers, attachments}, ends_{attachments.size()} {
+  ScenarioSession(fabric::Simulation& simulation, fabric::Checkers& checkers,
+                  std::span<const Attachment> attachments)
+      : simulation_{simulation},
+        harness_{simulation.system(), checkers, attachments},
+        ends_{attachments.size()} {
     simulation.await_caller();
   }
 
@@ -51,8 +54,10 @@ class ScenarioSession final : public Session {
   Verdict verdict() override {
     if (harness_.first_violation()) return Verdict::kFailed;
     if (ending_ == Verdict::kRunning && simulation_.phase() == fabric::Simulation::Phase::kDone &&
-        !simulation_.system().description.traffic.empty())
+        !simulation_.system().description.traffic.empty()) {
+      harness_.flush();
       ending_ = simulation_.results().ok ? Verdict::kPassed : Verdict::kFailed;
+    }
     return ending_;
   }
 
@@ -61,9 +66,9 @@ class ScenarioSession final : public Session {
     const std::string tally = harness_.tally_text();
     if (verdict() != Verdict::kFailed)
       return tally + (ending_ == Verdict::kPassed ? "PASSED\n" : "No violation so far.\n");
-    return fmt::format("{}{}FAILED: {}", tally, harness_.last_steps_text(),
-                       harness_.first_violation() ? harness_.violation_text() + '\n'
-                                                  : shortfalls_of(simulation_.results()));
+    return fmt::format(
+        "{}{}FAILED: {}", tally, harness_.last_steps_text(),
+        harness_.first_violation() ? harness_.violation_text() + '\n' : shortfalls_of(simulation_.results()));
   }
 
   std::string ladder_text() override { return harness_.ladders_text(); }
@@ -83,7 +88,8 @@ class ScenarioSession final : public Session {
 
 }  // namespace
 
-std::unique_ptr<Session> open_scenario(fabric::Simulation& simulation, fabric::Checkers& checkers, std::span<const Attachment> attachments) {
+std::unique_ptr<Session> open_scenario(fabric::Simulation& simulation, fabric::Checkers& checkers,
+                                       std::span<const Attachment> attachments) {
   return std::make_unique<ScenarioSession>(simulation, checkers, attachments);
 }
 

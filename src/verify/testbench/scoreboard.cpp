@@ -38,8 +38,8 @@ void Scoreboard::handle(const external::Item& item, external::End::Flow flow) {
 
 /// One that is damaged or reserved moves no vLSM, and is the checker's to judge.
 void Scoreboard::handle_almp(const external::Flit& flit, external::End::Flow flow) {
-  const auto word =
-      std::visit([](const auto& bytes) { return std::optional<std::uint32_t>{wire::almp_word(bytes)}; }, flit.bytes);
+  const auto word = std::visit(
+      [](const auto& bytes) { return std::optional<std::uint32_t>{wire::almp_word(bytes)}; }, flit.bytes);
   const auto almp = word ? wire::decode_almp(*word) : std::nullopt;
   if (!almp || (almp->state == wire::VlsmState::kActivePmnak && !flit.is_256b())) return;
   if (flow == external::End::Flow::kToCaller) {

@@ -50,7 +50,8 @@ class Session {
 };
 
 /// Before the simulation's first step. The attachments have been admitted.
-std::unique_ptr<Session> open_scenario(fabric::Simulation& simulation, fabric::Checkers& checkers, std::span<const Attachment> attachments);
+std::unique_ptr<Session> open_scenario(fabric::Simulation& simulation, fabric::Checkers& checkers,
+                                       std::span<const Attachment> attachments);
 
 /// Tests of §14.5, all if `numbers` is empty, with the caller's ARB/MUX as the one end.
 Expected<std::unique_ptr<Session>> open_compliance(std::span<const std::string> numbers, Direction way,

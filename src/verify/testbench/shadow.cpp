@@ -23,7 +23,8 @@ constexpr arbmux::Settings kEndlessRetries{.pm_retries = std::numeric_limits<uns
 
 template <typename Inputs>
 std::size_t older_than(const Inputs& inputs, Instant limit) {
-  return static_cast<std::size_t>(std::ranges::count_if(inputs, [&](const auto& one) { return one.at < limit; }));
+  return static_cast<std::size_t>(
+      std::ranges::count_if(inputs, [&](const auto& one) { return one.at < limit; }));
 }
 
 }  // namespace
@@ -96,9 +97,11 @@ std::optional<Shadow::Breach> Shadow::handle_state(State state, Instant now) {
   });
   if (fits) return std::nullopt;
   std::set<std::string_view> allowed;
-  for (const Guess& guess : guesses_) allowed.insert(name(guess.states.empty() ? before : guess.states.front()));
-  return Breach{&rules::kVlsmState, fmt::format("its {} vLSM went from {} to {}, where its inputs allow only {}",
-                                                name(id_), name(before), name(state), fmt::join(allowed, " or "))};
+  for (const Guess& guess : guesses_)
+    allowed.insert(name(guess.states.empty() ? before : guess.states.front()));
+  return Breach{&rules::kVlsmState,
+                fmt::format("its {} vLSM went from {} to {}, where its inputs allow only {}", name(id_),
+                            name(before), name(state), fmt::join(allowed, " or "))};
 }
 
 std::optional<Shadow::Breach> Shadow::handle_quiet() {
@@ -128,7 +131,8 @@ void Shadow::catch_up(Instant now) {
   branch_out();
   const std::size_t inputs = older_than(inputs_, now - latency_);
   const std::size_t requests = older_than(requests_, now - latency_);
-  std::erase_if(guesses_, [&](const Guess& guess) { return guess.inputs < inputs || guess.requests < requests; });
+  std::erase_if(guesses_,
+                [&](const Guess& guess) { return guess.inputs < inputs || guess.requests < requests; });
   for (Guess& guess : guesses_) {
     guess.inputs -= inputs;
     guess.requests -= requests;
@@ -215,15 +219,17 @@ void Shadow::take(Guess& guess, const external::PhyState& state, Steps& steps) c
   if (state.kind == LinkKind::kHotReset) guess.vlsm.handle_link_state(State::kLinkReset, {}, steps);
   if (state.kind == LinkKind::kDisabled) guess.vlsm.handle_link_state(State::kLinkDisable, {}, steps);
   if (state.kind == LinkKind::kRecovery && !guess.flit256) guess.vlsm.handle_recovery(steps);
-  const bool replayed = guess.flit256 && (state.kind == LinkKind::kRecovery || state.kind == LinkKind::kSleep);
+  const bool replayed =
+      guess.flit256 && (state.kind == LinkKind::kRecovery || state.kind == LinkKind::kSleep);
   if (state.kind != LinkKind::kL0 && !replayed) guess.lost = guess.almps.size();
 }
 
 bool Shadow::recovery_follows(std::size_t input) const {
-  return std::any_of(std::next(inputs_.begin(), static_cast<int>(input)), inputs_.end(), [](const Input& later) {
-    const auto* state = std::get_if<external::PhyState>(&later.what);
-    return state != nullptr && state->kind == LinkKind::kRecovery;
-  });
+  return std::any_of(std::next(inputs_.begin(), static_cast<int>(input)), inputs_.end(),
+                     [](const Input& later) {
+                       const auto* state = std::get_if<external::PhyState>(&later.what);
+                       return state != nullptr && state->kind == LinkKind::kRecovery;
+                     });
 }
 
 }  // namespace flitlab::testbench
