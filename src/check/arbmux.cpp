@@ -1,8 +1,23 @@
 #include "check/arbmux.h"
 
+#include <algorithm>
+#include <array>
+
+#include "base/bytes.h"
 #include "base/rules/arbmux.h"
 
 namespace flitlab::check {
+namespace {
+
+std::optional<std::uint32_t> three_like_copies(const wire::Flit68& flit) {
+  std::array<std::uint32_t, 4> copies{};
+  for (std::size_t i = 0; i < copies.size(); ++i)
+    copies[i] = load<std::uint32_t>(std::span{flit.payload}.subspan(i * sizeof(std::uint32_t)));
+  std::ranges::sort(copies);
+  return std::ranges::count(copies, copies[1]) == 3 ? std::optional{copies[1]} : std::nullopt;
+}
+
+}  // namespace
 
 ArbMux::ArbMux(Findings& findings, Mode mode, Duration reaction)
     : findings_{findings},
@@ -14,6 +29,8 @@ void ArbMux::handle_almp(Direction way, const wire::Flit68& flit) {
   const auto word = wire::almp_word(flit);
   if (!word) {
     findings_.damaged(rules::kAlmpEncoding, "its flit is not four like copies and then zeros");
+    // Its receiver drops it, but its sender has moved on.
+    if (const auto meant = three_like_copies(flit)) handle_almp(way, *meant);
     return;
   }
   if (!findings_.require(wire::almp_flit68(*word) == flit, rules::kAlmpEncoding,

@@ -63,7 +63,7 @@ void CacheMem68::handle_control(Direction way, const wire::Payload& payload) {
   } else if (control.kind == Kind::kInitParam) {
     findings_.require(!std::exchange(initialized_[way], true), rules::kInitFirst,
                       "it sent INIT.Param late, or twice");
-    findings_.require(retry_.has_sent(opposite(way)), rules::kInitTooEarly, "its partner has sent none");
+    findings_.require(retry_.has_delivered(opposite(way)), rules::kInitTooEarly, "none has reached it");
     retry_.handle_wrap_value(way,
                              static_cast<unsigned>(wire::init_param::kLlrWrapValue.get(control.payload)));
   } else {

@@ -24,6 +24,8 @@ bool Retry68::handle_flit(Direction way, const wire::Flit68& flit, bool all_data
   Port& port = ports_[way];
   const bool good = crc_holds(flit);
   port.any = true;
+  port.last_is_clean = good || findings_.blind(BlindSpot::kUnknownProbe);
+  port.clean += port.last_is_clean ? 1 : 0;
   port.last_is_intact = false;
   if (!good && findings_.blind(BlindSpot::kUnknownProbe)) [[unlikely]] {
     bad_crcs_.handle_bad_crc(way);
@@ -122,6 +124,7 @@ void Retry68::handle_answer(Direction way, std::uint64_t payload) {
 
 void Retry68::handle_loss(Direction way) {
   Port& port = ports_[way];
+  if (std::exchange(port.last_is_clean, false)) --port.clean;
   if (std::exchange(port.last_is_intact, false)) --port.intact;
 }
 

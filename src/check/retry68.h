@@ -25,7 +25,8 @@ class Retry68 {
   void handle_wrap_value(Direction way, unsigned value) { ports_[way].depth = value + 1; }
   void handle_data_stream(Direction way);
 
-  [[nodiscard]] bool has_sent(Direction way) const { return ports_[way].any; }
+  /// Some flit has arrived with a good CRC, or may have.
+  [[nodiscard]] bool has_delivered(Direction way) const { return ports_[way].clean > 0; }
 
  private:
   static constexpr unsigned kLargestBuffer = 256;
@@ -41,6 +42,8 @@ class Retry68 {
   /// Counts are of retryable flits since the link came up.
   struct Port {
     bool any = false;
+    std::uint64_t clean = 0;  // Of every kind.
+    bool last_is_clean = false;
     std::uint64_t sent = 0;
     std::uint64_t replayed = 0;  // Below `sent` during a replay.
     std::uint64_t intact = 0;    // The most that its partner can have accepted.

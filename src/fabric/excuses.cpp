@@ -17,7 +17,7 @@ constexpr std::uint64_t kBreachesPerAlmp = 4;
 
 /// What a fault makes a port send that it should not. Damage on the channel needs no excuse: the checker is
 /// shown it.
-std::optional<Excuse> excuse_for(const fault::Fault& fault) {
+std::optional<Excuse> excuse_for(const fault::Fault& fault, const Description::Link& link) {
   using enum fault::Kind;
   using namespace rules;
   Excuse excuse{.cause = std::string{fault::kKindNames[raw(fault.kind)]}, .count = fault.count};
@@ -25,8 +25,15 @@ std::optional<Excuse> excuse_for(const fault::Fault& fault) {
     case kWrongEcho: return Excuse{.cause = excuse.cause, .rules = {&kEchoMismatch}};
     case fault::Kind::kRetimerSetsBit:
       return Excuse{.cause = excuse.cause, .rules = {&rules::kRetimerSetsBit}};
-    case kDropAlmp:
     case kCorruptAlmp:
+      // The copies of a 68B ALMP show the damage, so it misleads nobody.
+      if (link.dsp.offer.flit == phy::FlitFormat::k68 || link.usp.offer.flit == phy::FlitFormat::k68) {
+        excuse.rules = {&kAlmpEncoding};
+        excuse.way = fault.way;
+        return excuse;
+      }
+      [[fallthrough]];
+    case kDropAlmp:
     case kDelayAlmp:
     case kInsertAlmp:
       excuse.rules.assign(kArbMuxRules.begin(), kArbMuxRules.end());
@@ -75,7 +82,7 @@ void Excuses::excuse_faults(std::size_t link) {
     if (entries[i].fired == kNever || excused_[link][i]) continue;
     excused_[link][i] = true;
     const fault::Fault& fault = entries[i].fault;
-    const std::optional<Excuse> excuse = excuse_for(fault);
+    const std::optional<Excuse> excuse = excuse_for(fault, system_.description.links[link]);
     if (!excuse) continue;
     // A switch passes these on.
     if (fault.kind == fault::Kind::kBadEcrc || fault.kind == fault::Kind::kUnexpectedCompletion) {
