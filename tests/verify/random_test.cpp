@@ -4,9 +4,11 @@
 #include <algorithm>
 
 #include "base/assert.h"
+#include "fabric/simulation.h"
 #include "formats/scenario.h"
 #include "verify/random/campaign.h"
 #include "verify/random/generator.h"
+#include "verify/random/judge.h"
 #include "verify/random/licence.h"
 #include "verify/random/options.h"
 #include "verify/random/report.h"
@@ -82,6 +84,7 @@ TEST(VerifyRandom, WrongOptionsAreRefused) {
   EXPECT_EQ(campaign_of({.runs = "-1"}).error().where, "--runs -1");
   EXPECT_EQ(campaign_of({.jobs = "0"}).error().where, "--jobs 0");
   EXPECT_THAT(campaign_of({.faults = {"silense"}}).error().cause, HasSubstr("silence"));
+  EXPECT_EQ(campaign_of({.flits = {"256b"}, .faults = {"bad_lcrc"}}).error().where, "--fault bad_lcrc");
   EXPECT_EQ(campaign_of({.faults = {"silence"}, .without = {"faults"}}).error().where, "--without faults");
 }
 
@@ -128,6 +131,31 @@ TEST(VerifyRandom, OnlyAFaultThatTakesALinkDownExcusesLostRequests) {
       "");
   // No licence covers a channel that lets nothing through.
   EXPECT_EQ(failed_check("ber = 0.1\n"), "link-down");
+}
+
+TEST(VerifyRandom, ALinkThatCameBackMustCarryRequestsAgain) {
+  const std::string text = std::string{kOneLink} + R"(attempts = 100
+[traffic.t_probe]
+region = "r"
+requests = 3
+[fault.f]
+kind = "hot_reset"
+from = "traffic"
+)";
+  const fabric::Description description = formats::parse_scenario(text, "test").value();
+  fabric::Results results = fabric::Simulation{description}.run();
+  const auto check_with = [&](std::uint64_t failed) {
+    results.traffic.back().failed = failed;
+    return judge(description, results, {true}, {true, true}).value_or(Finding{}).check;
+  };
+  EXPECT_EQ(check_with(1), "");
+  EXPECT_EQ(check_with(2), "no-recovery");
+}
+
+// The checker has only `arbmux.almp-encoding` excused, so it must follow what the sender meant.
+TEST(VerifyRandom, ACorrupted68BAlmpBreaksNoOtherRule) {
+  for (const std::string way : {"up", "down"})
+    EXPECT_EQ(failed_check("[fault.f]\nkind = \"corrupt_almp\"\nway = \"" + way + "\"\n"), "");
 }
 
 // The Upstream Port falls back from 64 GT/s before its data stream has ended, which the checker took for L1.

@@ -27,7 +27,13 @@ Expected<> Ledger::merge(std::string_view text, const std::string& file) {
   using Json = nlohmann::json;
   // What lies deeper than the counts is dropped as it is read.
   const auto shallow = [](int depth, Json::parse_event_t, const Json&) { return depth <= 2; };
-  Json json = Json::parse(text, shallow, /*allow_exceptions=*/false);
+  Json json;
+  try {
+    json = Json::parse(text, shallow);
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    return fail(file, "this is no file that --save has written: {}", what.substr(what.find(' ') + 1));
+  }
   if (!json.is_object() || json["kind"] != std::string{kFileKind})
     return fail(file, "this is no file that --save has written");
   if (json["format"] != kFileFormat) return fail(file, "this flitlab reads format {} only", kFileFormat);

@@ -58,13 +58,10 @@ bool suits(Kind kind, const fabric::Description& description, const fabric::Desc
   const bool flit256 =
       link.dsp.offer.flit != phy::FlitFormat::k68 && link.usp.offer.flit != phy::FlitFormat::k68;
   switch (kind) {
-    case Kind::kCorruptProtocolId:
-    case Kind::kBadLcrc: return !flit256;
-    case Kind::kLatePoison: return flit256;
     case Kind::kRetimerSetsBit: return !link.channel.retimers.empty();
     case Kind::kBadEcrc: return description.hosts.front().config.io.ecrc;
     case Kind::kHotAdd: return link.channel.faults.empty();
-    default: return true;
+    default: return suits_flits(kind, flit256);
   }
 }
 

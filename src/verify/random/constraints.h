@@ -14,6 +14,11 @@ inline constexpr std::array<std::string_view, 4> kShapeNames{"direct", "switch",
 inline constexpr std::array<std::string_view, 3> kFormatNames{"68b", "256b", "256b-lopt"};
 inline constexpr std::array<std::string_view, 3> kProtocolNames{"mem", "io", "cache"};
 
+constexpr bool suits_flits(fault::Kind kind, bool flit256) {
+  return flit256 ? kind != fault::Kind::kCorruptProtocolId && kind != fault::Kind::kBadLcrc
+                 : kind != fault::Kind::kLatePoison;
+}
+
 /// What a seed may pick from. No list but that of faults is empty.
 struct Constraints {
   std::vector<Shape> shapes{Shape::kDirect, Shape::kSwitch, Shape::kCascade, Shape::kPool};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/rules/cache.h"
 #include "fabric/topology.h"
 #include "verify/random/licence.h"
 
@@ -23,11 +24,13 @@ std::string summary_of(const phy::Outcome& outcome) {
 
 class Judge {
  public:
-  Judge(const Description& description, const Results& results, const std::vector<bool>& lost)
+  Judge(const Description& description, const Results& results, const std::vector<bool>& lost,
+        const std::vector<bool>& started)
       : description_{description},
         results_{results},
         topology_{fabric::Topology::of(description)},
-        lost_{lost} {
+        lost_{lost},
+        started_{started} {
     for (const Description::Link& link : description.links) licences_.push_back(licence_of(link));
     // A switch that loses its upstream link resets those below. Links are listed from the top down.
     for (std::size_t upper = 0; upper < licences_.size(); ++upper) {
@@ -42,7 +45,7 @@ class Judge {
 
   [[nodiscard]] Verdict verdict() const {
     for (const auto check : {&Judge::violations, &Judge::data, &Judge::progress, &Judge::links,
-                             &Judge::requests, &Judge::problems}) {
+                             &Judge::requests, &Judge::probes, &Judge::problems}) {
       if (Verdict found = (this->*check)()) return found;
     }
     return std::nullopt;
@@ -52,7 +55,10 @@ class Judge {
   [[nodiscard]] Verdict violations() const {
     for (const Results::Violation& violation : results_.violations) {
       const auto link = std::ranges::find(description_.links, violation.where, &Description::Link::name);
-      const Licence& licence = licences_[static_cast<std::size_t>(link - description_.links.begin())];
+      const auto index = static_cast<std::size_t>(link - description_.links.begin());
+      const Licence& licence = licences_[index];
+      // The host goes on snooping the caches that it has lost, through a switch that has been reset.
+      if (violation.rule == rules::kCacheRoute.id && lost_[index]) continue;
       // The checker is told of the faults, and makes its own allowance.
       const bool by_port = violation.message.find("the checker faults") == std::string::npos;
       if (!by_port || std::ranges::count(licence.rules, violation.rule) == 0)
@@ -95,13 +101,14 @@ class Judge {
   }
 
   /// It has cost requests, or cannot carry them.
-  [[nodiscard]] bool is_broken(std::size_t link) const {
+  [[nodiscard]] bool is_broken(std::size_t link) const { return lost_[link] || stays_broken(link); }
+
+  [[nodiscard]] bool stays_broken(std::size_t link) const {
     const std::optional<phy::Outcome>& outcome = results_.links[link].outcome;
-    if (lost_[link] || !outcome || licences_[link].may_spoil || outcome->flit == phy::FlitFormat::kPbr)
-      return true;
+    if (!outcome || licences_[link].may_spoil || outcome->flit == phy::FlitFormat::kPbr) return true;
     const Description::End& lower = description_.links[link].usp;
     if (lower.kind == Description::Kind::kDevice && description_.devices[lower.part].config.logical_devices &&
-        outcome->mode != phy::Mode::kCxlVh)
+        (lost_[link] || outcome->mode != phy::Mode::kCxlVh))
       return true;
     const std::optional<phy::Outcome> predicted = predict(description_.links[link]);
     return !predicted || outcome->mode != predicted->mode;
@@ -140,6 +147,21 @@ class Judge {
     return std::nullopt;
   }
 
+  /// Links that came back must carry requests again. A cache is not enabled a second time.
+  [[nodiscard]] Verdict probes() const {
+    for (std::size_t i = 0; i < results_.traffic.size(); ++i) {
+      const Description::Traffic& probe = description_.traffic[i];
+      if (!started_[i] || !probe.name.ends_with(kProbeSuffix) || probe.config.requests != kProbeRequests ||
+          probe.protocol == traffic::Protocol::kCache || results_.traffic[i].failed <= 1 ||
+          std::ranges::any_of(links_of(probe), [this](std::size_t link) { return stays_broken(link); }))
+        continue;
+      return Finding{"no-recovery",
+                     fmt::format("traffic {} fails after the faults have stopped{}{}", probe.name,
+                                 results_.problems.empty() ? "" : ": ", fmt::join(results_.problems, "; "))};
+    }
+    return std::nullopt;
+  }
+
   /// They are sentences, which name no link that we could rely on.
   [[nodiscard]] Verdict problems() const {
     for (std::size_t link = 0; link < licences_.size(); ++link) {
@@ -153,14 +175,15 @@ class Judge {
   const Results& results_;
   fabric::Topology topology_;
   const std::vector<bool>& lost_;
+  const std::vector<bool>& started_;
   std::vector<Licence> licences_;
 };
 
 }  // namespace
 
 std::optional<Finding> judge(const Description& description, const Results& results,
-                             const std::vector<bool>& lost) {
-  return Judge{description, results, lost}.verdict();
+                             const std::vector<bool>& lost, const std::vector<bool>& started) {
+  return Judge{description, results, lost, started}.verdict();
 }
 
 }  // namespace flitlab::stimulus

@@ -15,6 +15,10 @@ inline constexpr int kPatientAttempts = 100;
 /// At this `burst_rate`, seven 256B flits in eight are hit.
 inline constexpr double kHopelessBursts = 1e-3;
 
+/// Faults can strike only the first of a probe's requests.
+inline constexpr std::string_view kProbeSuffix = "_probe";
+inline constexpr int kProbeRequests = 3;
+
 /// What may go wrong on one link with no bug to blame, by its offers, channel and faults.
 struct Licence {
   bool may_drop = false;                ///< It may go down, which loses what is in flight.

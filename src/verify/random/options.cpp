@@ -91,6 +91,14 @@ Constraints constraints_of(const Options& options, Reader& read) {
   });
   if (dropped > 0 && !options.faults.empty())
     read.refuse("--without", without[kFaults] ? "faults" : "power", "this rules out what --fault asks for");
+  const auto only_68b = [&](std::string_view format) { return format == kFormatNames.front(); };
+  const bool any_68b = std::ranges::any_of(constraints.formats, only_68b);
+  const bool any_256b = !std::ranges::all_of(constraints.formats, only_68b);
+  for (const fault::Kind kind : constraints.faults) {
+    if (!options.faults.empty() && !(any_68b && suits_flits(kind, false)) &&
+        !(any_256b && suits_flits(kind, true)))
+      read.refuse("--fault", fault::kKindNames[raw(kind)], "it cannot strike the flits that --flit allows");
+  }
   return constraints;
 }
 

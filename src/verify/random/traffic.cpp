@@ -1,6 +1,7 @@
 // Regions and traffic sources.
 
 #include "verify/random/draft.h"
+#include "verify/random/licence.h"
 
 namespace flitlab::stimulus {
 namespace {
@@ -24,13 +25,16 @@ class TrafficPicker {
   }
 
  private:
-  /// A source, and its probe: two reads of the same place, far apart. `route` sets what both have in common.
+  /// A source, and its probe: single reads of the same place, far apart. `route` sets what both have in
+  /// common.
   template <typename Route>
   Table& add_source(const Route& route) {
     const std::string name = fmt::format("t{}", sources_++);
-    Table& probe = draft_.script.add("traffic", name + "_probe");
+    Table& probe = draft_.script.add("traffic", name + std::string{kProbeSuffix});
     route(probe);
-    probe.set("requests", 2).set("burst", 1).time("burst_period", draft_.probe());
+    probe.set("requests", draft_.focus == Focus::kNoise ? 2 : kProbeRequests)
+        .set("burst", 1)
+        .time("burst_period", draft_.probe());
     Table& source = draft_.script.add("traffic", name);
     route(source);
     source.set("reads", dice_.pick({1, 1, 3})).set("writes", dice_.pick({1, 1, 3}));

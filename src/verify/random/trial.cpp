@@ -99,7 +99,9 @@ Trial run_trial(const std::string& scenario, const coverage::Bins& bins) {
   const auto verdict = [&] {
     fabric::Results results = simulation.results();
     results.finished = trial.slices < kMostSlices;
-    return too_deep ? too_deep : judge(trial.description, results, lost);
+    std::vector<bool> started;
+    for (const traffic::Stats& stats : simulation.system().stats) started.push_back(stats.expected > 0);
+    return too_deep ? too_deep : judge(trial.description, results, lost, started);
   };
   const std::optional<Finding> at_end = verdict();
   if (!busy && std::ranges::none_of(trial.description.links, is_noisy)) work_until_quiet(&Simulation::settle);
