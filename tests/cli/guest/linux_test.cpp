@@ -42,7 +42,7 @@ echo 1 >/sys/bus/cxl/devices/mem0/trigger_poison_list
 echo '#events'; grep cxl_ /sys/kernel/tracing/trace
 
 echo 'inject now' >&2; await 'dmesg | grep -q BadTLP'
-echo '#aer'; dmesg | grep -E 'AER|PCIe Bus Error|BadTLP'
+echo '#aer'; dmesg | grep -E 'Bus Error|BadTLP'
 echo '#end'
 )sh";
 
@@ -90,7 +90,8 @@ TEST(Linux, DrivesTheFabricWithItsOwnDrivers) {
   EXPECT_EQ(part_of(finished.out, "cdat"), "88\n88\n64\n");
   EXPECT_THAT(part_of(finished.out, "events"), ContainsRegex("cxl_general_media: [^\n]* dpa=1000 "));
   EXPECT_THAT(part_of(finished.out, "events"), ContainsRegex("trace_type=List [^\n]* dpa=0x1000 "));
-  EXPECT_THAT(part_of(finished.out, "aer"), HasSubstr("0001:02:00.0: PCIe Bus Error: severity=Correct"));
+  EXPECT_THAT(part_of(finished.out, "aer"),
+              ContainsRegex("0001:02:00.0: (PCIe|CXL) Bus Error: severity=Correct"));
   EXPECT_THAT(finished.err, HasSubstr("The checker found no violation."));
 
   // Chunks of 256 bytes go to the devices in turn. The last is the region's last.

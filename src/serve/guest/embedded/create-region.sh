@@ -39,6 +39,17 @@ clear_away() {
   for decoder in $targets; do put 0 "$cxl/$decoder/dpa_size"; done
 }
 
+# Newer kernels make the DAX device, and give it a driver, in the background.
+dax_device_of() {
+  for _ in $(seq 300); do
+    for device in "$cxl/$1"/dax_region*/dax[0-9]*; do
+      [ -e "$device/driver" ] && echo "${device##*/}" && return
+    done
+    sleep 0.1
+  done
+  fail "Linux has made no DAX device of $1"
+}
+
 # BASE SIZE GRANULARITY SERIAL...
 interleave_set() {
   root=$(root_decoder_at "$1")
@@ -66,9 +77,9 @@ interleave_set() {
   put "$region" /sys/bus/cxl/drivers/cxl_region/bind
 
   # Linux would make it system RAM, and map it in pages of 2 MiB only.
-  dax=$(basename "$cxl/$region"/dax_region*/dax[0-9]*)
+  dax=$(dax_device_of "$region")
   device=/sys/bus/dax/devices/$dax
-  [ ! -e "$device/driver" ] || put "$dax" "$device/driver/unbind"
+  put "$dax" "$device/driver/unbind"
   put 4096 "$device/align"
   put "$dax" /sys/bus/dax/drivers/device_dax/new_id
   [ -e "$device/driver" ] || put "$dax" /sys/bus/dax/drivers/device_dax/bind
