@@ -17,8 +17,15 @@ struct Case {
   bool (*run)();
 };
 
-constexpr auto kCases = std::to_array<Case>(
-    {{"speed", speed}, {"256b", speed_256b}, {"memory", memory}, {"training", training}, {"decode", decode}});
+constexpr auto kCases = std::to_array<Case>({{"speed", speed},
+                                             {"256b", speed_256b},
+                                             {"devices", speed_of_many},
+                                             {"length", speed_at_length},
+                                             {"checker", speed_checked},
+                                             {"scale", scale},
+                                             {"memory", memory},
+                                             {"training", training},
+                                             {"decode", decode}});
 
 int run(std::vector<std::string_view> names) {
   std::vector<std::string_view> all(kCases.size());

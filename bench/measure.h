@@ -24,6 +24,10 @@ const char* verdict(bool met);
 // The cases. Each prints its figures, and gives whether they meet its target. main.cpp lists them.
 bool speed();
 bool speed_256b();
+bool speed_of_many();
+bool speed_checked();
+bool speed_at_length();
+bool scale();
 bool memory();
 bool training();
 bool decode();

@@ -84,7 +84,8 @@ bool speed_checked() {
 bool speed_at_length() {
   constexpr unsigned kTimes = 10;
   const auto tenth_of_longer = [] {
-    const Cost cost = measure_run("pooling.toml", {fmt::format("traffic.load.requests={}", kTimes * requests())});
+    const Cost cost =
+        measure_run("pooling.toml", {fmt::format("traffic.load.requests={}", kTimes * requests())});
     return Cost{.cpu_seconds = cost.cpu_seconds / kTimes};
   };
   return race({"Ten times the requests", tenth_of_longer}, pooling("As it is"), 10.0 / 11);
