@@ -15,7 +15,6 @@
 namespace flitlab::formats::intake {
 namespace {
 
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";  // Within files that were joined.
 
 /// Whether a word ends before `text`.

@@ -34,10 +34,11 @@ class MemoryWords {
         in_line_comment_ = true;
       } else if (is_blank(text_.front())) {
         text_.remove_prefix(1);
+      } else if (text_.starts_with(kNoBreakSpace)) {
+        text_.remove_prefix(kNoBreakSpace.size());
       } else {
         std::size_t size = 1;
-        while (size < text_.size() && (text_[size] > '/' || (text_[size] != '/' && !is_blank(text_[size]))))
-          ++size;
+        while (size < text_.size() && (digit(text_[size]) <= kUnknownDigit || !ends_at(size))) ++size;
         const std::string_view word = text_.substr(0, size);
         text_.remove_prefix(size);
         return word;
@@ -49,6 +50,10 @@ class MemoryWords {
   [[nodiscard]] bool in_comment() const { return in_comment_; }
 
  private:
+  [[nodiscard]] bool ends_at(std::size_t at) const {
+    return text_[at] == '/' || is_blank(text_[at]) || text_.substr(at).starts_with(kNoBreakSpace);
+  }
+
   std::string_view text_;
   bool in_comment_ = false;
   bool in_line_comment_ = false;

@@ -19,6 +19,8 @@ inline constexpr std::uint8_t kUnknownDigit = 16;
 inline constexpr std::uint8_t kSeparator = 17;
 inline constexpr std::uint8_t kOtherCharacter = 18;
 
+inline constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
 inline constexpr auto kDigits = [] {
   std::array<std::uint8_t, 256> table{};
   table.fill(kOtherCharacter);

@@ -174,6 +174,12 @@ TEST(Decode, TellsLatencyOptimizedFlitsByTheirCrcAndMendsThem) {
   EXPECT_THAT(forced.out, HasSubstr("holds with --layout lopt"));
 }
 
+TEST(Decode, ANoBreakSpaceEndsAWordOfAMemoryFile) {
+  const Finished run = decode({"almp", "--byte-order", "little"}, "@0\u00a001810800\u00a0// a request\n");
+  ASSERT_EQ(run.status, 0) << run.err;
+  expect_fields(run.json()["records"][0], R"({"vlsm": "io", "kind": "request", "state": "Active"})");
+}
+
 TEST(Decode, ReportsABadLineAndDecodesTheRest) {
   const Finished run = decode({"almp"}, "00088101\nhello\n00080102\n");
   EXPECT_EQ(run.status, 1);
