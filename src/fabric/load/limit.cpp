@@ -61,6 +61,11 @@ std::optional<Limit> most_waited_for(const std::vector<Suspect>& suspects) {
   return limit;
 }
 
+/// The longest that a request takes, stalls apart.
+Duration usual_latency(const sim::Histogram& latencies) {
+  return std::min(latencies.max(), 2 * latencies.percentile(500));
+}
+
 /// Judges one source.
 class Judge {
  public:
@@ -85,12 +90,14 @@ class Judge {
       if (std::optional<Limit> limit = most_saturated(suspects)) return limit;
     }
     if (in_flight_ < kFull * config_.outstanding &&
-        kept_pace(std::max(stats_.reads.max(), stats_.writes.max())))
+        kept_pace(std::max(usual_latency(stats_.reads), usual_latency(stats_.writes))))
       return offered();
     suspects.push_back({.limit = own(Limit::Kind::kSameLine, "asks for lines that are still in use"),
                         .held = latency_ns_ > 0 ? stats_.line_wait_ns / (latency_ns_ * completed_) : 0});
     if (std::optional<Limit> limit = most_waited_for(suspects)) return limit;
-    return unhindered();
+    Limit limit = unhindered();
+    if (share_waited() >= kHeld) limit.message += replays_on(routes[traffic_], load);
+    return limit;
   }
 
  private:
@@ -169,6 +176,17 @@ class Judge {
       }
     }
     return shared;
+  }
+
+  /// A request that waits for a replay has left its queue, so no sample sees it.
+  [[nodiscard]] std::string replays_on(const Route& route, const Load& load) const {
+    const auto replays = [&](std::size_t link) {
+      return load.ports[2 * link].replays + load.ports[2 * link + 1].replays;
+    };
+    const auto worst = std::ranges::max_element(route.links, {}, replays);
+    if (worst == route.links.end() || replays(*worst) == 0) return "";
+    return fmt::format("; link {} had {} replay{}", system_.description.links[*worst].name, replays(*worst),
+                       replays(*worst) == 1 ? "" : "s");
   }
 
   /// Nothing in the fabric stands out.

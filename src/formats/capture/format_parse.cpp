@@ -12,6 +12,7 @@
 namespace flitlab::formats::capture {
 namespace {
 
+constexpr std::string_view kPastedSpace = "\xC2\xA0";  // U+00A0, as mail and web pages have it.
 constexpr std::uint8_t kNoDigit = 0xFF;
 constexpr auto kDigitValues = [] {
   std::array<std::uint8_t, 256> values{};
@@ -128,6 +129,8 @@ class Cursor {
                                   next_.size() > kShown ? "..." : ""));
   }
   void refuse(std::string cause) {
+    if (next_.find(kPastedSpace) != std::string_view::npos)
+      cause = "this line has a non-breaking space; make it a plain one";
     if (error_.empty()) error_ = std::move(cause);
     skip_rest();
   }
@@ -268,10 +271,15 @@ bool is_capture(std::string_view head) {
 }
 
 std::optional<Direction> way_of_readmemh(std::string_view head) {
-  constexpr std::string_view kBefore = ", going ";
-  const std::size_t at = head.starts_with(kReadmemhMagic) ? head.find(kBefore) : std::string_view::npos;
-  if (at == std::string_view::npos) return std::nullopt;
-  return head.substr(at + kBefore.size()).starts_with("up") ? Direction::kUp : Direction::kDown;
+  constexpr std::size_t kRoomForNotes = 4096;
+  std::string text{head.substr(0, kRoomForNotes)};
+  for (std::size_t at = 0; (at = text.find(kPastedSpace, at)) != std::string::npos;)
+    text.replace(at, kPastedSpace.size(), " ");
+  const std::size_t heading = text.find(kReadmemhMagic);
+  const std::size_t down = text.find(", going down", heading);
+  const std::size_t up = text.find(", going up", heading);
+  if (down == up) return std::nullopt;
+  return up < down ? Direction::kUp : Direction::kDown;
 }
 
 Expected<Entry> parse(std::string_view line) {

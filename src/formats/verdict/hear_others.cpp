@@ -15,6 +15,9 @@ namespace {
 /// of Polling and Configuration.
 constexpr std::array kRateOfCoding{wire::Rate::k2_5, wire::Rate::k32, wire::Rate::k64};
 
+/// In our `$readmemh` file of a PCIe link outside Flit Mode.
+constexpr std::string_view kPayloadHeading = "Words of 512 bits";
+
 /// Makes records of one direction's sets and flits. A round of sets, one on each lane, is a signal if it
 /// differs from the last.
 class Transcriber {
@@ -143,6 +146,10 @@ Expected<> hear_others(std::vector<intake::Lines>& files, const Request& request
     intake::Options options = request.input;
     if (files.size() > 1) options.way = static_cast<Direction>(i);
     if (const std::optional<Direction> named = capture::way_of_readmemh(files[i].head())) {
+      if (files[i].head().find(kPayloadHeading) != std::string_view::npos) {
+        return fail(files[i].name(),
+                    "it holds the stream of a PCIe link, which has no flits; check the link's .capture file");
+      }
       if (options.way.value_or(*named) != *named) {
         return fail(files[i].name(), "its heading says that it goes {}{}",
                     *named == Direction::kUp ? "up" : "down",

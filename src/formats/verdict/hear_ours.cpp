@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <optional>
 #include <utility>
 
@@ -38,7 +40,7 @@ class EntryReader {
     if (sent && !std::exchange(seen_[record.way], true) && seen_[opposite(record.way)])
       hearing().checker().set_blind(check::BlindSpot::kNoOrder, false);
     record.line = file_.number();
-    hearing().handle(record);
+    if (keeps_order(record)) hearing().handle(record);
   }
 
   void reject(const std::string& cause) {
@@ -51,12 +53,36 @@ class EntryReader {
   /// Why the rest cannot be read, or empty.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
-  void finish() {
+  Expected<> finish() {
+    if (latest_.line == 0 && verdict_.bad_lines.count == 0)
+      return fail(file_.name(), "it holds no signal and no flit, as when --from is after the run's end");
     if (!end_) verdict_.notes.emplace_back("The capture has no 'end' line, so it may have been cut short.");
     hearing().finish(end_);
+    return {};
   }
 
  private:
+  struct Moment {
+    Instant at;
+    std::uint64_t line = 0;
+  };
+
+  /// Lines out of order would be blamed on the ports. A port's own are strictly in order, and others may
+  /// cross by the time that a flit is under way.
+  bool keeps_order(const check::Record& record) {
+    const bool sent = record.probe == check::Record::Probe::kTransmitter;
+    Moment& last_sent = last_sent_[record.way];
+    const bool overtaken = sent && record.at < last_sent.at;
+    if (overtaken || record.at + setting_.options.reaction < latest_.at) {
+      refusal_ = fmt::format("its time is before that of line {}; a capture's lines must be in order of time",
+                             (overtaken ? last_sent : latest_).line);
+      return false;
+    }
+    if (sent) last_sent = {record.at, record.line};
+    if (record.at >= latest_.at) latest_ = {record.at, record.line};
+    return true;
+  }
+
   Hearing& hearing() { return hearing_ ? *hearing_ : hearing_.emplace(setting_, request_, verdict_); }
 
   const intake::Lines& file_;
@@ -66,6 +92,8 @@ class EntryReader {
   std::optional<Hearing> hearing_;
   bool headed_ = false;
   check::Both<bool> seen_;
+  check::Both<Moment> last_sent_;
+  Moment latest_;
   std::optional<Instant> end_;
   std::string refusal_;
 };
@@ -85,7 +113,7 @@ Expected<> hear_ours(intake::Lines& file, const Request& request, Verdict& verdi
     entry ? std::visit(reader, *entry) : reader.reject(entry.error().cause);
     if (!reader.refusal().empty()) return fail(file.where(file.number()), "{}", reader.refusal());
   }
-  return file.status().map([&] { reader.finish(); });
+  return file.status().and_then([&] { return reader.finish(); });
 }
 
 }  // namespace flitlab::formats::verdict

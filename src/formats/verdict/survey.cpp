@@ -38,6 +38,7 @@ bool classify_set(const intake::Unit& unit, Spooled::Head& head) {
 }  // namespace
 
 void Survey::take(const intake::Unit& unit) {
+  if (done()) return;
   if (!unit.way) {
     refusal_ = {
         file_->where(unit.line),

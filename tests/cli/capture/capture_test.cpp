@@ -121,6 +121,39 @@ TEST_F(Out, AViolationFailsCheckAndABadLineIsBadInput) {
   EXPECT_THAT(bad.err, HasSubstr("bad:" + line + ": expected 136 hex digits"));
 }
 
+TEST_F(Out, AMemoryFileKeepsItsDirectionWhenAnnotatedOrPasted) {
+  run({"--only", "readmemh"});
+  const std::string clean = scratch.read("out/up.up.flit68.mem");
+  const auto verdict = [&](const std::string& text) {
+    return run_program({"check", scratch.write("a.mem", text), "--json"}).json()["links"];
+  };
+  const nlohmann::json expected = verdict(clean);
+  EXPECT_GT(expected["link"]["check"]["messages"], 100);
+  EXPECT_EQ(verdict("\n// From the bench\n" + clean), expected);
+  for (const char* const before : {"//", "going"}) {
+    const std::size_t space = clean.find(' ', clean.find(before));
+    EXPECT_EQ(verdict(std::string{clean}.replace(space, 1, "\xC2\xA0")), expected) << before;
+  }
+}
+
+TEST_F(Out, WhatCannotBeJudgedIsRefusedAndBlamesNoPort) {
+  const std::string heading = "flitlab-capture 1\nreaction 600\n";
+  const std::string flit = "9999" + std::string(132, '0') + "\n";
+  run({"--only", "readmemh", "--set", "link.up.usp.cxl=false"});
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {heading + "5 down idle\n7 up idle\n4.9 down idle\n", "a:5: its time is before that of line 3"},
+           {heading + "5 down idle\n606 down idle\n5 up idle\n", "a:5: its time is before that of line 4"},
+           {heading + "end 5\n", "it holds no signal and no flit"},
+           {heading + "5 down\xC2\xA0idle\n", "a:3: this line has a non-breaking space"},
+           {flit + flit + flit, "a:1: nothing says which way"},
+           {scratch.read("out/up.down.payload.mem"), "check the link's .capture file"}}) {
+    const Finished finished = run_program({"check", scratch.write("a", text)});
+    EXPECT_EQ(finished.status, 2) << cause;
+    EXPECT_THAT(finished.err, HasSubstr(cause));
+  }
+  EXPECT_EQ(run_program({"check", scratch.write("a", heading + "605 down idle\n5 up idle\n")}).status, 0);
+}
+
 TEST_F(Out, BadUsageNamesItsCause) {
   const std::string flits = scratch.write("flits.hex", "9999" + std::string(132, '0') + "\n");
   for (const auto& [finished, cause] : std::vector<std::pair<Finished, std::string>>{

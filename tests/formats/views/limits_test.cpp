@@ -168,6 +168,23 @@ TEST_P(Limits, NameWhatHoldsTheRunBack) {
 INSTANTIATE_TEST_SUITE_P(Pool, Limits, ::testing::ValuesIn(bottlenecks()),
                          [](const auto& test) { return test.param.name; });
 
+TEST(LimitsOfSources, AStalledSourceDoesNotGetWhatItOffers) {
+  constexpr const char* kNoisy = R"(
+host.cpu = {}
+device.mem = {}
+link.slot = { between = ["cpu", "mem"], ber = 1e-5 }
+region.far = { host = "cpu", targets = ["mem"] }
+traffic.load = { region = "far", reads = 2, writes = 1, offered = "20GB/s" }
+)";
+  const Settings brief{"traffic.load.requests=600", "traffic.load.footprint=1MiB"};
+  const Results stalled = run_with(kNoisy, brief);
+  ASSERT_LT(bandwidth(stalled), 10);
+  EXPECT_NE(stalled.limits.at(0).kind, Results::Limit::Kind::kOffered);
+  EXPECT_THAT(stalled.limits.at(0).message, HasSubstr("link slot"));
+  const Results clean = run_with(kNoisy, brief, {"link.slot.ber=0"});
+  EXPECT_EQ(clean.limits.at(0).message, "traffic load gets the 20 GB/s that it offers");
+}
+
 constexpr const char* kShared = R"(
 host = { a = {}, b = {} }
 switch.sw = {}
