@@ -53,6 +53,7 @@ void Io68::handle_data_stream(Direction way) {
   receive(port);
   port.sent = {};
   port.received = {};
+  port.may_skip = port.taken > 0;
 }
 
 /// Reads the last payload as the partner got it.
@@ -80,6 +81,7 @@ void Io68::handle_tlp(Direction way, const wire::FramedTlp& framed) {
     port.first = port.taken = port.issued = port.acknowledged = framed.sequence + wire::kSequenceNumbers;
   const std::int64_t count = unwrap(framed.sequence, wire::kSequenceNumbers, port.taken);
   if (!in_step(port, count >= port.first.value_or(0) && count <= port.issued)) return;
+  if (std::exchange(port.may_skip, false)) port.issued = std::max(port.issued, count);
   if (!findings_.require(count >= 0 && count <= port.issued, rules::kIoSequence, "it sent TLP {} for {}",
                          framed.sequence, port.issued % wire::kSequenceNumbers))
     return;

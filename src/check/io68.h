@@ -35,6 +35,7 @@ class Io68 {
     wire::IoDeframer sent;
     std::int64_t taken = 0;   // Sent intact and in order.
     std::int64_t issued = 0;  // Also those behind one that left with a bad LCRC.
+    bool may_skip = false;    // Those that were inside the port at a Recovery may never have left it.
     std::vector<std::uint32_t> lcrcs = std::vector<std::uint32_t>(wire::kSequenceNumbers);
 
     wire::IoDeframer received;

@@ -54,6 +54,14 @@ void VlsmPair::handle_almp(Direction way, const wire::Almp& almp) {
 
 void VlsmPair::expect_synchronization(Direction way) {
   Port& port = ports_[way];
+  // A Status that it owed may have left its ARB/MUX, and been lost on the way to the wire.
+  const Port& partner = ports_[opposite(way)];
+  if (partner.active_requests > 0 && port.was_answered) port.may_be |= state_bit(VlsmState::kActive);
+  if (way == Direction::kDown && partner.pm_request) {
+    for (unsigned state = raw(VlsmState::kL1_0); state <= raw(VlsmState::kL2); ++state)
+      port.may_be |= state_bit(static_cast<VlsmState>(state));
+    if (partner.active_requests > 0) port.may_be |= state_bit(VlsmState::kRetrain);
+  }
   port.recovered = true;
   port.active = port.answered = port.was_answered = port.granted = false;
   port.asleep_from = kNever;

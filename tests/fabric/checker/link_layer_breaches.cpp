@@ -171,7 +171,12 @@ std::vector<Breach> io_breaches() {
       {&kIoFraming, k68, [](Recording& r) { r.append68(kUp, kIoFlit, {0x12}); }},
       {&kIoDllpCrc, k68, [](Recording& r) { r.flit68(r.find_flit(kUp, kIoFlit)).payload[7] ^= 1U; }},
       {&kIoLcrc, k68, [=](Recording& r) { r.append_tlp68(kUp, write, 0, 1); }},
-      {&kIoSequence, k68, [=](Recording& r) { r.append_tlp68(kUp, write, 1); }},
+      // The first TLP after a Recovery may follow a gap, and the second may not.
+      {&kIoSequence, k68,
+       [=](Recording& r) {
+         r.append_tlp68(kUp, write, 0);
+         r.append_tlp68(kUp, write, 2);
+       }},
       {&kIoReplay, k68, [=](Recording& r) { r.append_tlp68(kUp, write, -1); }},
       {&kIoAckSequence, k68,
        [](Recording& r) { r.append(kUp, wire::Dllp{.type = Type::kAck, .sequence = 2000}); }},
