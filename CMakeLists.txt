@@ -52,11 +52,13 @@ endif()
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 
 include(GNUInstallDirs)
@@ -80,8 +82,9 @@ flitlab_folder(switch USES link mgmt coherence)
 flitlab_folder(device USES link mgmt coherence)
 flitlab_folder(fabric USES host switch device check)
 flitlab_folder(formats USES fabric)
-target_link_libraries(${floor}formats PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
-flitlab_optimise(formats intake decode capture views/waveform)  # Captures are large.
+target_link_libraries(${floor}formats PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json
+                                              tomlplusplus::tomlplusplus ${YAML_CPP_LIBRARIES})
+flitlab_optimise(formats intake decode capture views/waveform workload)  # Captures and traces are large.
 flitlab_folder(serve USES formats)
 flitlab_folder(verify USES formats)
 flitlab_folder(sweep USES serve verify)

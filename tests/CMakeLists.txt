@@ -52,6 +52,8 @@ endforeach()
 foreach(part IN ITEMS intake decode capture views)
   flitlab_tests(formats/${part} formats)
 endforeach()
+flitlab_tests(formats/workload "formats;LibArchive::LibArchive")
+flitlab_tests(formats/importer formats)
 flitlab_tests(serve/guest serve)
 flitlab_tests(verify/testbench verify)
 
@@ -72,6 +74,7 @@ add_dependencies(test_program flitlab)
 foreach(folder IN ITEMS cli cli/fm cli/verify cli/intake cli/decode cli/capture cli/views cli/guest cli/sweep)
   flitlab_tests(${folder} "test_program;wire")
 endforeach()
+flitlab_tests(cli/importer test_program)
 flitlab_tests(cli/serve "test_program;serve")
 
 # A program that knows only Linux's AF_MCTP sockets. Like the preload library, it has no sanitizer.

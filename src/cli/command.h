@@ -45,6 +45,7 @@ Command decode_command();
 Command check_command();
 Command linux_command();
 Command init_command();
+Command import_command();
 Command serve_command();
 Command fm_command();
 Command verify_command();

@@ -68,10 +68,10 @@ Expected<Exit> dispatch(int argc, const char* const* argv) {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  return {init_command(),   run_command(),          train_command(), dump_config_command(),
-          decode_command(), check_command(),        serve_command(), fm_command(),
-          linux_command(),  verify_command(),       sweep_command(), keys_command(),
-          rules_command(),  cci_commands_command(), man_command(),   completion_command()};
+  return {init_command(),   import_command(),    run_command(),   train_command(), dump_config_command(),
+          decode_command(), check_command(),     serve_command(), fm_command(),    linux_command(),
+          verify_command(), sweep_command(),     keys_command(),  rules_command(), cci_commands_command(),
+          man_command(),    completion_command()};
 }
 
 }  // namespace flitlab::cli

@@ -77,7 +77,9 @@ Results::Traffic gather_traffic(const System& system, std::size_t traffic, bool 
           .read_gb_per_s = gb_per_s(reads * stats.bytes, span),
           .write_gb_per_s = gb_per_s(writes * stats.bytes, span),
           .read_latency = summarize(stats.reads),
-          .write_latency = summarize(stats.writes)};
+          .write_latency = summarize(stats.writes),
+          .figures =
+              described.config.trace ? described.config.trace->figures : std::vector<sim::Report::Figure>{}};
 }
 
 void gather_parts(const System& system, Results& results) {

@@ -53,6 +53,7 @@ struct Results {
     double write_gb_per_s = 0;
     Latency read_latency;
     Latency write_latency;
+    std::vector<sim::Report::Figure> figures;  ///< Of its trace.
   };
 
   struct Device {

@@ -78,27 +78,6 @@ Json json_of(const Results::Latency& latency) {
           {"max", rounded(latency.max)}};
 }
 
-Json json_of(const Results::Traffic& traffic) {
-  return {
-      {"reads", traffic.reads},
-      {"writes", traffic.writes},
-      {"failed", traffic.failed},
-      {"data_errors", traffic.data_errors},
-      {"read_gb_per_s", rounded(traffic.read_gb_per_s)},
-      {"write_gb_per_s", rounded(traffic.write_gb_per_s)},
-      {"read_latency_ns", json_of(traffic.read_latency)},
-      {"write_latency_ns", json_of(traffic.write_latency)},
-  };
-}
-
-Json json_of(const Results::Limit& limit) {
-  return {{"kind", Results::Limit::kKindNames[raw(limit.kind)]},
-          {"where", limit.where},
-          {"direction", limit.direction ? Json(limit.direction == Direction::kDown ? "down" : "up") : Json{}},
-          {"traffic", limit.traffic},
-          {"message", limit.message}};
-}
-
 /// Each dot of a figure's path leads into an object.
 Json with_figures(Json object, const std::vector<sim::Report::Figure>& figures) {
   for (const auto& [path, value, notable] : figures) {
@@ -109,6 +88,28 @@ Json with_figures(Json object, const std::vector<sim::Report::Figure>& figures) 
     *at = real ? Json(rounded(*real)) : Json(std::get<std::uint64_t>(value));
   }
   return object;
+}
+
+Json json_of(const Results::Traffic& traffic) {
+  const Json always{
+      {"reads", traffic.reads},
+      {"writes", traffic.writes},
+      {"failed", traffic.failed},
+      {"data_errors", traffic.data_errors},
+      {"read_gb_per_s", rounded(traffic.read_gb_per_s)},
+      {"write_gb_per_s", rounded(traffic.write_gb_per_s)},
+      {"read_latency_ns", json_of(traffic.read_latency)},
+      {"write_latency_ns", json_of(traffic.write_latency)},
+  };
+  return with_figures(always, traffic.figures);
+}
+
+Json json_of(const Results::Limit& limit) {
+  return {{"kind", Results::Limit::kKindNames[raw(limit.kind)]},
+          {"where", limit.where},
+          {"direction", limit.direction ? Json(limit.direction == Direction::kDown ? "down" : "up") : Json{}},
+          {"traffic", limit.traffic},
+          {"message", limit.message}};
 }
 
 Json json_of(const Results::Device& device) {

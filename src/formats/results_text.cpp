@@ -131,6 +131,7 @@ std::string figures(const Results& results) {
       }
     }
   };
+  add(results.traffic);
   add(results.hosts);
   add(results.switches);
   add(results.devices);

@@ -66,7 +66,7 @@ Expected<> declare_parts(const Draft& draft, Directory& directory, Description& 
 }  // namespace
 
 Expected<Description> scenario::resolve(const Node& document) {
-  Draft draft;
+  Draft draft{.file = document.where};
   if (auto done = scenario::scenario_keys().read(document, draft); !done) return tl::unexpected{done.error()};
   if (draft.links.empty()) return document.refuse("the scenario has no link; {}", kLeast);
   Description description{.seed = draft.seed};

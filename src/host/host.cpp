@@ -73,6 +73,7 @@ void Host::on_viral(std::size_t port, std::uint16_t /*ld_ids*/) {
 sim::Report Host::report() const {
   sim::Report report;
   io_.report(report);
+  requester_.report(report);
   if (cache_) cache_->report(report);
   if (guest_) guest_->report(report);
   if (cache_config_.tagged_writeback) report.deviations.emplace_back(coherence::kTaggedWriteback);

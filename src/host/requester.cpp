@@ -36,7 +36,9 @@ struct Requester::Source {
         outstanding{config.outstanding},
         room{config.outstanding},
         stats{kept},
-        timer{owner.scheduler_, this, sim::calls<&Source::on_due>} {}
+        timer{owner.scheduler_, this, sim::calls<&Source::on_due>} {
+    if (config.trace && config.trace->length) pacer.follow(&accesses.recorded_time());
+  }
 
   void on_due() { requester.issue(*this); }
 
@@ -125,11 +127,11 @@ void Requester::issue(Source& source) {
       source.timer.set_no_later_than(source.pacer.due());
       break;
     }
-    source.pacer.advance();
     --source.room;
     const std::uint16_t tag = free_tags_.back();
     free_tags_.pop_back();
     requests_[tag] = {.source = &source, .access = source.accesses.next(), .made = now};
+    source.pacer.advance();
     lines_.prefetch(source.accesses.upcoming().line);
     lines_.begin(tag, requests_[tag].access, granted_);
   }
@@ -204,6 +206,13 @@ bool Requester::handle_response(const wire::Message& response) {
     on_idle_();
   }
   return true;
+}
+
+void Requester::report(sim::Report& report) const {
+  for (const auto& source : sources_) {
+    if (const std::optional<Error>& error = source->accesses.error())
+      report.problems.push_back(fmt::format("a replay ended early: {}: {}", error->where, error->cause));
+  }
 }
 
 // A caller's transfers.

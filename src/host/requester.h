@@ -59,6 +59,7 @@ class Requester final : public RegionUser {
   [[nodiscard]] std::size_t in_flight() const;
   /// A source of that region has requests still to make, or to be answered.
   [[nodiscard]] bool has_work(std::size_t region) const;
+  void report(sim::Report& report) const;
 
   void set_gate(std::size_t region, Gate gate) override;
   [[nodiscard]] bool is_idle(std::size_t region) const override;

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "base/time.h"
 
 namespace flitlab::traffic {
 
-enum class Pattern : std::uint8_t { kRandom, kSequential };
+struct Trace;
+
+enum class Pattern : std::uint8_t { kRandom, kSequential, kStride, kZipf, kPointerChase };
 
 enum class Protocol : std::uint8_t { kMem, kIo, kCache };
 
@@ -24,6 +27,10 @@ struct Config {
   Duration burst_period =
       std::chrono::microseconds{100};  ///< From the start of one burst to that of the next.
   Duration burst_jitter{};             ///< Each period is longer by a random time up to this.
+  std::uint64_t stride = 4096;         ///< Bytes: a multiple of the size of a request.
+  double zipf_exponent = 0.99;
+  /// Gives the requests, in place of the pattern and the mix. It has `requests` of them at least.
+  std::shared_ptr<const Trace> trace;
 };
 
 }  // namespace flitlab::traffic

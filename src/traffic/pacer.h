@@ -22,6 +22,13 @@ class Pacer {
         due_{start},
         burst_began_{start} {}
 
+  /// Each request is due `*recorded` after the start, as that stands once the one before has been made. They
+  /// count as bursts of one, so that other sources pay nothing for this.
+  void follow(const Duration* recorded) {
+    recorded_ = recorded;
+    burst_ = 1;
+  }
+
   [[nodiscard]] Instant due() const { return due_; }
 
   /// The request that was due has been made.
@@ -29,6 +36,10 @@ class Pacer {
     due_ = later(due_, spacing_);
     if (++made_in_burst_ != burst_) return;
     made_in_burst_ = 0;
+    if (recorded_ != nullptr) {
+      due_ = later(burst_began_, *recorded_);
+      return;
+    }
     const Duration jitter{random_.below(static_cast<std::uint64_t>(jitter_.count()) + 1)};
     burst_began_ = later(burst_began_, period_ + jitter);
     due_ = std::max(due_, burst_began_);
@@ -43,6 +54,7 @@ class Pacer {
   Instant due_;
   Instant burst_began_;
   std::uint64_t made_in_burst_ = 0;
+  const Duration* recorded_ = nullptr;
 };
 
 }  // namespace flitlab::traffic

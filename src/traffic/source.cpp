@@ -15,7 +15,7 @@ std::uint64_t share_of_reads(const Config& config) {
 }  // namespace
 
 Source::Source(const Config& config, std::span<const Range> ranges, Random random, std::uint64_t bytes)
-    : pattern_{config.pattern},
+    : at_random_{config.pattern == Pattern::kRandom && !config.trace},
       random_{random},
       bytes_{bytes},
       left_{config.requests},
@@ -27,7 +27,14 @@ Source::Source(const Config& config, std::span<const Range> ranges, Random rando
     places_ += places;
   }
   ensure(places_ > 0, "a footprint holds an access");
+  walk_ = walk_of(config, places_, bytes, random);
+  if (config.trace) reader_ = config.trace->open();
   if (left_ > 0) upcoming_ = draw();
+}
+
+inline Hpa Source::address_of(std::uint64_t place) const {
+  const Span& span = *std::prev(std::ranges::upper_bound(spans_, place, {}, &Span::first));
+  return Hpa{raw(span.base) + (place - span.first) * bytes_};
 }
 
 Access Source::draw() {
@@ -35,14 +42,19 @@ Access Source::draw() {
   const bool write = random_.below(left_) >= reads_left_;
   if (!write) --reads_left_;
 
-  std::uint64_t place = cursor_;
-  if (pattern_ == Pattern::kRandom) {
-    place = random_.below(places_);
-  } else if (++cursor_ == places_) {
-    cursor_ = 0;
+  if (at_random_) return {address_of(random_.below(places_)), write};
+  return reader_ ? replay() : Access{address_of(walk_()), write};
+}
+
+[[gnu::noinline]] Access Source::replay() {
+  const Expected<Trace::Request> request = reader_();
+  if (!request) {
+    error_ = request.error();
+    left_ = 0;
+    return upcoming_;
   }
-  const Span& span = *std::prev(std::ranges::upper_bound(spans_, place, {}, &Span::first));
-  return {Hpa{raw(span.base) + (place - span.first) * bytes_}, write};
+  recorded_time_ = request->time;
+  return {address_of(request->line % places_), request->write};
 }
 
 }  // namespace flitlab::traffic

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "base/ids.h"
 #include "base/random.h"
 #include "traffic/config.h"
+#include "traffic/trace.h"
+#include "traffic/walk.h"
 
 namespace flitlab::traffic {
 
@@ -35,6 +38,11 @@ class Source {
   [[nodiscard]] Access upcoming() const { return upcoming_; }
   Access next() { return std::exchange(upcoming_, --left_ == 0 ? upcoming_ : draw()); }
 
+  /// Of a trace: when upcoming() was recorded.
+  [[nodiscard]] const Duration& recorded_time() const { return recorded_time_; }
+  /// Why a trace was exhausted early.
+  [[nodiscard]] const std::optional<Error>& error() const { return error_; }
+
  private:
   /// The part of a range that the footprint covers.
   struct Span {
@@ -43,16 +51,21 @@ class Source {
   };
 
   Access draw();
+  Access replay();
+  [[nodiscard]] Hpa address_of(std::uint64_t place) const;
 
-  Pattern pattern_;
+  bool at_random_;
   Random random_;
   std::uint64_t bytes_;
   std::vector<Span> spans_;
   std::uint64_t places_ = 0;
-  std::uint64_t cursor_ = 0;
   std::uint64_t left_;
   std::uint64_t reads_left_;
   Access upcoming_;
+  Walk walk_;
+  Trace::Reader reader_;
+  Duration recorded_time_{};
+  std::optional<Error> error_;
 };
 
 }  // namespace flitlab::traffic

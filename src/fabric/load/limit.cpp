@@ -109,12 +109,14 @@ class Judge {
             .message = fmt::format("traffic {} {}", described_.name, predicate)};
   }
 
+  [[nodiscard]] bool is_timed_replay() const { return config_.trace && config_.trace->length; }
+
   /// It was done, but for `slack`, about when its last request fell due.
   [[nodiscard]] bool kept_pace(Duration slack) const {
     const auto before_last = static_cast<double>(stats_.answered() - 1);
     const double spacing_ns =
         config_.offered ? 1e9 * static_cast<double>(stats_.bytes) / *config_.offered : 0;
-    double due_ns = before_last * spacing_ns;
+    double due_ns = is_timed_replay() ? nanoseconds(*config_.trace->length) : before_last * spacing_ns;
     if (config_.burst) {
       const std::uint64_t bursts = (stats_.answered() - 1) / *config_.burst;
       const double in_last = static_cast<double>((stats_.answered() - 1) % *config_.burst);
@@ -127,6 +129,7 @@ class Judge {
   }
 
   [[nodiscard]] Limit offered() const {
+    if (is_timed_replay()) return own(Limit::Kind::kOffered, "keeps to the times of its trace");
     if (!config_.burst)
       return own(Limit::Kind::kOffered,
                  fmt::format("gets the {:.4g} GB/s that it offers", *config_.offered / 1e9));

@@ -21,6 +21,10 @@ class Lines {
   /// A longer line comes in pieces, which share its number.
   static constexpr std::size_t kMaxLineBytes = std::size_t{1} << 22U;
 
+  /// Gives how much it wrote, and 0 at the end.
+  using Read = std::function<Expected<std::size_t>(std::span<char>)>;
+
+  Lines(Read read, std::string name, std::size_t room = kHeadBytes + 1);
   /// Standard input for "" or "-". Refuses a file that is not text.
   static Expected<Lines> open(const std::string& path);
   static Lines of(std::string text, std::string name = "input");
@@ -43,10 +47,6 @@ class Lines {
   [[nodiscard]] Expected<> status() const;
 
  private:
-  /// Gives how much it wrote, and 0 at the end.
-  using Read = std::function<Expected<std::size_t>(std::span<char>)>;
-
-  Lines(Read read, std::string name, std::size_t room);
   void fill();
 
   Read read_;

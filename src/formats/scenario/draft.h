@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "fabric/description.h"
 #include "formats/scenario/key.h"
 #include "formats/scenario/manager_draft.h"
 #include "formats/scenario/types.h"
+#include "formats/workload/options.h"
 
 namespace flitlab::formats::scenario {
 
@@ -60,12 +62,14 @@ struct Draft {
     traffic::Config config;
     traffic::IoConfig io;
     traffic::CacheConfig cache;
+    workload::Options trace;
   };
   struct Fault {
     std::optional<Reference> link;
     fault::Fault fault;
   };
 
+  std::string file;  ///< The scenario's own.
   unsigned format = 1;
   std::uint64_t seed = fabric::Description{}.seed;
   std::vector<Named<Host>> hosts;

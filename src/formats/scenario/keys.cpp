@@ -10,6 +10,7 @@
 #include "formats/scenario/limits.h"
 #include "formats/scenario/management_keys.h"
 #include "formats/scenario/mem_keys.h"
+#include "formats/scenario/workload_keys.h"
 #include "host/requester.h"
 #include "regs/interleave.h"
 #include "wire/ld_id.h"
@@ -269,8 +270,15 @@ Keys<traffic::Config> source_keys() {
   const auto weight = integer<std::uint32_t>(0, 1'000'000'000);
   return Keys<C>{}
       .add("pattern", &C::pattern,
-           choice<traffic::Pattern>({{"random", kRandom}, {"sequential", kSequential}}),
-           "How addresses are picked from the footprint.")
+           choice<traffic::Pattern>({{"random", kRandom},
+                                     {"sequential", kSequential},
+                                     {"stride", kStride},
+                                     {"zipf", kZipf},
+                                     {"pointer_chase", kPointerChase}}),
+           "How addresses are [picked from the footprint](workloads.md#patterns).")
+      .add("stride", &C::stride, size(4, kPiB), "From one address of that pattern to the next.")
+      .add("zipf_exponent", &C::zipf_exponent, real(0, 10),
+           "The kth most popular line has the weight 1 / k to this power.")
       .add("requests", &C::requests, integer<std::uint64_t>(1, 1'000'000'000'000),
            "Of 64 bytes each, unless they are CXL.io's.")
       .add("reads", &C::reads, weight, "The weight of reads in the mix. The totals are exact, not drawn.")
@@ -303,6 +311,7 @@ Keys<Draft::Traffic> traffic_keys() {
       .add("to", &C::to, optional(name_of("a host or a device"), "the host of a device"),
            "Whose memory they go to, if to no region.")
       .include(source_keys(), &C::config)
+      .include(trace_keys(), &C::trace)
       .include(traffic_io_keys(), &C::io)
       .include(traffic_cache_keys(), &C::cache);
 }

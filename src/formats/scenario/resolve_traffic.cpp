@@ -5,6 +5,7 @@
 #include "formats/scenario/cache_keys.h"
 #include "formats/scenario/io_keys.h"
 #include "formats/scenario/resolve.h"
+#include "formats/scenario/workload_keys.h"
 #include "host/requester.h"
 
 namespace flitlab::formats::scenario {
@@ -52,8 +53,8 @@ Expected<> refuse_keys(const Node& table, std::span<const KeyDoc> keys, std::str
 class TrafficResolver {
  public:
   TrafficResolver(const Directory& directory, const std::vector<host::RegionPlan>& plans,
-                  Description& description)
-      : directory_{directory}, plans_{plans}, description_{description} {}
+                  const std::string& scenario_file, Description& description)
+      : directory_{directory}, plans_{plans}, scenario_file_{scenario_file}, description_{description} {}
 
   Expected<> add(const Named<Draft::Traffic>& named) {
     const Draft::Traffic& draft = named.value;
@@ -71,7 +72,8 @@ class TrafficResolver {
                                                                .protocol = draft.protocol,
                                                                .io = draft.io,
                                                                .cache = draft.cache});
-    return find_region(draft.region, traffic.region)
+    return resolve_pattern(table, traffic)
+        .and_then([&] { return find_region(draft.region, traffic.region); })
         .and_then([&] { return find_agent(draft.from, traffic.from); })
         .and_then([&] { return find_agent(draft.to, traffic.to); })
         .and_then([&] {
@@ -88,7 +90,8 @@ class TrafficResolver {
           return traffic.region ? check_footprint(table, draft.config, plans_[*traffic.region])
                                 : Expected<>{};
         })
-        .and_then([&] { return check_duration(table, draft.config); });
+        .and_then([&] { return resolve_trace(named, scenario_file_, plans_, traffic); })
+        .and_then([&] { return check_duration(table, traffic.config); });
   }
 
  private:
@@ -147,6 +150,7 @@ class TrafficResolver {
 
   const Directory& directory_;
   const std::vector<host::RegionPlan>& plans_;
+  const std::string& scenario_file_;
   Description& description_;
   std::vector<KeyDoc> io_keys_ = traffic_io_keys().docs();
   std::vector<KeyDoc> cache_keys_ = traffic_cache_keys().docs();
@@ -157,7 +161,7 @@ class TrafficResolver {
 
 Expected<> resolve_traffic(const Draft& draft, const Directory& directory,
                            const std::vector<host::RegionPlan>& plans, Description& description) {
-  TrafficResolver resolver{directory, plans, description};
+  TrafficResolver resolver{directory, plans, draft.file, description};
   for (const Named<Draft::Traffic>& traffic : draft.traffic) {
     if (auto done = resolver.add(traffic); !done) return done;
   }
