@@ -5,6 +5,7 @@
 
 #include "base/time.h"
 #include "device/cache/config.h"
+#include "device/dram_config.h"
 #include "device/io/config.h"
 #include "device/mgmt/config.h"
 #include "regs/interleave.h"
@@ -18,6 +19,7 @@ struct Config {
   std::optional<unsigned> queue;  ///< Requests that the device works on at once. None: enough for any link.
   unsigned type = 3;
   std::optional<unsigned> logical_devices;  ///< None: it is no MLD.
+  DramConfig dram;
   IoConfig io;
   CacheConfig cache;
   MgmtConfig mgmt;

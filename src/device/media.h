@@ -1,14 +1,23 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "base/ids.h"
 #include "base/time.h"
 #include "device/config.h"
+#include "wire/message.h"
 
 namespace flitlab::device {
 
-/// The timing of memory: accesses start in order, spaced by the bandwidth, and each takes the same latency.
+/// A request that the media are working on.
+struct Access {
+  wire::Message request;
+  std::optional<Dpa> line;
+};
+
+/// The timing of media without structure: accesses start in order, spaced by the bandwidth, and each takes
+/// the same latency.
 class Media {
  public:
   explicit Media(const Config& config)
@@ -25,6 +34,7 @@ class Media {
   /// When the next access can start.
   [[nodiscard]] Instant free_at() const { return free_at_; }
   [[nodiscard]] Duration latency() const { return latency_; }
+  [[nodiscard]] Duration spacing() const { return spacing_; }
 
  private:
   Duration latency_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "wire/mem.h"
 
@@ -27,18 +28,28 @@ Memory::Memory(sim::Scheduler& scheduler, const Config& config, link::Port& port
       io_{io},
       media_{config},
       accesses_{scheduler, this, sim::calls<&Memory::on_media_done>},
-      lds_(config.logical_devices.value_or(1)) {}
+      lds_(config.logical_devices.value_or(1)) {
+  if (config.dram.channels)
+    dram_ = std::make_unique<Dram>(scheduler, config, [this](const Access& access) { answer(access); });
+}
 
 std::size_t Memory::ld_of(const wire::Message& request) const {
   return is_mld_ && port_.is_mld() ? request.get(wire::m2s::kLdId) : 0;
 }
 
 [[gnu::always_inline]] inline void Memory::start(const wire::Message& request) {
+  const std::size_t ld = ld_of(request);
+  const std::optional<Dpa> line = io_.endpoint(ld)->decode(line_address(request));
+  if (line) lds_[ld].store.prefetch(*line);
+  ++lds_[ld].at_media;
+  ++at_media_;
+  if (dram_) {
+    dram_->submit({request, line}, ld);
+    return;
+  }
   Access& access = accesses_.push(media_.access(accesses_.now()));
   access.request = request;
-  const std::size_t ld = ld_of(request);
-  access.line = io_.endpoint(ld)->decode(line_address(request));
-  if (access.line) lds_[ld].store.prefetch(*access.line);
+  access.line = line;
 }
 
 void Memory::handle_request(const wire::Message& request) {
@@ -69,7 +80,9 @@ void Memory::handle_room() {
 void Memory::handle_link_down() {
   waiting_.clear();
   accesses_.clear();
-  at_server_ = 0;
+  if (dram_) dram_->clear();
+  for (Share& ld : lds_) ld.at_media = 0;
+  at_media_ = 0;
   ++link_downs_;
   if (qos_ != nullptr) qos_->handle_link_down();
 }
@@ -89,20 +102,39 @@ void Memory::set_qos(const QosSettings& settings) {
     made_qos_ = std::make_unique<Qos>(scheduler_, port_, media_, lds_.size(), queue_,
                                       [this](const wire::Message& request) { start(request); });
   }
-  if (qos_ == nullptr) made_qos_->take_over(accesses_.size() + at_server_);
+  if (qos_ == nullptr) {
+    std::vector<std::size_t> at_media(lds_.size());
+    std::ranges::transform(lds_, at_media.begin(), &Share::at_media);
+    made_qos_->take_over(std::move(at_media));
+  }
   qos_ = made_qos_.get();
   qos_->configure(settings);
   for (; !waiting_.empty(); waiting_.pop()) qos_->handle_request(ld_of(waiting_.front()), waiting_.front());
 }
 
 Duration Memory::time_to_drain() const {
+  if (dram_) return dram_->time_to_drain();
   return accesses_.size() == 0 ? Duration{} : media_.free_at() + media_.latency() - accesses_.now();
+}
+
+std::size_t Memory::media_backlog(Duration ahead) const {
+  if (dram_) return dram_->queued();
+  if (media_.spacing() == Duration{} || !media_are_taken(ahead)) return 0;
+  return static_cast<std::size_t>((media_.free_at() - accesses_.now() - ahead) / media_.spacing());
+}
+
+bool Memory::media_are_taken(Duration ahead) const {
+  return dram_ ? dram_->queued() > 0 : accesses_.size() > 0 && media_.free_at() > accesses_.now() + ahead;
+}
+
+Duration Memory::media_time() const {
+  const auto [reads, writes] = served();
+  return dram_ ? dram_->busy() : media_.spacing() * static_cast<std::int64_t>(reads + writes);
 }
 
 /// A request keeps its place until its response has left.
 bool Memory::has_room() const {
-  return accesses_.size() + at_server_ + port_.queued(Channel::kS2mDrs) + port_.queued(Channel::kS2mNdr) <
-         queue_;
+  return at_media_ + port_.queued(Channel::kS2mDrs) + port_.queued(Channel::kS2mNdr) < queue_;
 }
 
 void Memory::admit(const wire::Message& request) {
@@ -114,7 +146,8 @@ wire::Message Memory::serve(const Access& access) {
   const auto& [request, line] = access;
   const std::size_t ld = ld_of(request);
   if (!line) return unclaimed(request, io_.endpoint(ld)->function().decode_error());
-  auto& [store, served] = lds_[ld];
+  Store& store = lds_[ld].store;
+  Served& served = lds_[ld].served;
   if (request.channel == Channel::kM2sRwd) {
     ++served.writes;
     store.write(*line, {request.data, request.get(wire::m2s_rwd::kPoison) != 0},
@@ -133,33 +166,36 @@ Duration Memory::book(bool write) {
 }
 
 [[gnu::always_inline]] inline void Memory::respond(const wire::Message& request, wire::Message& response) {
+  const std::size_t ld = ld_of(request);
+  --lds_[ld].at_media;
+  --at_media_;
   if (qos_ != nullptr) [[unlikely]] {
-    qos_->handle_response(ld_of(request), response);
+    qos_->handle_response(ld, response);
   }
   port_.send(response);
 }
 
+void Memory::answer(const Access& access) {
+  if (server_ && hands_over(access)) [[unlikely]] {
+    return;
+  }
+  wire::Message response = serve(access);
+  respond(access.request, response);
+}
+
 void Memory::on_media_done() {
-  accesses_.drain([this](const Access& access) {
-    if (server_ && hands_over(access)) [[unlikely]] {
-      return;
-    }
-    wire::Message response = serve(access);
-    respond(access.request, response);
-  });
+  accesses_.drain([this](const Access& access) { answer(access); });
 }
 
 [[gnu::cold]] bool Memory::hands_over(const Access& access) {
   const auto& [request, line] = access;
   if (!line || (request.channel != Channel::kM2sRwd && answer_to(request) != Answer::kData)) return false;
-  ++at_server_;
   server_({request, ld_of(request), *line, link_downs_});
   return true;
 }
 
 void Memory::finish(const Handed& handed, const Store::Cell& cell) {
   if (handed.link_downs != link_downs_) return;
-  --at_server_;
   const bool write = handed.request.channel == Channel::kM2sRwd;
   ++(write ? lds_[handed.ld].served.writes : lds_[handed.ld].served.reads);
   wire::Message response = write ? cmp(handed.request) : mem_data(handed.request, cell.data, cell.poison);

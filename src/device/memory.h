@@ -9,6 +9,7 @@
 
 #include "base/ring.h"
 #include "device/config.h"
+#include "device/dram.h"
 #include "device/io/agent.h"
 #include "device/media.h"
 #include "device/qos/qos.h"
@@ -59,6 +60,12 @@ class Memory {
   [[nodiscard]] unsigned queue() const { return queue_; }
   /// By then the media will have done all that they have been given.
   [[nodiscard]] Duration time_to_drain() const;
+  /// Accesses that the media have been given, and will not have started `ahead` from now.
+  [[nodiscard]] std::size_t media_backlog(Duration ahead) const;
+  /// They could not start another access `ahead` from now.
+  [[nodiscard]] bool media_are_taken(Duration ahead) const;
+  /// How long the media have been at work.
+  [[nodiscard]] Duration media_time() const;
 
   // For the coherency engine of a Type 2 device.
   [[nodiscard]] std::optional<Dpa> decode(Hpa line) const { return io_.endpoint(0)->decode(line); }
@@ -72,14 +79,10 @@ class Memory {
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:
-  /// A request that the media are working on.
-  struct Access {
-    wire::Message request;
-    std::optional<Dpa> line;
-  };
   struct Share {
     Store store;
     Served served;
+    std::size_t at_media = 0;  // Or at the server.
   };
 
   [[nodiscard]] std::size_t ld_of(const wire::Message& request) const;
@@ -89,6 +92,7 @@ class Memory {
   wire::Message serve(const Access& access);
   bool hands_over(const Access& access);
   void respond(const wire::Message& request, wire::Message& response);
+  void answer(const Access& access);
   void on_media_done();
 
   sim::Scheduler& scheduler_;
@@ -99,9 +103,10 @@ class Memory {
   Media media_;
   Ring<wire::Message> waiting_;  // Still in their receive buffers.
   sim::DelayLine<Access> accesses_;
+  std::unique_ptr<Dram> dram_;  // With `channels`, it takes the place of `media_` and `accesses_`.
   std::vector<Share> lds_;
   std::function<void(const Handed&)> server_;
-  std::size_t at_server_ = 0;
+  std::size_t at_media_ = 0;  // Of all the logical devices.
   std::uint64_t link_downs_ = 0;
   Qos* qos_ = nullptr;             // Null while QoS is at its defaults.
   std::unique_ptr<Qos> made_qos_;  // From its first use on, since it has timers.

@@ -26,6 +26,9 @@ link::PortSpec port_spec(const Description& description, std::size_t index, bool
                       .round_trip = round_trip(link)};
   if (end.kind == Kind::kSwitch) {
     spec.role = downstream ? phy::Role::kSwitchDownstream : phy::Role::kSwitchUpstream;
+    // A message holds its receive buffer all through the pipeline. The defaults allow for the usual one.
+    const Duration pipeline = description.switches[end.part].config.mem.latency;
+    spec.round_trip += std::max(pipeline - sw::MemConfig{}.latency, Duration{});
   } else {
     spec.role = downstream ? phy::Role::kRootPort : phy::Role::kEndpoint;
   }

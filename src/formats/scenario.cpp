@@ -7,6 +7,7 @@
 
 #include "formats/quantity.h"
 #include "formats/scenario/cache_keys.h"
+#include "formats/scenario/dram_keys.h"
 #include "formats/scenario/io_keys.h"
 #include "formats/scenario/limits.h"
 #include "formats/scenario/management_keys.h"
@@ -27,6 +28,7 @@ constexpr std::string_view kLeast =
     "the least is a [host.NAME], a [device.NAME] and a [link.NAME] between them";
 
 Expected<> check_device(const Node& table, const device::Config& config) {
+  if (auto sound = scenario::check_dram(table, config); !sound) return sound;
   if (!config.logical_devices) return {};
   const Node& node = table.at("logical_devices");
   if (config.type != 3) return node.refuse("only a Type 3 device can be an MLD");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/time.h"
 #include "host/cache/config.h"
 #include "host/io/config.h"
 
@@ -8,7 +9,8 @@ namespace flitlab::host {
 struct Config {
   IoConfig io;
   CacheConfig cache;
-  bool viral = false;  ///< The platform enables viral (CXL 2.0 §12.4).
+  Duration mem_latency{};  ///< From a core to a root port and back, charged on each CXL.mem response.
+  bool viral = false;      ///< The platform enables viral (CXL 2.0 §12.4).
 };
 
 }  // namespace flitlab::host

@@ -17,6 +17,7 @@ Host::Host(link::Context context, const Config& config, std::span<const link::Po
            std::vector<RegionRequest> regions)
     : scheduler_{context.scheduler},
       completion_timeout_{config.io.completion_timeout},
+      mem_latency_{config.mem_latency},
       cache_config_{config.cache},
       spreads_viral_{config.viral},
       ports_{context, ports, *this},
@@ -24,6 +25,9 @@ Host::Host(link::Context context, const Config& config, std::span<const link::Po
       requester_{context, ports_, io_.root_complex(), [this] { io_.handle_idle(); }} {
   io_.root_complex().set_user(requester_);
   if (config.viral) io_.root_complex().enable_viral();
+  if (mem_latency_ > Duration{})
+    responses_ =
+        std::make_unique<sim::DelayLine<Response>>(scheduler_, this, sim::calls<&Host::on_responses_due>);
 }
 
 Host::~Host() = default;
@@ -57,10 +61,22 @@ void Host::on_message(std::size_t port, const wire::Message& message) {
     io_.handle_poison(port, message.channel);
   }
   ports_[port].release(message.channel);
-  if (requester_.handle_response(message) || (cache_ && cache_->memory().handle_response(message))) return;
-  if (guest_ && guest_->handle_response(message)) return;
-  ports_[port].violation(rules::kMemResponse,
-                         fmt::format("{} with tag {}", name(message.channel), message.get(wire::s2m::kTag)));
+  if (responses_) {
+    responses_->push(later(responses_->now(), mem_latency_)) = {port, message};
+  } else {
+    deliver(port, message);
+  }
+}
+
+void Host::on_responses_due() {
+  responses_->drain([this](const Response& response) { deliver(response.port, response.message); });
+}
+
+void Host::deliver(std::size_t port, const wire::Message& response) {
+  if (requester_.handle_response(response) || (cache_ && cache_->memory().handle_response(response))) return;
+  if (guest_ && guest_->handle_response(response)) return;
+  ports_[port].violation(rules::kMemResponse, fmt::format("{} with tag {}", name(response.channel),
+                                                          response.get(wire::s2m::kTag)));
 }
 
 void Host::on_viral(std::size_t port, std::uint16_t /*ld_ids*/) {

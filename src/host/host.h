@@ -13,6 +13,7 @@
 #include "host/io/agent.h"
 #include "host/requester.h"
 #include "link/ports.h"
+#include "sim/delay_line.h"
 #include "sim/report.h"
 
 namespace flitlab::host {
@@ -51,6 +52,13 @@ class Host final : private link::PortOwner {
   [[nodiscard]] std::vector<std::string> waiting_for() const;
 
  private:
+  struct Response {
+    std::size_t port = 0;
+    wire::Message message;
+  };
+
+  void deliver(std::size_t port, const wire::Message& response);
+  void on_responses_due();
   void on_message(std::size_t port, const wire::Message& message) override;
   void on_tlp(std::size_t port, const wire::Tlp& tlp) override;
   void on_room(std::size_t port) override { io_.handle_room(port); }
@@ -60,11 +68,13 @@ class Host final : private link::PortOwner {
 
   sim::Scheduler& scheduler_;
   Duration completion_timeout_;
+  Duration mem_latency_;
   CacheConfig cache_config_;
   bool spreads_viral_;  // Until it has.
   link::Ports ports_;
   IoAgent io_;
   Requester requester_;
+  std::unique_ptr<sim::DelayLine<Response>> responses_;  // Null if they take no time.
   std::unique_ptr<CacheAgent> cache_;
   std::unique_ptr<GuestAgent> guest_;
   std::vector<std::function<void(std::size_t, const wire::Tlp&)>> takers_;

@@ -1,6 +1,7 @@
 #include "device/qos/qos.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "wire/message_fields.h"
@@ -36,8 +37,9 @@ Qos::Qos(sim::Scheduler& scheduler, link::Port& port, const Media& media, std::s
       dispatch_timer_{scheduler, this, sim::calls<&Qos::dispatch>},
       sample_timer_{scheduler, this, sim::calls<&Qos::on_sample>} {}
 
-void Qos::take_over(std::size_t at_media) {
-  at_media_ = unseen_ = at_media;
+void Qos::take_over(std::vector<std::size_t> at_media) {
+  unseen_ = std::move(at_media);
+  at_media_ = std::reduce(unseen_.begin(), unseen_.end());
   loads_ = LoadMeter{queues_.size()};
   loads_.configure(settings_);
   backpressure_ = {};
@@ -58,7 +60,7 @@ void Qos::handle_link_down() {
   for (Ring<wire::Message>& queue : queues_) queue.clear();
   backlog_ = 0;
   waiting_ = 0;
-  take_over(0);
+  take_over(std::vector<std::size_t>(queues_.size()));
 }
 
 // Sharing the media.
@@ -115,8 +117,8 @@ std::size_t Qos::egress_queue() const {
 
 void Qos::handle_response(std::size_t ld, wire::Message& response) {
   --at_media_;
-  if (unseen_ > 0) {
-    --unseen_;
+  if (unseen_[ld] > 0) {
+    --unseen_[ld];
   } else {
     loads_.handle_response(ld, port_.now());
   }

@@ -26,8 +26,8 @@ class Qos {
   Qos(sim::Scheduler& scheduler, link::Port& port, const Media& media, std::size_t lds, unsigned queue,
       Start start);
 
-  /// It begins afresh, and the media still have `at_media` requests that it has not seen.
-  void take_over(std::size_t at_media);
+  /// It begins afresh, and the media still have so many requests of each logical device.
+  void take_over(std::vector<std::size_t> at_media);
   void configure(const QosSettings& settings);
 
   /// The request still holds its receive buffer.
@@ -64,7 +64,7 @@ class Qos {
   QosArbiter::Backlog backlog_ = 0;
   std::size_t waiting_ = 0;
   std::size_t at_media_ = 0;
-  std::size_t unseen_ = 0;  // The first of those.
+  std::vector<std::size_t> unseen_;  // Those from before take_over(), by logical device.
   QosArbiter arbiter_;
   LoadMeter loads_;
   BackpressureMeter backpressure_;

@@ -103,7 +103,12 @@ class JourneyTracker::Joiner {
     traveller->keys.pop_back();
     const bool failed = event.message.channel == wire::Channel::kS2mDrs &&
                         (event.message.get(wire::s2m_drs::kPoison) != 0 || is_nxm(event.message));
-    if (traveller->keys.empty() && !failed) on_answer_(traveller->journey);
+    if (!traveller->keys.empty() || failed) return;
+    const Description& description = system_.description;
+    if (const Duration inside = description.hosts[end_at(description, event.port).part].config.mem_latency;
+        inside > Duration{})
+      legs.push_back({Stage::kSwitch, event.port, event.at + inside});
+    on_answer_(traveller->journey);
   }
 
   Handle request_leaves(const events::MessagePassed& event) {
@@ -145,7 +150,9 @@ class JourneyTracker::Joiner {
       leave_switch(traveller);
       add_switch_legs(journey, event);
     } else {
-      const Instant start = event.at - system_.description.devices[end.part].config.latency;
+      const device::Config& device = system_.description.devices[end.part].config;
+      const Instant start =
+          event.at - (journey.write ? device.dram.write_latency.value_or(device.latency) : device.latency);
       journey.legs.push_back({Stage::kDeviceQueue, event.port, std::max(start, journey.legs.back().end)});
       journey.legs.push_back({Stage::kMedia, event.port, event.at});
     }

@@ -24,7 +24,7 @@ struct Journey {
     kLine,         ///< In its host, behind another request to its line or until its region is back.
     kPortQueue,    ///< Until a flit takes its header: for credits, its turn, or the link to wake.
     kWire,         ///< Flits, flight, the receiving port, and any replay.
-    kSwitch,       ///< The pipeline's fixed latency.
+    kSwitch,       ///< The pipeline's fixed latency, or a host's `mem_latency`.
     kSwitchQueue,  ///< For a walk, or for room at the egress port.
     kDeviceQueue,
     kMedia,

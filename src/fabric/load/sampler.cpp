@@ -24,10 +24,6 @@ bool is_backlog(std::size_t queued, std::size_t queue, bool flit_mode) {
   return queued * (wire::carries_data(queue) ? 4 : 1) > (flit_mode ? 30U : 8U);
 }
 
-Duration spacing_of(const device::Config& config) {
-  return config.bandwidth ? transfer_time(kLineBytes, *config.bandwidth) : Duration{};
-}
-
 }  // namespace
 
 Sampler::Sampler(System& system)
@@ -48,9 +44,7 @@ Sampler::Counts Sampler::counts_of_port(std::size_t port) const {
 }
 
 Duration Sampler::media_time(std::size_t device) const {
-  if (!system_.devices[device]) return {};
-  const auto [reads, writes] = system_.devices[device]->memory().served();
-  return spacing_of(system_.description.devices[device].config) * static_cast<std::int64_t>(reads + writes);
+  return system_.devices[device] ? system_.devices[device]->memory().media_time() : Duration{};
 }
 
 std::size_t Sampler::walks_in(std::size_t sw) const {
@@ -125,11 +119,8 @@ void Sampler::sample_port(std::size_t port) {
 void Sampler::sample_device(std::size_t device, Instant at) {
   if (!system_.devices[device]) return;
   const device::Memory& memory = system_.devices[device]->memory();
-  const device::Config& config = system_.description.devices[device].config;
-  const Duration spacing = spacing_of(config);
-  const Duration booked = memory.time_to_drain() - config.latency - (at - system_.scheduler.now());
-  const auto behind =
-      spacing > Duration{} && booked > Duration{} ? static_cast<std::size_t>(booked / spacing) : 0;
+  const Duration ahead = at - system_.scheduler.now();
+  const std::size_t behind = memory.media_backlog(ahead);
 
   // Requests also wait while responses cannot leave, which is the link's doing.
   constexpr std::size_t kFewResponses = 8;
@@ -139,7 +130,7 @@ void Sampler::sample_device(std::size_t device, Instant at) {
   const std::size_t waiting = stuck ? 0 : memory.waiting();
 
   Load::Device& sums = sums_.devices[device];
-  const bool for_media = memory.uses_qos() ? booked > Duration{} : 2 * behind > memory.queue();
+  const bool for_media = memory.uses_qos() ? memory.media_are_taken(ahead) : 2 * behind > memory.queue();
   add(sums.media, behind + (for_media ? waiting : 0));
   if (!for_media) add(memory.uses_qos() ? sums.qos : sums.queue, waiting);
 }

@@ -40,6 +40,12 @@ class Keys {
  public:
   using Reader = std::function<Expected<>(const Node&, Target&)>;
 
+  Keys& add(KeyDoc doc, Reader reader) {
+    docs_.push_back(std::move(doc));
+    readers_.push_back(std::move(reader));
+    return *this;
+  }
+
   /// The key's default is that of `member`.
   template <typename T>
   Keys& add(const char* name, T Target::* member, const Type<T>& type, const char* about) {
@@ -75,12 +81,6 @@ class Keys {
   [[nodiscard]] const std::vector<Reader>& readers() const { return readers_; }
 
  private:
-  Keys& add(KeyDoc doc, Reader reader) {
-    docs_.push_back(std::move(doc));
-    readers_.push_back(std::move(reader));
-    return *this;
-  }
-
   std::vector<KeyDoc> docs_;
   std::vector<Reader> readers_;
 };

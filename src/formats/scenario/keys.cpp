@@ -5,11 +5,13 @@
 
 #include "formats/scenario/cache_keys.h"
 #include "formats/scenario/draft.h"
+#include "formats/scenario/dram_keys.h"
 #include "formats/scenario/faults.h"
 #include "formats/scenario/io_keys.h"
 #include "formats/scenario/limits.h"
 #include "formats/scenario/management_keys.h"
 #include "formats/scenario/mem_keys.h"
+#include "formats/scenario/profiles.h"
 #include "formats/scenario/workload_keys.h"
 #include "host/requester.h"
 #include "regs/interleave.h"
@@ -36,13 +38,16 @@ Keys<Draft::Host> host_keys() {
            "What starts out bound to it, beside its regions' targets. A switch with one upstream link binds "
            "all but MLDs anyway.")
       .include(tenant, &C::tenant)
-      .include(Keys<host::Config>{}
-                   .add("viral", &host::Config::viral, boolean(),
-                        "It enables viral: it passes viral on to its other root ports, and a switch's own "
-                        "fatal errors start it.")
-                   .include(host_io_keys(), &host::Config::io)
-                   .include(host_cache_keys(), &host::Config::cache),
-               &C::config);
+      .include(
+          Keys<host::Config>{}
+              .add("mem_latency", &host::Config::mem_latency, duration({}, std::chrono::microseconds{10}),
+                   "From a core to a root port and back. With it, CXL.mem latency is from load to use.")
+              .add("viral", &host::Config::viral, boolean(),
+                   "It enables viral: it passes viral on to its other root ports, and a switch's own "
+                   "fatal errors start it.")
+              .include(host_io_keys(), &host::Config::io)
+              .include(host_cache_keys(), &host::Config::cache),
+          &C::config);
 }
 
 Keys<sw::Config> switch_keys() {
@@ -80,10 +85,11 @@ Keys<device::Config> device_config_keys() {
           "Makes a Type 3 device an MLD, whose parts `NAME.0`, `NAME.1` and so on share its capacity evenly.")
       .add("capacity", &C::capacity, capacity(),
            "Rounded down to the 256 MiB units of HDM decoders. Only lines that are written take memory.")
-      .add("latency", &C::latency, delay(), "Of the media, for reads and writes alike.")
+      .add("latency", &C::latency, delay(), "Of the media, from the start of an access to its response.")
       .add("bandwidth", &C::bandwidth, bandwidth_limit(), "Of the media, for reads and writes together.")
       .add("queue", &C::queue, optional(integer(1, 65536), "512, or what keeps a link full at that latency"),
            "Requests that the device works on at once.")
+      .include(dram_keys(), &C::dram)
       .include(device_io_keys(), &C::io)
       .include(device_cache_keys(), &C::cache)
       .include(device_management_keys(), &C::mgmt);
@@ -236,10 +242,10 @@ Keys<phy::ChannelConfig> channel_keys() {
            "Lanes that are open both ways, by the Downstream Port's numbers.")
       .add("reversed", &C::reversed, boolean(), "The lanes that both ends have are wired in opposite order.")
       .add("common_clock", &C::common_clock, boolean(), "Both ends share a reference clock.")
-      .add(
-          "retimers", &C::retimers,
-          list(table(retimer_keys()), 0, phy::kMaxRetimers, "up to two tables, as in [{ cxl_aware = true }]"),
-          "The retimers on the channel, from the Downstream Port on.");
+      .add("retimers", &C::retimers,
+           list(table(with_profile("retimer", retimer_keys())), 0, phy::kMaxRetimers,
+                "up to two tables, as in [{ cxl_aware = true }]"),
+           "The retimers on the channel, from the Downstream Port on.");
 }
 
 Type<std::vector<Reference>> two_parts() {
@@ -326,10 +332,12 @@ Keys<Draft> scenario_keys() {
       .add("format", &C::format, integer(1, 1), "The version of this file format.")
       .add("seed", &C::seed, integer<std::uint64_t>(0, std::numeric_limits<std::int64_t>::max()),
            "The same scenario and seed give the same results.")
-      .add("host", &C::hosts, named_tables(host_keys()), "A host, with a root port for each of its links.")
-      .add("switch", &C::switches, named_tables(switch_keys()),
+      .add("host", &C::hosts, named_tables(with_profile("host", host_keys())),
+           "A host, with a root port for each of its links.")
+      .add("switch", &C::switches, named_tables(with_profile("switch", switch_keys())),
            "A switch. Each link that it comes second in makes a virtual switch, for one host.")
-      .add("device", &C::devices, named_tables(device_keys()), "A device, on a switch or directly on a host.")
+      .add("device", &C::devices, named_tables(with_profile("device", device_keys())),
+           "A device, on a switch or directly on a host.")
       .add(
           "link", &C::links, named_tables(link_keys()),
           "Two ports and the channel between them. A port's keys set both ends. Rate, width, flit format and "

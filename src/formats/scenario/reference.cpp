@@ -5,6 +5,7 @@
 #include "formats/scenario/draft.h"
 #include "formats/scenario/faults.h"
 #include "formats/scenario/limits.h"
+#include "formats/scenario/profiles.h"
 
 namespace flitlab::formats {
 namespace {
@@ -77,9 +78,9 @@ A scenario past one of these is refused before anything is built.
 }  // namespace
 
 std::string scenario_reference() {
-  return fmt::format("{}\n## Top level\n{}{}{}", kIntroduction,
+  return fmt::format("{}\n## Top level\n{}{}{}{}", kIntroduction,
                      sections("", scenario::scenario_keys().docs()), scenario::fault_kinds_reference(),
-                     limits());
+                     scenario::profiles_reference(), limits());
 }
 
 }  // namespace flitlab::formats
