@@ -55,6 +55,7 @@ endforeach()
 flitlab_tests(formats/workload "formats;LibArchive::LibArchive")
 flitlab_tests(formats/importer formats)
 flitlab_tests(serve/guest serve)
+flitlab_tests(verify/accuracy verify)
 flitlab_tests(verify/testbench verify)
 
 # `./dev soak` builds this, which runs the long forms in every program that tests a fabric.

@@ -47,7 +47,8 @@ Command explore_command() {
 Command verify_command() {
   return {.name = "verify",
           .help = "Check the model itself",
-          .subcommands = {verify_random_command(), explore_command(), verify_compliance_command()}};
+          .subcommands = {verify_random_command(), explore_command(), verify_compliance_command(),
+                          verify_accuracy_command()}};
 }
 
 }  // namespace flitlab::cli

@@ -10,5 +10,6 @@ std::vector<Argument> constraint_arguments(stimulus::Options& options);
 
 Command verify_random_command();
 Command verify_compliance_command();
+Command verify_accuracy_command();
 
 }  // namespace flitlab::cli
