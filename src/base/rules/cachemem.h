@@ -76,8 +76,9 @@ inline constexpr Rule kEmptyFlit{"cachemem.empty-flit", "CXL 3.1 §4.3.8.1",
 // Only the checker judges these.
 inline constexpr Rule kFlitCrc{"cachemem.crc", "CXL 2.0 §4.2.8.7, §4.2.9",
                                "A flit leaves with the right CRC, unless its port is signalling viral."};
-inline constexpr Rule kInitTooEarly{"cachemem.init-too-early", "CXL 2.0 §4.2.7",
-                                    "A port sends INIT.Param only after it has received a flit."};
+inline constexpr Rule kInitTooEarly{
+    "cachemem.init-too-early", "CXL 2.0 §4.2.7",
+    "A port sends INIT.Param only after it has received a flit with a good CRC."};
 inline constexpr Rule kRetryFraming{"cachemem.retry-framing", "CXL 2.0 §4.2.8.4",
                                     "Five RETRY.Frame flits come right before a RETRY.Req or a RETRY.Ack."};
 inline constexpr Rule kReplay{"cachemem.replay", "CXL 2.0 §4.2.8.3",
@@ -91,7 +92,7 @@ inline constexpr Rule kRetryAfterRetrain{
     "cachemem.retry-after-retrain", "CXL 2.0 §4.2.8.6",
     "After a Recovery, a port sends RETRY.Req before any new flit that has a header."};
 inline constexpr Rule kOpcode{"cachemem.opcode", "CXL 2.0 §3.2.4, §3.3", "A message has a defined opcode."};
-inline constexpr Rule kMemTagInUse{"mem.tag-in-use", "CXL 2.0 §3.3.2",
+inline constexpr Rule kMemTagInUse{"mem.tag-in-use", "CXL 2.0 §3.3.3, §3.3.4",
                                    "No two requests in flight to a logical device have the same tag."};
 
 inline constexpr std::array kCacheMemRules{&kSlotFormat,

@@ -9,7 +9,8 @@
 
 namespace flitlab::compliance {
 
-inline constexpr std::string_view kNotice = "These tests run on flitlab's own model. This is not certification.";
+inline constexpr std::string_view kNotice =
+    "These tests run on flitlab's own model. This is not certification.";
 
 std::size_t count(std::span<const Verdict> verdicts, Trial::Result result);
 

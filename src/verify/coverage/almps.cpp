@@ -54,7 +54,10 @@ std::string error_name(Flits flits, Direction way, VlsmId vlsm, std::string_view
 class AlmpWatcher final : public Watcher {
  public:
   AlmpWatcher(fabric::System& system, Hits& hits)
-      : Watcher{system, hits}, states_{system}, ports_(2 * system.links.size()), entries_(system.links.size()) {
+      : Watcher{system, hits},
+        states_{system},
+        ports_(2 * system.links.size()),
+        entries_(system.links.size()) {
     events::Stream& events = system.events;
     events.arbmux.almps.subscribe(
         [this](const events::AlmpSent& sent) { handle_almp(sent.port, sent.word); });

@@ -34,7 +34,8 @@ Flits Watcher::flits_of(PortId port) const {
 VlsmStates::VlsmStates(fabric::System& system) : stepped_(2 * system.links.size()) {
   system.events.arbmux.steps.subscribe([this](const events::VlsmStepped& stepped) {
     const events::VlsmStep& step = stepped.step;
-    if (step.kind == events::VlsmStep::Kind::kTransition) stepped_[raw(stepped.port)][raw(step.vlsm) - 1U] = step.to;
+    if (step.kind == events::VlsmStep::Kind::kTransition)
+      stepped_[raw(stepped.port)][raw(step.vlsm) - 1U] = step.to;
   });
 }
 

@@ -45,7 +45,8 @@ std::string_view why_no_row(Flits flits, const Arc& arc) {
 
 class VlsmWatcher final : public Watcher {
  public:
-  VlsmWatcher(fabric::System& system, Hits& hits) : Watcher{system, hits}, states_{system}, ports_(2 * system.links.size()) {
+  VlsmWatcher(fabric::System& system, Hits& hits)
+      : Watcher{system, hits}, states_{system}, ports_(2 * system.links.size()) {
     system.events.arbmux.steps.subscribe(
         [this](const events::VlsmStepped& stepped) { handle(stepped.port, stepped.step); });
     system.events.arbmux.almps.subscribe([this](const events::AlmpSent& sent) { sample_pair(sent.port); });
@@ -83,7 +84,8 @@ class VlsmWatcher final : public Watcher {
   void sample_pair(PortId port) {
     const std::optional<State> io = states_.of(port_of(port), wire::VlsmId::kIo);
     const std::optional<State> cachemem = states_.of(port_of(port), wire::VlsmId::kCacheMem);
-    if (io && std::ranges::count(table::kHeadings, *io) > 0 && std::ranges::count(table::kHeadings, *cachemem) > 0)
+    if (io && std::ranges::count(table::kHeadings, *io) > 0 &&
+        std::ranges::count(table::kHeadings, *cachemem) > 0)
       hit(cell_name(flits_of(port), *io, *cachemem));
   }
 
