@@ -17,7 +17,10 @@ class CaptureUnits {
   CaptureUnits(const Options& options, Sink& sink) : way_{options.way}, outlet_{options.content, sink} {}
 
   void take(std::uint64_t line, const capture::Entry& entry) {
-    if (const auto* mode = std::get_if<check::Mode>(&entry)) mode_ = *mode;
+    if (const auto* mode = std::get_if<check::Mode>(&entry)) {
+      cxl_ = mode->cxl;
+      layout_ = mode->layout();
+    }
     if (std::holds_alternative<capture::Gap>(entry)) after_gap_.fill(true);
     const auto* record = std::get_if<check::Record>(&entry);
     if (record == nullptr || record->probe != check::Record::Probe::kTransmitter) return;
@@ -60,7 +63,7 @@ class CaptureUnits {
   }
 
   void give(Unit& unit, const check::Framed68& framed) {
-    if (mode_ && !mode_->cxl) {
+    if (!cxl_) {
       ++pcie_;
       return;
     }
@@ -70,7 +73,7 @@ class CaptureUnits {
   }
 
   void give(Unit& unit, const wire::Flit256& flit) {
-    if (mode_) unit.layout = mode_->layout();
+    unit.layout = layout_;
     give_flit(unit, Content::kFlits256, flit.bytes);
   }
 
@@ -83,7 +86,8 @@ class CaptureUnits {
 
   std::optional<Direction> way_;
   Outlet outlet_;
-  std::optional<check::Mode> mode_;
+  bool cxl_ = true;
+  std::optional<wire::Layout256> layout_;
   std::array<bool, 2> after_gap_{};
   std::uint64_t pcie_ = 0;
 };
