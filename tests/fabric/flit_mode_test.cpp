@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 using enum phy::FlitFormat;
 using ::testing::ElementsAre;
 
-constexpr traffic::Config kShortMix{.requests = 20'000, .reads = 2, .writes = 1, .footprint = 1U << 16U};
+const traffic::Config kShortMix{.requests = 20'000, .reads = 2, .writes = 1, .footprint = 1U << 16U};
 
 Results run_with(phy::FlitFormat flit, const traffic::Config& traffic, const fault::Plan& faults = {}) {
   Description system = testing::direct(traffic);

@@ -13,7 +13,7 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 
 /// One request every 100 us.
-constexpr traffic::Config kSparse{.requests = 101, .burst = 1, .burst_period = 100us};
+const traffic::Config kSparse{.requests = 101, .burst = 1, .burst_period = 100us};
 
 class Power : public ::testing::TestWithParam<phy::FlitFormat> {
  protected:

@@ -14,7 +14,7 @@ namespace {
 using ::testing::Contains;
 using ::testing::HasSubstr;
 
-constexpr traffic::Config kMixed{.requests = 30'000, .reads = 2, .writes = 1, .footprint = 1U << 16U};
+const traffic::Config kMixed{.requests = 30'000, .reads = 2, .writes = 1, .footprint = 1U << 16U};
 
 void advance_into_traffic(Simulation& simulation) {
   while (simulation.progress().completed == 0) ASSERT_TRUE(simulation.advance());
