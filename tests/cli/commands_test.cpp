@@ -20,7 +20,9 @@ TEST(Examples, EachRunsToItsEndWithoutAFailure) {
   unsigned count = 0;
   for (const auto& file : std::filesystem::directory_iterator{FLITLAB_SOURCE_DIR "/examples"}) {
     if (file.path().extension() != ".toml") continue;
-    const Finished run = run_briefly(file.path().filename(), {});
+    const bool has_no_traffic = file.path().filename().string().starts_with("linux");
+    const Finished run =
+        has_no_traffic ? run_program({"run", file.path()}) : run_briefly(file.path().filename(), {});
     EXPECT_EQ(run.status, 0) << file << run.out;
     EXPECT_THAT(run.out, HasSubstr("\nOK after")) << file;
     EXPECT_EQ(run.err, "") << file;

@@ -36,7 +36,7 @@ TEST(BadScenario, UnknownKeyGetsTheNearestOrElseTheWholeChoice) {
   EXPECT_THAT(with("[devices.x]"), at("s.toml:15", "did you mean 'device'?"));
   EXPECT_THAT(with("[link.up.dsp]\nwidht = 4"), at("s.toml:16", "did you mean 'width'?"));
   EXPECT_THAT(with("[link.x]\nbetwen = []"), at("s.toml:16", "did you mean 'between'?"));
-  expect_refused("link.up.retimers=[{colour=1}]", "choose from cxl_aware, sync_header_bypass");
+  expect_refused("link.up.retimers=[{colour=1}]", "choose from profile, cxl_aware");
 }
 
 TEST(BadScenario, MissingKeyIsNamedAtItsTable) {

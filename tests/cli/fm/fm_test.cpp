@@ -154,7 +154,8 @@ TEST(Fm, WritesAndReadsRegistersInOneBatch) {
 TEST(Fm, InjectsAnErrorWhoseHeaderTheBridgeLogs) {
   const Served served;
   ask("aer --vcs 0 --vppb 1 --error completer_abort --header 000000010100020f90000040");
-  ask("aer --vcs 0 --error corrected_internal");  // It is masked, so the host does not clear it.
+  ask("registers --access offset=0x114,value=0x4000");  // Masks the next, so that the host does not clear it.
+  ask("aer --vcs 0 --error corrected_internal");
   const Json registers =
       ask("registers --access vppb=1,offset=0x118 --access vppb=1,offset=0x120 --access offset=0x110")
           ["registers"];
@@ -272,7 +273,7 @@ TEST(Fm, BadUsageExitsWith2BeforeItConnects) {
       {"bind --vcs 256 --vppb 0 --port 1", "from 0 to 255"},
       {"ld set --port 2 --sizes 100MiB", "a multiple of 256MiB"},
       {"qos set --port 2", "nothing to set"},
-      {"aer --vcs 0 --error bad_tpl", "did you mean 'bad_tlp'?"},
+      {"aer --vcs 0 --error bad_tl", "did you mean 'bad_tlp'?"},
       {"aer --vcs 0 --error ecrc --header 00", "12 or 16 bytes"},
       {"raw 1h --ld 1", "needs --port"},
       {"raw 1h --payload 1", "two hex digits"},

@@ -31,9 +31,12 @@ traffic.dma = { protocol = "io", from = "mem", requests = 100, reads = 1, writes
 )";
 
 std::string example(const std::filesystem::path& name) {
+  const std::filesystem::path file = std::filesystem::path{FLITLAB_SOURCE_DIR} / "examples" / name;
   std::ostringstream text;
-  text << std::ifstream{std::filesystem::path{FLITLAB_SOURCE_DIR} / "examples" / name}.rdbuf();
-  return std::regex_replace(text.str(), std::regex{R"(\nrequests = [0-9_]{4,})"}, "\nrequests = 300");
+  text << std::ifstream{file}.rdbuf();
+  const std::string brief =
+      std::regex_replace(text.str(), std::regex{R"(\nrequests = [0-9_]{4,})"}, "\nrequests = 300");
+  return std::regex_replace(brief, std::regex{"\ntrace = \""}, "$&" + file.parent_path().string() + "/");
 }
 
 std::vector<std::string> example_names() {
