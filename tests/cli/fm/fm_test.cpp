@@ -273,7 +273,7 @@ TEST(Fm, BadUsageExitsWith2BeforeItConnects) {
       {"bind --vcs 256 --vppb 0 --port 1", "from 0 to 255"},
       {"ld set --port 2 --sizes 100MiB", "a multiple of 256MiB"},
       {"qos set --port 2", "nothing to set"},
-      {"aer --vcs 0 --error bad_tl", "did you mean 'bad_tlp'?"},
+      {"aer --vcs 0 --error bad_tl", "bad_tlp, bad_dllp"},
       {"aer --vcs 0 --error ecrc --header 00", "12 or 16 bytes"},
       {"raw 1h --ld 1", "needs --port"},
       {"raw 1h --payload 1", "two hex digits"},
