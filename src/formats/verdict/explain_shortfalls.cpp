@@ -188,6 +188,9 @@ void explain_mode(const LinkStory& link, Outcome& outcome) {
                          [](const PortStory& port) { return port.sent.completed && port.sent.announces; })) {
     outcome.mode = phy::Mode::kPcie;
     outcome.why.push_back("PCIe, not CXL: " + cause_of_pcie(link));
+  } else if (flit_mode == true) {
+    // Only the enables, or the flits themselves, tell the 256B formats apart.
+    outcome.flit.reset();
   }
 }
 
@@ -236,8 +239,11 @@ void explain_rate(const LinkStory& link, Outcome& outcome) {
         }))
       blame.add(fmt::format("{} supports {}", a_retimer(link), limit));
   }
-  if (link.exact && tried > reached)
-    blame.add(fmt::format("{} GT/s was tried, and the link fell back", gigatransfers(tried)));
+  if (link.exact && tried > reached) {
+    const bool left = std::max(link.dsp().latest, link.usp().latest) < tried;
+    blame.add(fmt::format("{} GT/s {}", gigatransfers(tried),
+                          left ? "was tried, and the link fell back" : "is still being tried"));
+  }
   const bool both = link.dsp().seen && link.usp().seen;
   outcome.why.push_back(fmt::format(
       "{}{} GT/s, not {}: {}", outcome.rate ? "" : "at most ", gigatransfers(reached), gigatransfers(best),

@@ -55,7 +55,10 @@ void Narrator::handle_sent(const check::Record& record, const wire::Signal& sign
   if (state && state != port.state) enter(record, *state);
 
   port.idle = signal.kind == SignalKind::kElectricalIdle;
-  if (!port.idle) port.fastest = std::max(signal.rate, port.fastest.value_or(signal.rate));
+  if (!port.idle) {
+    port.latest = signal.rate;
+    port.fastest = std::max(signal.rate, port.fastest.value_or(signal.rate));
+  }
   if (const auto set = check::leading_set(signal)) {
     port.sent.note(signal, *set, *state, port.up);
     port.has_negotiated = port.has_negotiated || set->modified;

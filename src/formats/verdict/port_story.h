@@ -53,6 +53,7 @@ struct PortStory {
   bool idle = false;
   std::optional<wire::Signal> data;   ///< Its last data stream, while it is up.
   std::optional<wire::Rate> fastest;  ///< At which it has sent, in this attempt.
+  wire::Rate latest{};                ///< At which it last sent.
   wire::Rate rate{};                  ///< Of its last data stream.
   Said sent;
 

@@ -70,6 +70,26 @@ TEST(CapturedTraining, EndsAsTrainSaysAndBeginsItsFirstSentenceAlike) {
   }
 }
 
+TEST(CapturedTraining, ARateThatIsStillBeingTriedIsNoFallback) {
+  const Captured run = capture_run(kBusyLink, {}, {{Instant{}, Instant{std::chrono::milliseconds{17}}}});
+  EXPECT_THAT(judged(run.text()).outcome.why, ElementsAre("16 GT/s, not 32: 32 GT/s is still being tried",
+                                                          StartsWith("the capture ends while")));
+  EXPECT_THAT(judged(trained("lossy-channel").text()).outcome.why,
+              ElementsAre("16 GT/s, not 32: 32 GT/s was tried, and the link fell back"));
+}
+
+TEST(CapturedTraining, WithoutTheEnablesOnlyFlitsTellThe256BFormat) {
+  const Instant in_polling{std::chrono::microseconds{12'066}};
+  const Instant in_recovery{std::chrono::milliseconds{13}};
+  const Captured run =
+      capture_run(kBusyLink, {"link.slot.flit=256b-lopt"}, {{Instant{}, in_polling}, {in_recovery, kNever}});
+  EXPECT_FALSE(judged(run.captures[0].back()).outcome.flit.has_value());
+  const std::string& late = run.captures[1].back();
+  EXPECT_EQ(judged(late).outcome.flit, phy::FlitFormat::k256LatencyOptimized);
+  EXPECT_EQ(judged(join_lines(as_hex(late, {.sets = true}))).outcome.flit,
+            phy::FlitFormat::k256LatencyOptimized);
+}
+
 TEST(CapturedTraining, HasTheSetsAndAlmpsOfTrainsLadder) {
   for (const char* const name : {"clean", "pcie-old-retimer", "lossy-channel"}) {
     const Captured run = trained(name);
