@@ -194,6 +194,8 @@ class HexParser {
     if (notation_ && digits.size() <= 3) return take_wide_symbol(word, digits, row);
     const std::size_t count = count_digits(digits);
     const Parsed parsed = parse_value(digits, 16, width.value_or((count + 1) / 2 * 8), value_);
+    if (word == "*")
+      return refuse("'*' stands for repeated lines, and no offsets say how many; dump with -v");
     if (parsed == Parsed::kBadDigit) return refuse(fmt::format("{} is not hex", quote(word)));
     if (parsed == Parsed::kTooWide)
       return refuse(fmt::format("{} has more than {} bits", quote(word), *width));

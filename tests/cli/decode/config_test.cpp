@@ -116,6 +116,16 @@ TEST(DecodeConfig, ReadsTheTextOfLspciAlone) {
       "why": ["no latency-optimized flits: the partner did not offer it"]})");
 }
 
+TEST(DecodeConfig, TheTextCannotClearAHostOfHavingNegotiationOff) {
+  const auto why = [](const std::string& port) {
+    const std::string text = "Capabilities: [40] Express (v2) " + port +
+                             "\nFBSta:\tCache- IO- Mem-\nFBModTS:\tReceived FB Data: 000000\n";
+    return decode({"config"}, text).json()["records"][0]["why"][0].get<std::string>();
+  };
+  EXPECT_THAT(why("Root Port"), ::testing::EndsWith("32 GT/s, or this port has negotiation off"));
+  EXPECT_THAT(why("Endpoint"), ::testing::EndsWith("does not advertise 32 GT/s"));
+}
+
 TEST(DecodeConfig, OnlyAPortThatReportsItsLinkCanShowItDown) {
   const auto state = [](const char* capability, const char* status) {
     const std::string text = std::string{capability} + "\nLnkSta:\tSpeed 32GT/s, Width x8\n" + status;

@@ -92,6 +92,29 @@ TEST(Decode, NamesTheCausesInFirmwareRecordsAndInTraces) {
                 R"({"device": "mem0", "causes": ["Cache Data Parity Error", "Receiver Overflow"]})");
 }
 
+TEST(Decode, WorksOutTheSeverityOfAReportThatFirmwareHandedToTheKernel) {
+  const Finished run = decode({"tlp"},
+                              "pcieport 0000:80:01.0: AER: aer_status: 0x00001000, aer_mask: 0x00002000\n"
+                              "pcieport 0000:80:01.0: AER:    [12] Timeout\n"
+                              "pcieport 0000:80:01.0: AER: aer_status: 0x00001020, aer_mask: 0x00000020\n"
+                              "pcieport 0000:80:01.0: AER:    [12] TLP                    (First)\n"
+                              "pcieport 0000:80:01.0: AER: aer_uncor_severity: 0x00462030\n"
+                              "pcieport 0000:80:01.0: AER: aer_status: 0x00000020, aer_mask: 0x00000000\n"
+                              "pcieport 0000:80:01.0: AER: aer_uncor_severity: 0x00462030\n");
+  ASSERT_EQ(run.status, 0) << run.err;
+  const json messages = run.json()["messages"];
+  ASSERT_EQ(messages.size(), 3U);
+  expect_fields(messages[0], R"({"severity": "correctable", "causes": ["Replay Timer Timeout"]})");
+  expect_fields(messages[1], R"({"severity": "non-fatal", "causes": ["Poisoned TLP Received"]})");
+  expect_fields(messages[2], R"({"severity": "fatal", "causes": ["Surprise Down Error"]})");
+}
+
+TEST(Decode, AStarWithoutOffsetsNamesItsRemedy) {
+  const Finished run = decode({"almp"}, " 00 08 81 01\n*\n");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("input.txt:2: '*' stands for repeated lines, and no offsets say how many"));
+}
+
 TEST(Decode, FindsTheFirst256BFlitAfterAnyNumberOfIdleBytes) {
   wire::Flit256 flit;
   put_almp(flit, encode(wire::L0pAlmp{.request = true, .width = 4}));

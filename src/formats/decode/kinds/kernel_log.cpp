@@ -20,6 +20,9 @@ constexpr std::array<std::string_view, 2> kHeaderMarks{"TLP Header", "HeaderLog:
 constexpr std::array<std::string_view, 8> kLogMarks{
     "[Hardware Error]", "Bus Error:", "AER:",     "cxl_aer_",
     "status/mask=",     "kernel:",    "pcieport", "Linux version"};
+/// The kernel's names for correctable errors. An "aer_status:" report has nothing else to say that it is one.
+constexpr std::array<std::string_view, 8> kCorrectableNames{
+    "RxErr", "BadTLP", "BadDLLP", "Rollover", "Timeout", "NonFatalErr", "CorrIntErr", "HeaderOF"};
 constexpr std::string_view kLogSeparators = " \t,{}=:";
 constexpr std::size_t kLeastLoggedWords = 4;
 
@@ -153,7 +156,7 @@ class KernelLog {
     } else if (has(line, "cxl_aer_") && has(line, "_error:")) {
       end();
       emit(ras_message(line, number));
-    } else if (!has(line, "Bus Error:") && !take_status(line) && !take_bit(line) &&
+    } else if (!has(line, "Bus Error:") && !take_status(line) && !take_bit(line) && !take_severities(line) &&
                !take_firmware_record(line)) {
       take_other(line);
     }
@@ -227,8 +230,20 @@ class KernelLog {
     if (!bit || *bit > 31) return false;
     std::string_view rest = line.substr(close + 1);
     if (has(rest, "(First)")) open_->first = *bit;
-    if (open_->names.size() < 200)
-      open_->names.append(open_->names.empty() ? "" : ", ").append(take_word(rest));
+    const std::string_view name = take_word(rest);
+    if (open_->names.size() < 200) open_->names.append(open_->names.empty() ? "" : ", ").append(name);
+    if (open_->severity.empty() && std::ranges::count(kCorrectableNames, name) != 0)
+      open_->severity = "correctable";
+    return true;
+  }
+
+  /// "aer_uncor_severity: 0x00462030" follows an uncorrectable "aer_status:", and has the bits that are
+  /// fatal.
+  bool take_severities(std::string_view line) {
+    std::string_view rest = after(line, "aer_uncor_severity:").value_or("");
+    const std::optional<std::uint32_t> fatal = whole_word(take_word(rest));
+    if (!fatal || !continues(line) || !open_->severity.empty() || !open_->status) return false;
+    open_->severity = (*open_->status & ~open_->mask & *fatal) != 0 ? "fatal" : "non-fatal";
     return true;
   }
 

@@ -230,10 +230,12 @@ class Link {
     if (slow)
       return "no offer came, and an end is slower than 32 GT/s, which it must still advertise for CXL to be "
              "negotiated";
+    // A device makes no offer unless its host has begun to negotiate.
+    const bool in_doubt = host_side == &port_ && !port_.usage_selected;
     return fmt::format(
         "{} offered no CXL: it is a PCIe-only port or has negotiation off, or it or a retimer does not "
-        "advertise 32 GT/s",
-        partner_name_);
+        "advertise 32 GT/s{}",
+        partner_name_, in_doubt ? ", or this port has negotiation off" : "");
   }
 
   void explain_pcie() {
