@@ -12,9 +12,7 @@ target_compile_options(flitlab_c PRIVATE -Og -fno-lto)
 target_link_libraries(flitlab_c PRIVATE ${floor}verify Threads::Threads)
 target_link_options(flitlab_c PRIVATE ${lto_link} "LINKER:--version-script=${exports}")
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/systemverilog/CMakeLists.txt")
-  add_subdirectory(systemverilog)
-endif()
+add_subdirectory(systemverilog)
 
 if(FLITLAB_PYTHON)
   add_subdirectory(python)

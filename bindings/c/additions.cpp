@@ -25,9 +25,11 @@ Expected<Node> read_table(const std::string& name, std::string_view table,
   return document->children.front();
 }
 
-/// The scenario, with `entry` as its only table of that kind.
+/// The scenario, with `entry` as its only table of that kind. Its traffic is left out, since resolving that
+/// reads each trace to its end.
 Expected<fabric::Description> resolve_with(Node scenario, const std::string& kind, Node entry) {
-  std::erase_if(scenario.children, [&](const Node& child) { return child.name == kind; });
+  std::erase_if(scenario.children,
+                [&](const Node& child) { return child.name == kind || child.name == "traffic"; });
   scenario.children.push_back({.name = kind, .children = {std::move(entry)}});
   return formats::scenario::resolve(scenario);
 }

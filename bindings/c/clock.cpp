@@ -131,6 +131,7 @@ flitlab_status flitlab_on_interrupt(flitlab_fabric* fabric, int (*interrupted)(v
 }
 
 flitlab_status flitlab_results(flitlab_fabric* fabric, const char** json) {
+  capi::clear_text(json);
   return when_loaded(fabric, [&](flitlab_fabric& self) {
     if (json == nullptr) return self.refuse_null("json");
     const fabric::Results results = self.built().results();

@@ -88,6 +88,8 @@ flitlab_fabric* flitlab_create() {
 }
 
 void flitlab_destroy(flitlab_fabric* fabric) {
+  if (fabric != nullptr && fabric->busy)
+    return;       // From a callback: the call below it still needs the handle.
   delete fabric;  // NOLINT(*-owning-memory)
 }
 

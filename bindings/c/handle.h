@@ -131,6 +131,11 @@ flitlab_status when_booted(flitlab_fabric* handle, const Body& body) noexcept {
   });
 }
 
+/// A simulator copies the `output string` of a DPI call whether or not the call has failed.
+inline void clear_text(const char** text) {
+  if (text != nullptr) *text = "";
+}
+
 /// Advances time until `done`. FLITLAB_FAILED, with no message, if all falls quiet first.
 flitlab_status wait_until(flitlab_fabric& fabric, const std::function<bool()>& done);
 /// FLITLAB_OK if a call may wait for the fabric.

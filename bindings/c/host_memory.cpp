@@ -52,6 +52,7 @@ Expected<Place> place_of(fabric::System& system, const char* name, std::uint64_t
 }
 
 Expected<Place> place_of(fabric::System& system, const char* name, const flitlab_access& access) {
+  if (access.reserved != 0) return fail({}, "`reserved` is {:#x}, and must be 0", access.reserved);
   if (access.address % kLineBytes != 0) return fail({}, "{:#x} is not the address of a line", access.address);
   return place_of(system, name, access.address, kLineBytes);
 }

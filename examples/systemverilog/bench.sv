@@ -44,13 +44,11 @@ module bench;
       partner.attach(fabric, "slot", side);
     end
 
-    while (flitlab_verdict(fabric) == FLITLAB_VERDICT_RUNNING) begin
-      if ($time > 64'd20_000_000_000) $fatal(1, "no verdict after 20 million clocks");
-      #100_000;
-    end
+    while (flitlab_verdict(fabric) == FLITLAB_VERDICT_RUNNING && $time < 64'd20_000_000_000) #100_000;
 
     if ($test$plusargs("ladder")) $write("%s", flitlab_report(fabric, FLITLAB_REPORT_LADDER));
     $write("%s\n", flitlab_report(fabric, FLITLAB_REPORT_VERDICT));
+    if (flitlab_verdict(fabric) == FLITLAB_VERDICT_RUNNING) $fatal(1, "no verdict after 20 million clocks");
     if (flitlab_verdict(fabric) == FLITLAB_VERDICT_FAILED) $fatal(1, "the ARB/MUX has failed");
     $write("%s", flitlab_report(fabric, FLITLAB_REPORT_COVERAGE));
     $finish;

@@ -42,7 +42,7 @@ FLITLAB_API const char* flitlab_version(void);
 
 /* NULL if there is no memory. */
 FLITLAB_API flitlab_fabric* flitlab_create(void);
-/* Takes NULL too. */
+/* Takes NULL too. It does nothing if a callback of that handle calls it. */
 FLITLAB_API void flitlab_destroy(flitlab_fabric* fabric);
 /* Why the last call on this handle failed. Never NULL, whatever the handle. */
 FLITLAB_API const char* flitlab_message(const flitlab_fabric* fabric);
@@ -91,8 +91,8 @@ typedef struct flitlab_access {
   int64_t time;         /* When the fabric made this request or answer. */
   uint16_t ld;          /* At a device: the logical device. */
   uint8_t write;
-  uint8_t poison; /* The data is bad, or there was no answer. */
-  uint32_t reserved;
+  uint8_t poison;    /* The data is bad, or there was no answer. */
+  uint32_t reserved; /* 0. */
   uint8_t data[64];
 } flitlab_access;
 
@@ -132,7 +132,7 @@ FLITLAB_API flitlab_status flitlab_inject(flitlab_fabric* fabric, const char* fa
 
 /* Results and events */
 
-/* The results so far: the document of `flitlab run --json`. */
+/* The results so far: the document of `flitlab run --json`. A call that fails gives "". */
 FLITLAB_API flitlab_status flitlab_results(flitlab_fabric* fabric, const char** json);
 
 typedef struct flitlab_event {

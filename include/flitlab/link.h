@@ -136,7 +136,7 @@ typedef enum flitlab_report {
 
 /* Stores a flitlab_verdict. It is cheap enough to ask at every clock. */
 FLITLAB_API flitlab_status flitlab_link_verdict(flitlab_fabric* fabric, int* verdict);
-/* `which` is a flitlab_report. */
+/* `which` is a flitlab_report. A call that fails gives "". */
 FLITLAB_API flitlab_status flitlab_link_report(flitlab_fabric* fabric, int which, const char** text);
 
 #ifdef __cplusplus

@@ -52,8 +52,9 @@ class Fabric : public sc_core::sc_module {
     return found;
   }
 
-  /// The document of `flitlab run --json`.
+  /// The document of `flitlab run --json`, up to SystemC's time.
   std::string results() {
+    if (sc_core::sc_start_of_simulation_invoked()) catch_up();
     const char* json = "";
     check(flitlab_results(c(), &json));
     return json;

@@ -45,6 +45,4 @@ if(FLITLAB_PYTHON)
   set_tests_properties(Python.Package PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python" TIMEOUT 600)
 endif()
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/systemverilog/CMakeLists.txt")
-  add_subdirectory(systemverilog)
-endif()
+add_subdirectory(systemverilog)

@@ -188,6 +188,7 @@ flitlab_status flitlab_link_verdict(flitlab_fabric* fabric, int* verdict) {
 
 flitlab_status flitlab_link_report(flitlab_fabric* fabric, int which, const char** text) {
   using namespace flitlab;
+  capi::clear_text(text);
   return capi::in_session(fabric, [&](flitlab_fabric& self, testbench::Session& session) {
     if (text == nullptr) return self.refuse_null("text");
     switch (which) {

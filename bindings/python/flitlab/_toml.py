@@ -1,6 +1,7 @@
 """Writes Python values as the TOML of a scenario. The standard library only reads TOML."""
 
 import json
+import os
 from collections.abc import Mapping
 from numbers import Integral, Real
 
@@ -10,6 +11,8 @@ from ._errors import InputError
 def value(item: object) -> str:
     if isinstance(item, (bool, str)):
         return json.dumps(item, ensure_ascii=False)
+    if isinstance(item, os.PathLike):
+        return value(os.fsdecode(item))
     if isinstance(item, Integral):
         return str(int(item))
     if isinstance(item, Real):

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "fabric/gather.h"
 #include "fabric/simulation.h"
 #include "fabric/system.h"
 #include "formats/text.h"
@@ -23,6 +24,20 @@ std::string shortfalls_of(const fabric::Results& results) {
   }
   std::string text;
   for (const std::string& line : lines) text += formats::printable(line) + '\n';
+  return text;
+}
+
+/// How far the traffic has come. Only the caller can tell a design that hangs from one that is slow.
+std::string progress_of(fabric::Simulation& simulation) {
+  using enum fabric::Simulation::Phase;
+  if (simulation.system().description.traffic.empty()) return {};
+  const fabric::Simulation::Progress progress = simulation.progress();
+  std::string text = fmt::format("{}: {} of {} requests have been answered.\n",
+                                 progress.phase == kTraining      ? "The links are still coming up"
+                                 : progress.phase == kEnumeration ? "Enumeration has not ended"
+                                                                  : "The traffic has not ended",
+                                 progress.completed, progress.requests);
+  for (const std::string& wait : waits(simulation.system())) text += formats::printable(wait) + '\n';
   return text;
 }
 
@@ -64,8 +79,8 @@ class ScenarioSession final : public Session {
   std::string verdict_text() override {
     harness_.flush();
     const std::string tally = harness_.tally_text();
-    if (verdict() != Verdict::kFailed)
-      return tally + (ending_ == Verdict::kPassed ? "PASSED\n" : "No violation so far.\n");
+    if (verdict() == Verdict::kPassed) return tally + "PASSED\n";
+    if (verdict() == Verdict::kRunning) return tally + "No violation so far.\n" + progress_of(simulation_);
     return fmt::format(
         "{}{}FAILED: {}", tally, harness_.last_steps_text(),
         harness_.first_violation() ? harness_.violation_text() + '\n' : shortfalls_of(simulation_.results()));

@@ -118,6 +118,8 @@ TEST_F(CMisuse, NamesAndAddressesAreChecked) {
   refused(flitlab_read(c(), "a", end - 7, data.data(), 8), FLITLAB_BAD_INPUT, "pass the end");
   ok(flitlab_read(c(), "a", end - 8, data.data(), 8));
   refused(flitlab_submit(c(), "a", &access), FLITLAB_BAD_INPUT, "not the address of a line");
+  access = {.address = base_of("near"), .reserved = 1};
+  refused(flitlab_submit(c(), "a", &access), FLITLAB_BAD_INPUT, "`reserved` is 0x1");
   refused(flitlab_watch(c(), "ltsm"), FLITLAB_BAD_INPUT, "did you mean 'ltssm'");
 }
 
@@ -130,6 +132,25 @@ TEST_F(CMisuse, ACallbackMayNotComeBackIn) {
   };
   ok(flitlab_on_interrupt(c(), reenter, c()));
   EXPECT_EQ(flitlab_run(c()), FLITLAB_INTERRUPTED);
+}
+
+TEST_F(CMisuse, ACallbackCannotDestroyItsHandle) {
+  load({kLongTraffic});
+  const auto destroy = [](void* fabric) {
+    flitlab_destroy(static_cast<flitlab_fabric*>(fabric));
+    return 0;
+  };
+  ok(flitlab_on_interrupt(c(), destroy, c()));
+  ok(flitlab_run(c()));
+  EXPECT_EQ(results()["traffic"]["load"]["reads"], 20'000);
+}
+
+TEST_F(CMisuse, ResultsThatAreRefusedAreEmptyText) {
+  for (flitlab_fabric* handle : {c(), static_cast<flitlab_fabric*>(nullptr)}) {
+    const char* json = nullptr;
+    EXPECT_NE(flitlab_results(handle, &json), FLITLAB_OK);
+    EXPECT_STREQ(json, "");
+  }
 }
 
 TEST_F(CMisuse, NoExceptionComesOut) {

@@ -64,6 +64,17 @@ void run_wild_arbmux(std::uint32_t seed) {
   EXPECT_THAT(fabric.report(FLITLAB_REPORT_COVERAGE), ::testing::HasSubstr("Coverage: "));
 }
 
+TEST(BrokenDesign, TheReportOfOneThatHangsTellsHowFarTheRunCame) {
+  const LinkHandle fabric{std::string{kHostAndDevice} + kSomeTraffic};
+  const int end = fabric.attach("slot", FLITLAB_USP, FLITLAB_ABOVE_PHY);
+  std::int64_t now = 0;
+  fabric.require(flitlab_link_wait(fabric.get(), FLITLAB_NEVER, &now));
+  ASSERT_TRUE(fabric.receive(end));
+  EXPECT_EQ(fabric.verdict(), FLITLAB_VERDICT_RUNNING);
+  EXPECT_THAT(fabric.report(),
+              ::testing::HasSubstr("The links are still coming up: 0 of 500 requests have been answered.\n"));
+}
+
 TEST(BrokenDesign, AnArbMuxThatActsAtRandomFails) {
   for (std::uint32_t seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);

@@ -70,6 +70,7 @@ TEST(LinkMisuse, ACallOutOfOrderChangesNothing) {
   EXPECT_EQ(flitlab_run(handle), FLITLAB_OUT_OF_ORDER);
   const char* text = nullptr;
   early(flitlab_link_report(handle, FLITLAB_REPORT_JUNIT, &text), "no compliance tests");
+  EXPECT_STREQ(text, "");
   std::int64_t now = 0;
   fabric.require(flitlab_link_wait(handle, FLITLAB_NEVER, &now));
   early(flitlab_link_wait(handle, 5, &now), "is past");

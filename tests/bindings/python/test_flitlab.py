@@ -1,9 +1,11 @@
 """Run on an installed package by .ci/packages."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import unittest
@@ -52,6 +54,16 @@ class Scenarios(unittest.TestCase):
         ]:
             with self.subTest(cause), self.assertRaisesRegex(flitlab.InputError, cause):
                 flitlab.Fabric(scenario, settings)
+
+    def test_a_trace_may_be_a_path_and_a_fault_does_not_read_it(self) -> None:
+        replay = EXAMPLES / "workloads" / "replay.toml"
+        with tempfile.TemporaryDirectory() as folder:
+            trace = Path(shutil.copy(replay.with_name("add.lackey.xz"), folder))
+            fabric = flitlab.Fabric(replay, {"traffic.app.trace": trace})
+            hidden = trace.rename(trace.with_name("hidden"))
+            fabric.inject("retrain", at="1s")
+            hidden.rename(trace)
+            self.assertEqual(fabric.run()["traffic"], flitlab.run(replay)["traffic"])
 
     def test_stepping_changes_nothing(self) -> None:
         fabric = flitlab.Fabric(POOLING, FEW)

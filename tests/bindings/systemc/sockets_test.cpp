@@ -194,6 +194,17 @@ TEST(NonBlocking, OverlapsUpToItsLimitAndAwaitsEachEndOfResponse) {
   for (const Transaction& read : reads) EXPECT_EQ(read.text(), std::string(1, expected++));
 }
 
+TEST(Results, FollowTheClockOfAnIdleFabric) {
+  const auto elapsed_ns = [] {
+    const std::string key = R"("elapsed_ns":)";
+    const std::string json = bench().fabric.results();
+    return std::stod(json.substr(json.find(key) + key.size()));
+  };
+  const double before = elapsed_ns();
+  sc_core::wait(1'000'000, SC_NS);
+  EXPECT_NEAR(elapsed_ns() - before, 1e6, 1e-3);
+}
+
 TEST(Handle, TakesFaultsAndManagementBetweenTransactions) {
   const char* json = nullptr;
   ASSERT_EQ(flitlab_watch(bench().fabric.handle(), "ltssm"), FLITLAB_OK);

@@ -1,6 +1,6 @@
 find_program(VERILATOR verilator)
 # A simulation has no sanitizer, and so cannot load a library that has.
-if(NOT VERILATOR OR FLITLAB_SANITIZE OR FLITLAB_TSAN)
+if(NOT VERILATOR OR FLITLAB_SANITIZE)
   message(STATUS "The SystemVerilog tests are left out: they need Verilator, and a build without sanitizers")
   return()
 endif()
@@ -47,4 +47,6 @@ flitlab_simulate(PartnersTrainUnderAMonitor wire passes "^PASSED" "^No violation
                  -- "${out}/wire/Vwire_bench")
 flitlab_simulate(PartnersHave256BFlitsToo wire passes "^PASSED" "^No violation"
                  -- "${out}/wire/Vwire_bench" +set=link.slot.flit=256b)
+flitlab_simulate(ARefusedReportGivesTheMessage wire fails "flitlab: the handle runs no compliance tests"
+                 -- "${out}/wire/Vwire_bench" +junit)
 flitlab_simulate(TheMonitorFindsABadAlmp wire passes "^FAILED: arbmux.almp-encoding" -- "${out}/wire/Vwire_bench" +spoil)

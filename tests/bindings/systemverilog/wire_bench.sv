@@ -1,5 +1,5 @@
 // Two link partners, each the other's design, and a monitor between them. With +spoil, the monitor is shown
-// ALMPs of the Upstream Port that have a stray bit.
+// ALMPs of the Upstream Port that have a stray bit. With +junit, it asks for a report that there is not.
 module wire_bench;
   timeunit 1ps; timeprecision 1ps;
   import flitlab_pkg::*;
@@ -37,6 +37,7 @@ module wire_bench;
     flitlab_require(lower, flitlab_load_text(lower, PARTS));
     host.attach(upper, "slot", FLITLAB_USP);
     device.attach(lower, "slot", FLITLAB_DSP);
+    if ($test$plusargs("junit")) $write("%s", flitlab_report(upper, FLITLAB_REPORT_JUNIT));
 
     // The clock ticks only when something is due.
     #1;
