@@ -40,6 +40,7 @@ std::string Transcript::to_json(const std::string& results, std::span<const Tran
   using Json = nlohmann::ordered_json;
   Json document = Json::parse(results);
   for (const Transcript& transcript : transcripts) {
+    if (transcript.status_ != 0) document["ok"] = false;
     document["guests"][transcript.host_] = {
         {"status", transcript.status_ ? Json(*transcript.status_) : Json()},
         {"stdout", transcript.held_[raw(Stream::kOutput)]},

@@ -25,7 +25,7 @@ class Transcript {
   /// Passes on the lines that have no end. An Error says that some output was lost.
   Expected<> finish(std::optional<int> status);
 
-  /// `results`, a JSON document, with a member `guests`.
+  /// `results`, a JSON document, with a member `guests`. It stays `ok` only if every status is 0.
   static std::string to_json(const std::string& results, std::span<const Transcript> transcripts);
 
  private:

@@ -72,13 +72,14 @@ Expected<std::unique_ptr<Guest>> Guest::prepare(const Boot& boot, std::string na
 }
 
 /// Linux commits no region under a hypervisor, where it cannot flush the caches. With a NUMA node for the
-/// RAM, each window becomes a node too.
+/// RAM, each window becomes a node too. `flitlab.exec` tells an init that nobody is at the console.
 void Guest::add_machine(const Boot& boot) {
   add({boot.qemu.program, "-accel", "tcg", "-M", "q35", "-cpu", "qemu64,hypervisor=off", "-m", "1G"});
   add({"-object", "memory-backend-memfd,id=ram,size=1G", "-numa", "node,memdev=ram,cpus=0"});
   add({"-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-no-reboot"});
   add({"-kernel", boot.kernel, "-initrd", boot.initramfs, "-append",
-       fmt::format("{}{}{}", kKernelParameters, boot.parameters.empty() ? "" : " ", boot.parameters)});
+       fmt::format("{}{}{}{}", kKernelParameters, boot.command ? " flitlab.exec" : "",
+                   boot.parameters.empty() ? "" : " ", boot.parameters)});
 }
 
 Expected<> Guest::write_files(const Boot& boot, const host::AddressMap& map) {

@@ -53,6 +53,12 @@ TEST_F(GuestCommand, JsonHasTheCommandBesideTheResults) {
   EXPECT_EQ(document["links"]["up"]["state"], "up");
 }
 
+TEST_F(GuestCommand, JsonIsOkOnlyIfTheCommandEndedWell) {
+  EXPECT_EQ(run("say 3 0", {"--json"}).json()["ok"], true);
+  EXPECT_EQ(run("say 3 3", {"--json"}).json()["ok"], false);
+  EXPECT_EQ(run("say 0 panic", {"--json"}).json()["ok"], false);
+}
+
 TEST_F(GuestCommand, LinesOfSeveralGuestsBearTheirHosts) {
   const Finished finished =
       run_program(with_qemu(R"(say 1 'one\ntwo'; say 3 '0\n')",

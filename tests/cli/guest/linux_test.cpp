@@ -1,10 +1,13 @@
-// The kernel's own drivers as the judge of our registers. One boot serves all checks, since it takes seconds.
+// The kernel's own drivers as the judge of our registers. One boot serves many checks, since it takes
+// seconds.
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <set>
+#include <thread>
 
 #include "cli/program.h"
 #include "support/scratch.h"
@@ -58,9 +61,14 @@ std::multiset<std::uint64_t> serials_in(const std::string& listing) {
   return serials;
 }
 
-TEST(Linux, DrivesTheFabricWithItsOwnDrivers) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe)
-  if (std::system("command -v qemu-system-x86_64 >/dev/null") != 0) GTEST_SKIP() << "needs qemu-system-x86";
+struct Linux : ::testing::Test {
+  void SetUp() override {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
+    if (std::system("command -v qemu-system-x86_64 >/dev/null") != 0) GTEST_SKIP() << "needs qemu-system-x86";
+  }
+};
+
+TEST_F(Linux, DrivesTheFabricWithItsOwnDrivers) {
   const Scratch scratch;
   const std::string socket = "unix:" + scratch.path("socket");
   Program guest{{"linux", "examples/linux.toml", "--mctp", socket, "--check", "--dump-memory",
@@ -109,6 +117,23 @@ TEST(Linux, DrivesTheFabricWithItsOwnDrivers) {
     expected += fmt::format("{} {:016}{}000000edfe{:096}\n", place, 0, bytes, 0);
   }
   EXPECT_EQ(scratch.read("memory"), expected);
+}
+
+// The output is a little more than a pipe holds, so its end waits in the guest for longer than a tty's 30 s.
+TEST_F(Linux, ASlowReaderGetsAllOutputAndABackgroundJobDoesNotHoldUpTheEnd) {
+  Program guest{{"linux", "examples/linux.toml", "--exec",
+                 "sleep 9999 & echo writing >&2; head -c 67500 /dev/zero; exit 5"}};
+  if (guest.await_error("writing")) std::this_thread::sleep_for(std::chrono::seconds{40});
+  const Finished finished = guest.finish();
+  EXPECT_EQ(finished.out.size(), 67500U);
+  EXPECT_EQ(finished.status, 5) << finished.err;
+}
+
+TEST_F(Linux, AKernelThatCannotFetchTheCommandSaysSo) {
+  const Finished finished = run_program(
+      {"linux", "examples/linux.toml", "--append", "module_blacklist=qemu_fw_cfg", "--exec", "true"});
+  EXPECT_THAT(finished.err, ::testing::HasSubstr("it needs CONFIG_FW_CFG_SYSFS=y"));
+  EXPECT_EQ(finished.status, 1);
 }
 
 }  // namespace

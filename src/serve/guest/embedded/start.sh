@@ -22,10 +22,18 @@ fi
 
 # Output, errors and status have a serial port each. The pipes keep the command from seeing a terminal.
 for port in 1 2 3; do stty -F /dev/ttyS$port raw -echo clocal 115200; done
+
+# Closing a port drops what it has not sent within 30 s, and flitlab's reader may be slower. stty waits for all of it,
+# and with flow control for the UART's FIFO too.
+send_to() { { cat && stty crtscts <&1; } >"/dev/ttyS$1"; }
+
+# What the command leaves in the background would hold the pipes open, so its process group ends with it.
 {
   {
-    sh -c "$command" </dev/null 2>&3 3>&-
+    # shellcheck disable=SC2016 # For the inner shell.
+    setsid sh -c 'echo $$ >/run/group && exec sh -c "$0"' "$command" </dev/null 2>&3 3>&-
     echo $? >/run/status
-  } | cat >/dev/ttyS1 3>&-
-} 3>&1 | cat >/dev/ttyS2
-cat /run/status >/dev/ttyS3
+    kill -KILL "-$(cat /run/group)" 2>/dev/null
+  } | send_to 1 3>&-
+} 3>&1 | send_to 2
+send_to 3 </run/status

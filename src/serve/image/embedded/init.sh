@@ -15,6 +15,8 @@ start=/sys/firmware/qemu_fw_cfg/by_name/opt/flitlab/start/raw
 if [ -e "$start" ]; then
   cat "$start" >/run/start
   sh /run/start
+elif grep -qw flitlab.exec /proc/cmdline; then
+  echo "flitlab: this kernel cannot fetch the command: it needs CONFIG_FW_CFG_SYSFS=y"
 else
   setsid cttyhack sh
 fi
