@@ -16,9 +16,11 @@ static void check(flitlab_fabric* fabric, flitlab_status status) {
 static void greet(flitlab_fabric* fabric, const char* region) {
   const char greeting[] = "hello, far memory";
   char text[sizeof greeting];
-  const char* host;
-  uint64_t base, size;
-  int64_t start, end;
+  const char* host = NULL;
+  uint64_t base = 0;
+  uint64_t size = 0;
+  int64_t start = 0;
+  int64_t end = 0;
 
   check(fabric, flitlab_region(fabric, region, &host, &base, &size));
   check(fabric, flitlab_write(fabric, host, base, greeting, sizeof greeting));
@@ -31,7 +33,7 @@ static void greet(flitlab_fabric* fabric, const char* region) {
 int main(int argc, char** argv) {
   flitlab_fabric* fabric = flitlab_create();
   flitlab_event event;
-  const char* json;
+  const char* json = NULL;
 
   check(fabric, flitlab_load_file(fabric, argc > 1 ? argv[1] : "move.toml"));
   check(fabric, flitlab_boot(fabric));

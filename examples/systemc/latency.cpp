@@ -50,6 +50,7 @@ struct Rom : sc_core::sc_module {
     socket.register_b_transport(this, &Rom::b_transport);
   }
 
+  // NOLINTNEXTLINE(readability-make-member-function-const): the socket takes no const one.
   void b_transport(tlm::tlm_generic_payload& read, sc_time& delay) {
     std::fill_n(read.get_data_ptr(), read.get_data_length(), 0xA5);
     read.set_response_status(tlm::TLM_OK_RESPONSE);
@@ -69,7 +70,7 @@ int sc_main(int argc, char* argv[]) {
   sc_core::sc_set_time_resolution(1, sc_core::SC_FS);  // flitlab's own, so that nothing is rounded.
 
   // Our processor takes the place of the scenario's traffic, and our memory that of its media's latency.
-  flitlab::systemc::Fabric fabric{"fabric", argv[1], {"traffic={}", "device.mem.latency=0ns"}};
+  flitlab::systemc::Fabric fabric{"fabric", *std::next(argv), {"traffic={}", "device.mem.latency=0ns"}};
   flitlab::systemc::Host<> host{"host", fabric, "cpu"};
   flitlab::systemc::Device<> device{"device", fabric, "mem"};
 

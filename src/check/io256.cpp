@@ -30,8 +30,8 @@ void Io256::handle_tlps(Direction way, const wire::Flit256& flit) {
     if (plausible == kTrialFlits) return;
     plausible = 0;
     readers_[way] = wire::TlpReader{layout_};
-  } else if (plausible < kTrialFlits && ++plausible == kTrialFlits) {
-    tlps_.forget();
+  } else if (plausible < kTrialFlits) {
+    if (++plausible == kTrialFlits) tlps_.forget();
   }
 }
 

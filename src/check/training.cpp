@@ -50,6 +50,12 @@ std::optional<wire::TrainingSet> leading_set(const wire::Signal& signal) {
   return first;
 }
 
+Training::Phase Training::phase_of(const wire::Signal& signal, const std::optional<wire::TrainingSet>& set) {
+  if (!set) return signal.kind == SignalKind::kDataStream ? Phase::kData : Phase::kIdle;
+  if (set->link == wire::kPad) return set->ts1() ? Phase::kPadTs1 : Phase::kPadTs2;
+  return set->ts1() ? Phase::kTs1 : Phase::kTs2;
+}
+
 Training::Step Training::handle_signal(Direction way, const wire::Signal& signal) {
   Port& port = ports_[way];
   close_run(port);
@@ -57,14 +63,9 @@ Training::Step Training::handle_signal(Direction way, const wire::Signal& signal
   if (port.sends_sets) judge_sets(signal);
 
   const auto set = leading_set(signal);
-  Phase next = signal.kind == SignalKind::kDataStream ? Phase::kData : Phase::kIdle;
-  if (set) {
-    const Phase padded = set->ts1() ? Phase::kPadTs1 : Phase::kPadTs2;
-    const Phase numbered = set->ts1() ? Phase::kTs1 : Phase::kTs2;
-    next = set->link == wire::kPad ? padded : numbered;
-  } else if (port.sends_sets && !is_eios(signal)) {
+  if (!set && port.sends_sets && !is_eios(signal))
     return Step::kNone;  // SKP, EIEOS and SDS interrupt nothing.
-  }
+  const Phase next = phase_of(signal, set);
 
   const bool keeps_rate = rate(way).value_or(signal.rate) == signal.rate;
   if (next != port.phase) judge_change(way, next);

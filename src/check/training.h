@@ -68,6 +68,7 @@ class Training {
     bool after_data = false;  // No training set has followed the last data stream.
   };
 
+  static Phase phase_of(const wire::Signal& signal, const std::optional<wire::TrainingSet>& set);
   void close_run(Port& port);
   void judge_sets(const wire::Signal& signal);
   void judge_rate(Direction way, wire::Rate rate);

@@ -28,7 +28,7 @@ Expected<Exit> run(const RunOptions& options, const fabric::Description& descrip
   formats::Traces traces;
   if (options.ladder) traces.ladders = recorder.ladders();
   const fabric::Results results = (*recording)->finish(traces);
-  const Expected<Exit> exit = options.scenario.report(results, traces);
+  Expected<Exit> exit = options.scenario.report(results, traces);
   return (*recording)->written().and_then([&] { return exit; });
 }
 

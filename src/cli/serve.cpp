@@ -46,7 +46,7 @@ Expected<Exit> run_serve(const ServeOptions& given) {
 
   formats::Traces traces;
   const fabric::Results results = (*recording)->finish(traces);
-  const Expected<> printed =
+  Expected<> printed =
       print(given.scenario.json ? formats::to_json(results, traces) : formats::to_text(traces.checks));
   const bool clean = !given.recording.check || results.violations.empty();
   return (*recording)->written().and_then([&] { return printed; }).map([&] {

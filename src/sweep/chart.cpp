@@ -76,6 +76,18 @@ class ChartMaker {
   std::map<std::string, std::map<std::size_t, Sum>> sums_;
 };
 
+/// `by_value`: a point stands at its value of the key, and `xs` is not used.
+void add_rows(ChartMaker& maker, const Sheet& xs, const Sheet& ys, bool by_value) {
+  for (const Sheet::Row& row : ys.rows) {
+    const auto same = std::ranges::lower_bound(xs.rows, row.point, {}, &Sheet::Row::point);
+    const std::optional<double> at = by_value || same->cells.empty() ? std::nullopt : same->cells[0].number;
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      if (row.status == "ok" && row.cells[column].number && (by_value || at))
+        maker.add(row.point, row.cells.size() > 1 ? ys.columns[column] : "", at, *row.cells[column].number);
+    }
+  }
+}
+
 }  // namespace
 
 Expected<Chart> chart_of(const Store& store, std::string x, std::string y) {
@@ -93,14 +105,7 @@ Expected<Chart> chart_of(const Store& store, std::string x, std::string y) {
   if (!by_value && xs->columns.size() > 1) return fail("--x " + x, "that is more than one figure");
 
   ChartMaker maker{plan, along};
-  for (const Sheet::Row& row : ys->rows) {
-    const auto same = std::ranges::lower_bound(xs->rows, row.point, {}, &Sheet::Row::point);
-    const std::optional<double> at = by_value || same->cells.empty() ? std::nullopt : same->cells[0].number;
-    for (std::size_t column = 0; column < row.cells.size(); ++column) {
-      if (row.status == "ok" && row.cells[column].number && (by_value || at))
-        maker.add(row.point, row.cells.size() > 1 ? ys->columns[column] : "", at, *row.cells[column].number);
-    }
-  }
+  add_rows(maker, *xs, *ys, by_value);
   Chart chart{.x_name = x, .y_name = ys->columns.size() == 1 ? ys->columns[0] : y, .lines = maker.lines()};
   if (by_value) chart.categories = axis.values;
   if (chart.lines.empty()) return fail("--plot", "no point that is ok has numbers for {} and {}", x, y);

@@ -117,7 +117,7 @@ std::string to_json(const Plan& plan) { return compact(nlohmann::json(plan)); }
 
 Expected<Plan> plan_from_json(std::string_view text, const std::string& file) {
   try {
-    const auto plan = nlohmann::json::parse(text).get<Plan>();
+    auto plan = nlohmann::json::parse(text).get<Plan>();
     const auto is_whole = [](const Axis& axis) { return !axis.keys.empty() && !axis.values.empty(); };
     if (!plan.axes.empty() && std::ranges::all_of(plan.axes, is_whole) && plan.points() <= kMostPoints)
       return plan;

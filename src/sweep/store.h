@@ -38,8 +38,8 @@ class Store {
   Expected<> create(const Plan& plan);
   Expected<> read_plan();
   /// One statement.
-  Expected<> execute(const std::string& sql, const std::vector<std::string>& parameters = {},
-                     const OnRow& on_row = {}) const;
+  [[nodiscard]] Expected<> execute(const std::string& sql, const std::vector<std::string>& parameters = {},
+                                   const OnRow& on_row = {}) const;
   [[nodiscard]] Expected<std::string> value_of(const std::string& sql) const;
 
   std::string path_;

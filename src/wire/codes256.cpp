@@ -22,7 +22,7 @@ constexpr std::size_t parity_index(std::size_t group) { return kGroups + check_i
 template <std::size_t N>
 constexpr std::array<std::uint8_t, N + 1> generator() {
   std::array<std::uint8_t, N + 1> product{1};
-  for (int root = 1; root <= static_cast<int>(N); ++root) {
+  for (int root = 1; std::cmp_less_equal(root, N); ++root) {
     for (std::size_t power = N + 1; power-- > 0;) {
       product[power] = kCrcField.times(product[power], kCrcField.alpha(root));
       if (power > 0) product[power] ^= product[power - 1];

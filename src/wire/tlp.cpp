@@ -218,7 +218,8 @@ std::vector<std::uint8_t> encode(const Tlp& packet) {
 
 Expected<Tlp> decode_tlp(std::span<const std::uint8_t> bytes) {
   Tlp packet;
-  while (bytes.size() >= 4 && bytes[0] >> 5U == kPrefixFmt) packet.prefixes.push_back(take_big_endian(bytes));
+  while (bytes.size() >= 4 && unsigned{bytes[0]} >> 5U == kPrefixFmt)
+    packet.prefixes.push_back(take_big_endian(bytes));
   if (bytes.size() < 12) return fail({}, "{} bytes are too few for a header", bytes.size());
 
   packet.header[0] = take_big_endian(bytes);

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "cli/program.h"
+#include "support/shell.h"
 
 namespace flitlab::testing {
 namespace {
@@ -17,12 +18,7 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 std::string lspci(const std::string& dump, const std::string& options) {
-  const std::string command = fmt::format("lspci -F '{}' {} 2>/dev/null", dump, options);
-  const std::unique_ptr<FILE, int (*)(FILE*)> pipe{popen(command.c_str(), "r"), pclose};
-  std::string output;
-  for (std::array<char, 256> line{}; std::fgets(line.data(), line.size(), pipe.get()) != nullptr;)
-    output += line.data();
-  return output;
+  return run_in_shell(fmt::format("lspci -F '{}' {} 2>/dev/null", dump, options)).out;
 }
 
 TEST(DumpConfig, LspciDecodesTheTreeAndEachKindOfPort) {
@@ -30,7 +26,7 @@ TEST(DumpConfig, LspciDecodesTheTreeAndEachKindOfPort) {
   ASSERT_EQ(run.status, 0) << run.err;
   const std::string dump = ::testing::TempDir() + "flitlab-every-port.txt";
   std::ofstream{dump} << run.out;
-  if (std::system("command -v lspci >/dev/null") != 0) GTEST_SKIP() << "lspci is not installed";
+  if (!installed("lspci")) GTEST_SKIP() << "lspci is not installed";
   EXPECT_EQ(lspci(dump, "-t"), R"(-+-[0000:00]---00.0-[01-1a]----00.0-[02-1a]--+-00.0-[03]----00.0
  |                                           +-01.0-[04]----00.0
  |                                           +-02.0-[05-09]----00.0-[06-09]--+-00.0-[07]----00.0

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "host/tlp_tree.h"
+#include "support/shell.h"
 
 namespace flitlab::host {
 namespace {
@@ -151,10 +152,7 @@ std::string lspci(TlpTree& tree, const std::vector<wire::Bdf>& functions) {
   }
   dump.close();
 
-  const std::string command = fmt::format("lspci -vvv -F '{}' 2>/dev/null", path);
-  const std::unique_ptr<FILE, int (*)(FILE*)> output{popen(command.c_str(), "r"), pclose};
-  std::string text;
-  for (int c = 0; (c = std::fgetc(output.get())) != EOF;) text += static_cast<char>(c);
+  std::string text = testing::run_in_shell(fmt::format("lspci -vvv -F '{}' 2>/dev/null", path)).out;
   std::remove(path.c_str());
   return text;
 }

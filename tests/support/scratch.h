@@ -11,7 +11,9 @@ class Scratch {
  public:
   Scratch();
   Scratch(const Scratch&) = delete;
+  Scratch(Scratch&&) = delete;
   Scratch& operator=(const Scratch&) = delete;
+  Scratch& operator=(Scratch&&) = delete;
   ~Scratch();
 
   [[nodiscard]] std::string path(std::string_view name = "") const { return folder_ / name; }

@@ -168,7 +168,7 @@ Expected<Exit> run_session(const LinuxOptions& options, fabric::Description desc
 
   const Expected<std::optional<serve::Ending>> ending = serve::run_guests(simulation, seats, session);
   if (!ending) return tl::unexpected{ending.error()};
-  const Expected<Exit> status = gather_statuses(options, seats, transcripts);
+  Expected<Exit> status = gather_statuses(options, seats, transcripts);
   for (serve::Seat& seat : seats) seat.guest.reset();
   if (!status) return status;
 

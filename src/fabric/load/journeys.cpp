@@ -141,7 +141,7 @@ class JourneyTracker::Joiner {
     const std::uint64_t key = key_on_link(event.port, event.message);
     const auto found = on_links_.find(key);
     if (found == on_links_.end()) return nullptr;
-    const Handle traveller = found->second;
+    Handle traveller = found->second;
     Journey& journey = traveller->journey;
     // A switch may answer in place of a device that is late.
     if (traveller->keys.back() != key || journey.legs.back().stage != Stage::kWire) return nullptr;

@@ -119,7 +119,7 @@ class Judge {
     double due_ns = is_timed_replay() ? nanoseconds(*config_.trace->length) : before_last * spacing_ns;
     if (config_.burst) {
       const std::uint64_t bursts = (stats_.answered() - 1) / *config_.burst;
-      const double in_last = static_cast<double>((stats_.answered() - 1) % *config_.burst);
+      const auto in_last = static_cast<double>((stats_.answered() - 1) % *config_.burst);
       const Duration period = config_.burst_period + config_.burst_jitter;
       due_ns = std::max(due_ns, static_cast<double>(bursts) * nanoseconds(period) + in_last * spacing_ns);
       // The last burst takes its time too, and one that fits its period leaves the source idle.

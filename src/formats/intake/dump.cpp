@@ -26,9 +26,8 @@ bool spells(ByteView bytes, std::string_view text) {
   for (const std::uint8_t byte : bytes) {
     while (at < text.size() && text[at] == ' ') ++at;
     if (byte == ' ') continue;
-    if (at == text.size() || text[at++] != (byte > ' ' && byte < 0x7F ? static_cast<char>(byte) : '.')) {
-      return false;
-    }
+    if (!text.substr(at).starts_with(byte > ' ' && byte < 0x7F ? static_cast<char>(byte) : '.')) return false;
+    ++at;
   }
   return at == text.size();
 }
@@ -110,7 +109,7 @@ DumpStyle find_dump_style(std::span<const std::string_view> head) {
     const auto line = split_dump_line(text, row);
     const std::size_t step = std::exchange(size, line ? row.bytes.size() : 0);
     if (!line) {
-      if (text != "*" && !is_dump_comment(text) && digit(text.front()) < kUnknownDigit) ++style.other_lines;
+      style.other_lines += !is_dump_comment(text) && digit(text.front()) < kUnknownDigit ? 1 : 0;
       continue;
     }
     const auto follows = [&](int radix) {
@@ -124,9 +123,9 @@ DumpStyle find_dump_style(std::span<const std::string_view> head) {
     // hexdump and od print 16-bit words as numbers, after seven digits.
     const bool in_turn = follows(16) || follows(8);
     const bool seven = line->offset.size() == 7 && !line->colon && (in_turn || line->offset == "0000000");
-    if (seven && size != 0 && row.word_ends.front() > 1) ++swapped;
+    swapped += static_cast<int>(seven && size != 0 && row.word_ends.front() > 1);
     // A first word that is no wider than the rest is data, whatever it counts.
-    const bool narrow = size == 0 || row.word_ends.front() * 2 < line->offset.size();
+    const bool narrow = size == 0 || std::size_t{row.word_ends.front()} * 2 < line->offset.size();
     if (line->colon || (line->text != DumpLine::Text::kNone && line->offset.size() >= 4) ||
         (seven && size != 0)) {
       ++style.dump_lines;

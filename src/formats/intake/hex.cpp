@@ -83,26 +83,32 @@ class HexParser {
                     quote(word)));
   }
 
+  static constexpr std::size_t kReach = 24;  // Of a label.
+
+  /// One word in lower case, or two joined: "lane 3" and "12 ns".
+  static std::string take_label(std::string_view& text) {
+    const auto take = [](std::string_view& from) {
+      std::string_view word = take_word(from);
+      if (word.ends_with(':') || word.ends_with(',')) word.remove_suffix(1);
+      return lower_case(word.substr(0, kReach));
+    };
+    std::string word = take(text);
+    std::string_view further = text;
+    if (const std::string next = take(further); word == "lane" || (next.size() <= 3 && next.ends_with('s'))) {
+      word += next;
+      text = further;
+    }
+    return word;
+  }
+
   /// "12.5ns down lane 3:", or any of the three.
   bool take_labels(std::string_view& text, Row& row) {
-    constexpr std::size_t kReach = 24;
     if (std::ranges::none_of(text.substr(0, kReach), [](char c) { return digit(c) == kOtherCharacter; })) {
       return refuse_offset(text);
     }
     for (;;) {
-      const auto take = [](std::string_view& from) {
-        std::string_view word = take_word(from);
-        if (word.ends_with(':') || word.ends_with(',')) word.remove_suffix(1);
-        return lower_case(word.substr(0, kReach));
-      };
       std::string_view rest = text;
-      std::string word = take(rest);
-      std::string_view further = rest;
-      if (const std::string next = take(further);
-          word == "lane" || (next.size() <= 3 && next.ends_with('s'))) {
-        word += next;
-        rest = further;
-      }
+      const std::string word = take_label(rest);
       const double time =
           word.ends_with('s') ? parse_femtoseconds(word).value_or(std::nan("")) : std::nan("");
       if (word == "down" || word == "up") {

@@ -137,23 +137,27 @@ bool Lane::take_set_8b10b() {
   return true;
 }
 
+void Lane::take_skp(ByteView symbols) {
+  if (const auto stated = scrambler_in_skp(symbols); stated && tape_.front(symbols.size()).unknown.empty())
+    long_ = stated;
+  if (state_ == State::kSearching && long_) state_ = State::kAfterSkp;
+}
+
 bool Lane::take_plain_block() {
   using enum SeenSet::Kind;
   const auto set = see_block(tape_.bytes());
   if (!set) return false;
   const ByteView symbols = tape_.bytes().first(set->size);
   if (set->kind == kSkp) {
-    if (const auto stated = scrambler_in_skp(symbols); stated && tape_.front(set->size).unknown.empty())
-      long_ = stated;
-    if (state_ == State::kSearching && long_) state_ = State::kAfterSkp;
+    take_skp(symbols);
   } else {
     end_data();
     for (std::size_t i = 0; long_ && i < set->size; ++i) long_->next();
     if (set->kind == kElectricalIdleExit) long_ = seed_;
     if (set->kind == kElectricalIdle) long_.reset();
     if (set->kind == kTraining) scrambled_ = false;
-    const bool readable = set->kind == kStartOfData ? long_ || !scrambled_ : set->kind != kElectricalIdle;
-    state_ = !readable ? State::kSearching : set->kind == kStartOfData ? State::kData : State::kSets;
+    state_ = set->kind == kElectricalIdle ? State::kSearching : State::kSets;
+    if (set->kind == kStartOfData) state_ = long_ || !scrambled_ ? State::kData : State::kSearching;
   }
   blocks_since_skp_ = 0;
   give(symbols, *set);

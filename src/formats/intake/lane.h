@@ -59,6 +59,7 @@ class Lane {
 
   bool take_set_8b10b();
   bool take_plain_block();
+  void take_skp(ByteView symbols);
   bool take_scrambled_set();
   void take_damaged_set();
   void take_data(std::size_t size);

@@ -8,6 +8,15 @@
 #include <utility>
 
 namespace flitlab::formats::intake {
+namespace {
+
+/// A cut falls between two words, if there are two.
+std::string_view whole_words(std::string_view line) {
+  const std::size_t space = line.find_last_of(" \t,");
+  return space != 0 && space < line.size() ? line.substr(0, space + 1) : line;
+}
+
+}  // namespace
 
 Lines::Lines(Read read, std::string name, std::size_t room)
     : read_{std::move(read)}, name_{std::move(name)}, buffer_(room) {
@@ -69,10 +78,7 @@ std::optional<std::string_view> Lines::next() {
       if (!cut_) ++number_;
       cut_ = !ended && !drained_;
       line = line.substr(0, ending);
-      // A cut falls between two words, if there are two.
-      if (const std::size_t space = cut_ ? line.find_last_of(" \t,") : 0; space != 0 && space < line.size()) {
-        line = line.substr(0, space + 1);
-      }
+      if (cut_) line = whole_words(line);
       begin_ += line.size() + (ended ? 1 : 0);
       while (line.ends_with('\r')) line.remove_suffix(1);
       return line;

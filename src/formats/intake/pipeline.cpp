@@ -17,7 +17,7 @@ void Pipeline::add(Row& row) {
   std::unique_ptr<Cutter>& cutter = cutters_[way_index(row.way)];
   if (!cutter) cutter = make_cutter(way_index(row.way));
   row.reorder(plan_.order);
-  if (!row.bytes.empty()) cutter->add({row, row.bytes, row.unknown});
+  if (!row.bytes.empty()) cutter->add({static_cast<const Origin&>(row), row.bytes, row.unknown});
   if (row.last) cutter->end_packet();
 }
 

@@ -105,7 +105,7 @@ std::string cause_of_refusal(const LinkStory& link) {
   const PortStory& usp = link.usp();
   const std::optional<bool> host_has_vh = dsp.sent.offers(flex::kVh);
   const auto& answer = usp.heard().offer;
-  const std::string hot_add = fmt::format(
+  std::string hot_add = fmt::format(
       "{} refuses to hot-add {} as a CXL 1.1 device (Disable_RCD_Training is set)", dsp.name, usp.name);
   if (!usp.seen) {
     return host_has_vh == false

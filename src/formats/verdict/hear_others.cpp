@@ -138,6 +138,22 @@ std::uint64_t merge(Survey& survey, Hearing& hearing) {
   return transcribers[kDown].rounds() + transcribers[kUp].rounds();
 }
 
+/// A `$readmemh` file of ours says which way it goes.
+Expected<> heed_heading(intake::Lines& file, bool one_of_two, intake::Options& options) {
+  const std::optional<Direction> named = capture::way_of_readmemh(file.head());
+  if (!named) return {};
+  if (file.head().find(kPayloadHeading) != std::string_view::npos) {
+    return fail(file.name(),
+                "it holds the stream of a PCIe link, which has no flits; check the link's .capture file");
+  }
+  if (options.way.value_or(*named) != *named) {
+    return fail(file.name(), "its heading says that it goes {}{}", *named == Direction::kUp ? "up" : "down",
+                one_of_two ? "; of two files, the first goes down and the second up" : "");
+  }
+  options.way = named;
+  return {};
+}
+
 }  // namespace
 
 Expected<> hear_others(std::vector<intake::Lines>& files, const Request& request, Verdict& verdict) {
@@ -145,18 +161,7 @@ Expected<> hear_others(std::vector<intake::Lines>& files, const Request& request
   for (std::size_t i = 0; i < files.size() && !survey.done(); ++i) {
     intake::Options options = request.input;
     if (files.size() > 1) options.way = static_cast<Direction>(i);
-    if (const std::optional<Direction> named = capture::way_of_readmemh(files[i].head())) {
-      if (files[i].head().find(kPayloadHeading) != std::string_view::npos) {
-        return fail(files[i].name(),
-                    "it holds the stream of a PCIe link, which has no flits; check the link's .capture file");
-      }
-      if (options.way.value_or(*named) != *named) {
-        return fail(files[i].name(), "its heading says that it goes {}{}",
-                    *named == Direction::kUp ? "up" : "down",
-                    files.size() > 1 ? "; of two files, the first goes down and the second up" : "");
-      }
-      options.way = named;
-    }
+    if (Expected<> agreed = heed_heading(files[i], files.size() > 1, options); !agreed) return agreed;
     survey.begin(files[i]);
     const Expected<intake::Summary> summary = intake::read(files[i], options, survey);
     if (!summary) return tl::unexpected{summary.error()};

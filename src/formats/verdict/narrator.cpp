@@ -152,7 +152,7 @@ Instant Narrator::place(Instant at, std::uint64_t line) const {
 }
 
 bool Narrator::usable(const PortStory& port) const {
-  return port.up && !(link_.enabled(wire::flex::kIo) && port.rate < wire::Rate::k8);
+  return port.up && (!link_.enabled(wire::flex::kIo) || port.rate >= wire::Rate::k8);
 }
 
 Outcome Narrator::outcome() const {

@@ -65,19 +65,22 @@ std::optional<State> infer_state(const wire::Signal& signal, Direction way, std:
   return in_data ? kL1Entry : within(before, kRcvrLock, kRcvrCfg) ? kRecoverySpeed : before;
 }
 
+void Said::note_agreed(const wire::TrainingSet& set) {
+  flit_mode_agreed = set.flit_mode;
+  // A Downstream Port asks for one step at a time.
+  if (!set.speed_change || set.top_rate > top_rate().value_or(set.top_rate))
+    top_when_up = std::max(set.top_rate, top_when_up.value_or(set.top_rate));
+}
+
 void Said::note(const wire::Signal& signal, const wire::TrainingSet& set, State state, bool up) {
   const bool polling = state <= State::kPollingConfiguration;
   if (state == State::kPollingConfiguration) *this = {};
   if (set.ts2() && state <= State::kConfigurationComplete && !up)
-    retimers = set.two_retimers ? 2 : set.retimer ? 1 : 0;
+    retimers = set.two_retimers ? 2 : unsigned{set.retimer};
   if (!polling && state <= State::kLanenumWait) lanes_configured = signal.lanes;
   if (state == State::kLanenumWait) descending = numbers_descend(signal);
   if (up || state > State::kConfigurationComplete) {
-    if (polling) return;
-    flit_mode_agreed = set.flit_mode;
-    // A Downstream Port asks for one step at a time.
-    if (!set.speed_change || set.top_rate > top_rate().value_or(set.top_rate))
-      top_when_up = std::max(set.top_rate, top_when_up.value_or(set.top_rate));
+    if (!polling) note_agreed(set);
     return;
   }
   if (!flit_mode || polling) flit_mode = set.flit_mode;

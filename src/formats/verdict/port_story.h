@@ -17,6 +17,8 @@ using State = events::LtssmState;
 struct Said {
   /// `up`: it has sent a data stream since then.
   void note(const wire::Signal& signal, const wire::TrainingSet& set, State state, bool up);
+  /// Of a set after Configuration.
+  void note_agreed(const wire::TrainingSet& set);
 
   /// The highest rate that it truly has. A slower CXL port may claim 32 GT/s until the link is up.
   [[nodiscard]] std::optional<wire::Rate> top_rate() const {

@@ -46,7 +46,7 @@ class Survey final : public intake::Sink {
   [[nodiscard]] Stream& stream(Direction way) { return streams_[way]; }
   [[nodiscard]] bool timed() const { return untimed_ == 0; }
   /// It has both directions, and shows which of two events came first.
-  [[nodiscard]] bool ordered() const { return turns_ > (timed() ? 0 : 1); }
+  [[nodiscard]] bool ordered() const { return turns_ > (timed() ? 0U : 1U); }
   [[nodiscard]] bool shows_recovery() const;
 
  private:

@@ -31,7 +31,7 @@ Message whole(const Message& lower, const Message& upper) {
   // What marks either half marks the line: Poison, and on CXL.cache Bogus and GO-Err.
   line.header |=
       line.channel == Channel::kS2mDrs ? upper.header & wire::s2m_drs::kPoison.mask() : upper.header;
-  std::copy_n(upper.data.begin(), kLineBytes / 2, line.data.begin() + kLineBytes / 2);
+  std::copy_n(upper.data.begin(), kLineBytes / 2, &line.data[kLineBytes / 2]);
   line.has_byte_enable = lower.has_byte_enable || upper.has_byte_enable;
   constexpr std::uint64_t kLowerHalf = 0xFFFF'FFFF;
   if (line.has_byte_enable) line.byte_enable = (enables(lower) & kLowerHalf) | (enables(upper) & ~kLowerHalf);

@@ -106,7 +106,7 @@ class FlitModePath {
   [[nodiscard]] BareAck* bare_ack_here();
   [[nodiscard]] bool at_rest() const {
     return told_ != 0 && nops_owed_ == 0 && retry_.at_rest() &&
-           !(faces_stranger_ && retry_.unacknowledged() > 0);
+           (!faces_stranger_ || retry_.unacknowledged() == 0);
   }
 
   [[nodiscard]] Instant arrival_due() const;

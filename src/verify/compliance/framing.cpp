@@ -218,8 +218,7 @@ void tlp_on_flit_boundary(Trial& trial) {
   const wire::Payload& first = flits[0].body.payload;
   trial.expect(first[0] == 0x0F && bits(first[1], 6, 0) == 1,
                "an STP token of 16 DWORDs begins the first flit");
-  trial.expect(std::ranges::count(flits[1].body.payload, 0) == wire::kPayloadBytes,
-               "the next flit has IDL tokens");
+  trial.expect(flits[1].body.payload == wire::Payload{}, "the next flit has IDL tokens");
   const Registers device = Software{bench}.device();
   trial.expect(device.correctable_errors() == 0, "the device logs no error");
   bench.expect_no_errors();

@@ -92,7 +92,8 @@ phy::Jammer insert_dllp(const wire::DllpBytes& dllp) {
   constexpr std::size_t kIdle = kFramedDllp + 4;
   return once(
       [](const wire::ProtocolId& id, const wire::Flit68& flit) {
-        return holds_tlp(id, flit) && std::ranges::count(std::span{flit.payload}.last(kIdle), 0) == kIdle;
+        return holds_tlp(id, flit) &&
+               std::cmp_equal(std::ranges::count(std::span{flit.payload}.last(kIdle), 0), kIdle);
       },
       [dllp](wire::ProtocolId&, wire::Flit68& flit) {
         std::ranges::copy(

@@ -37,7 +37,7 @@ class Wire {
 
   void send_flits(std::uint8_t layers) { slots_[size()] |= layers; }
   void send(std::uint8_t almp) { slots_[size()] |= static_cast<std::uint8_t>((almp + 1U) << 2U); }
-  void pop() { *std::ranges::copy(slots_.begin() + 1, slots_.end(), slots_.begin()).out = 0; }
+  void pop() { *std::ranges::copy(std::next(slots_.begin()), slots_.end(), slots_.begin()).out = 0; }
 
   bool operator==(const Wire& other) const { return bits() == other.bits(); }
 

@@ -36,7 +36,7 @@ void Fiber::run(const std::function<void()>& body) {
 }
 
 void Fiber::hand_over(bool to_body) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   bodys_turn_ = to_body;
   turn_changed_.notify_one();
 }

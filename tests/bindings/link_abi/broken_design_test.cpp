@@ -31,7 +31,7 @@ LinkItem wild_item(std::mt19937& random, std::uint32_t flit_size) {
   }
   const auto what = static_cast<std::uint8_t>(item.fields.state % 16 + 0x80 * (random() % 2));
   const auto vlsm = static_cast<std::uint8_t>(1 + random() % 2);
-  for (std::size_t at = flit_size == 66 ? 0 : 2; at < (flit_size == 66 ? 16 : 6); at += 4) {
+  for (std::size_t at = flit_size == 66 ? 0 : 2; at < (flit_size == 66 ? 16U : 6U); at += 4) {
     item.bytes[at + 1] = 0x08;
     item.bytes[at + 2] = what;
     item.bytes[at + 3] = vlsm;

@@ -4,6 +4,7 @@
 
 #include "cli/program.h"
 #include "support/scratch.h"
+#include "support/shell.h"
 
 namespace flitlab::testing {
 namespace {
@@ -46,7 +47,7 @@ std::string completions(const std::string& words) {
       "try.sh",
       run_program({"completion"}).out + "COMP_WORDS=(flitlab " + words + ")\n" +
           R"(COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _flitlab; echo -n "${COMPREPLY[*]}" >"$0.out")");
-  EXPECT_EQ(std::system(("bash " + script).c_str()), 0);
+  EXPECT_EQ(run_in_shell("bash " + script).status, 0);
   return folder.read("try.sh.out");
 }
 

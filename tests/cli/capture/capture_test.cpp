@@ -1,5 +1,6 @@
 // `run --out` and `check`, as a user runs them.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <array>
@@ -10,6 +11,7 @@
 
 #include "cli/program.h"
 #include "support/scratch.h"
+#include "support/shell.h"
 
 namespace flitlab::testing {
 namespace {
@@ -46,11 +48,7 @@ class Out : public ::testing::Test {
   std::optional<std::string> tshark(const std::string& arguments) {
     const std::string command = "cd '" + scratch.path("out") +
                                 "' && tshark -X lua_script:cci.lua -r mctp.pcap " + arguments + " 2>errors";
-    std::FILE* const pipe = popen(command.c_str(), "r");
-    std::string text;
-    for (std::array<char, 4096> block{}; std::fgets(block.data(), block.size(), pipe) != nullptr;)
-      text += block.data();
-    const int status = WEXITSTATUS(pclose(pipe));
+    const auto [status, text] = run_in_shell(command);
     if (status == 127) return std::nullopt;
     EXPECT_EQ(status, 0) << scratch.read("out/errors");
     return text;
@@ -145,7 +143,7 @@ TEST_F(Out, WhatCannotBeJudgedIsRefusedAndBlamesNoPort) {
            {heading + "5 down idle\n606 down idle\n5 up idle\n", "a:5: its time is before that of line 4"},
            {heading + "end 5\n", "it holds no signal and no flit"},
            {heading + "5 down\xC2\xA0idle\n", "a:3: this line has a non-breaking space"},
-           {flit + flit + flit, "a:1: nothing says which way"},
+           {fmt::format("{0}{0}{0}", flit), "a:1: nothing says which way"},
            {scratch.read("out/up.down.payload.mem"), "check the link's .capture file"}}) {
     const Finished finished = run_program({"check", scratch.write("a", text)});
     EXPECT_EQ(finished.status, 2) << cause;

@@ -11,6 +11,7 @@
 
 #include "cli/program.h"
 #include "support/scratch.h"
+#include "support/shell.h"
 
 namespace flitlab::testing {
 namespace {
@@ -63,8 +64,7 @@ std::multiset<std::uint64_t> serials_in(const std::string& listing) {
 
 struct Linux : ::testing::Test {
   void SetUp() override {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe)
-    if (std::system("command -v qemu-system-x86_64 >/dev/null") != 0) GTEST_SKIP() << "needs qemu-system-x86";
+    if (!installed("qemu-system-x86_64")) GTEST_SKIP() << "needs qemu-system-x86";
   }
 };
 

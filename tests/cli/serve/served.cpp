@@ -7,6 +7,8 @@
 #include <csignal>
 #include <cstdio>
 
+#include "support/shell.h"
+
 namespace flitlab::testing {
 
 Served::Served(const std::vector<std::string>& options, const std::string& scenario) {
@@ -46,12 +48,8 @@ serve::Descriptor Served::connect() const {
 Finished Served::run_preloaded(const std::string& command) const {
   const std::string line =
       fmt::format("FLITLAB_MCTP={} LD_PRELOAD='" FLITLAB_PRELOAD "' {} 2>&1", to_text(address()), command);
-  FILE* const output = popen(line.c_str(), "r");
-  ensure(output != nullptr, "a shell starts");
-  Finished finished;
-  for (int letter = 0; (letter = std::fgetc(output)) != EOF;) finished.out += static_cast<char>(letter);
-  if (const int status = pclose(output); WIFEXITED(status)) finished.status = WEXITSTATUS(status);
-  return finished;
+  const auto [status, out] = run_in_shell(line);
+  return {.status = status, .out = out};
 }
 
 Bytes RawClient::framed(const wire::cci::Message& request, wire::mctp::Eid to) {

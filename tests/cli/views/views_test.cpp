@@ -13,6 +13,7 @@
 
 #include "cli/program.h"
 #include "support/scratch.h"
+#include "support/shell.h"
 
 namespace flitlab::testing {
 namespace {
@@ -42,8 +43,7 @@ region = "r"
 requests = 3000
 )";
 
-bool shell(const std::string& command) { return std::system(command.c_str()) == 0; }
-bool installed(const std::string& program) { return shell("command -v " + program + " >/dev/null"); }
+bool shell(const std::string& command) { return run_in_shell(command).status == 0; }
 
 /// Each variable's values by time, under its dotted path.
 using Waves = std::map<std::string, std::map<std::int64_t, std::string>>;

@@ -153,7 +153,7 @@ std::vector<std::string> as_hex(const std::string& capture, const LabView& view)
     words >> time >> way >> kind >> hex;
     const Direction direction = way.starts_with("down") ? Direction::kDown : Direction::kUp;
     if (view.only.value_or(direction) != direction) continue;
-    const std::string label = (view.times ? time + "ns " : "") + way + ": ";
+    const std::string label = fmt::format("{}{}: ", view.times ? time + "ns " : "", way);
     if (kind == "sets" && view.sets && !way.ends_with("-rx")) {
       words >> hex >> hex;
       lines.insert(lines.end(), 3, label + hex);

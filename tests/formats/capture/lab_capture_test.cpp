@@ -97,8 +97,7 @@ TEST(LabCaptures, ATagUsedAgainIsAViolationOnlyWithTimes) {
       const std::size_t at = line.find("down: 5555");
       return at != std::string::npos && std::stoi(line.substr(at + 10, 2), nullptr, 16) % 2 == 0;
     });
-    const std::string copy = *request;
-    const auto number = lines.insert(request.base(), copy) - lines.begin() + 1;
+    const auto number = lines.insert(request.base(), *request) - lines.begin() + 1;
     const auto verdict = judged(join_lines(lines));
     EXPECT_THAT(listed(times ? verdict.violations : verdict.doubts),
                 ::testing::ElementsAre(StartsWith(fmt::format("{} mem.tag-in-use", number))));

@@ -142,8 +142,7 @@ TEST(OwnCaptures, ARepeatedResponseIsFoundInMidStream) {
     const std::size_t at = line.find(" up flit68 5555");
     return at != std::string::npos && std::stoi(line.substr(at + 15, 2), nullptr, 16) % 2 == 0;
   });
-  const std::string copy = *last;
-  const auto number = lines.insert(last.base(), copy) - lines.begin() + 1;
+  const auto number = lines.insert(last.base(), *last) - lines.begin() + 1;
   EXPECT_THAT(listed(judged(join_lines(lines)).violations),
               ElementsAre(StartsWith(fmt::format("{} mem.unexpected-response", number))));
 }

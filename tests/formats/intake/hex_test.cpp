@@ -28,8 +28,7 @@ TEST(IntakeHex, EveryWayOfWritingGivesTheSameBytes) {
                            "16'h0a1b 'hc2ff",
                            "0a1bc2ff\r\n",
                            "\r0a1bc2ff\r",
-                           "\xEF\xBB\xBF"
-                           "0a1bc2ff",
+                           "\uFEFF0a1bc2ff",
                            "0a1b\xC2\xA0"
                            "c2ff",
                            "# 11\n\n0a1bc2ff# 22\n// 33\n",

@@ -32,6 +32,7 @@ std::string start_of(const wire::OrderedSet& set) { return testing::to_hex(set).
 Texts striped(const Texts& flits, unsigned width, bool reversed) {
   Texts lines;
   std::vector<LaneCoder> coders;
+  coders.reserve(width);
   for (unsigned lane = 0; lane < width; ++lane) coders.emplace_back(Rate::k32, lane);
   const auto send = [&](const auto& code) {
     for (unsigned lane = 0; lane < width; ++lane) {

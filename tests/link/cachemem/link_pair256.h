@@ -98,7 +98,7 @@ struct LinkPair256 {
     if (!flit) return;
     if (in_halves) {
       wire::Flit256 even = *flit;
-      std::fill(even.bytes.begin() + 122, even.bytes.end(), 0xFF);
+      std::ranges::fill(std::span{even.bytes}.subspan(122), 0xFF);
       to.layer.handle_flit(even, wire::Part256::kEvenHalf, now);
     }
     to.layer.handle_flit(*flit, in_halves ? wire::Part256::kOddHalf : wire::Part256::kWhole, now);

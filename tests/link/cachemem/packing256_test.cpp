@@ -61,9 +61,9 @@ class Judge {
       : down_{down}, optimized_{optimized}, multi_data_header_{multi_data_header} {}
 
   void judge(const wire::Flit256& flit) {
-    std::vector<std::uint8_t> bytes{flit.bytes.begin() + 2, flit.bytes.end()};
+    std::vector<std::uint8_t> bytes{std::next(flit.bytes.begin(), 2), flit.bytes.end()};
     if (optimized_) bytes.erase(bytes.begin() + 120, bytes.begin() + 126);
-    std::ranges::rotate(slots_, slots_.begin() + 15);
+    std::ranges::rotate(slots_, std::next(slots_.begin(), 15));
     std::span<const std::uint8_t> rest{bytes};
     for (std::size_t slot = 0; slot < 15; ++slot) {
       const std::size_t size = slot == 0 ? 14 : slot == 8 && optimized_ ? 12 : 16;

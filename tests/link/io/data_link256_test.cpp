@@ -55,7 +55,7 @@ Flit256 next_flit(DataLink256& end) {
 /// A standard flit.
 void inject(DataLink256& end, const wire::FlitDllp& dllp, std::string_view tlps = {}) {
   Flit256 flit;
-  std::ranges::copy(from_hex(tlps), flit.bytes.begin() + 2);
+  std::ranges::copy(from_hex(tlps), &flit.bytes[2]);
   const wire::DllpPayload payload = encode_flit_dllp(dllp);
   set_dllp_payload(flit, kStandard, payload.bits);
   set_dllp_type(flit, kStandard, payload.type);
@@ -144,7 +144,7 @@ TEST(IoFlit256, TheNinthTlpWaitsForTheNextHalf) {
     for (std::uint8_t tag = 0x81; tag <= 0x91; ++tag) pair.ends[0].send(read(tag));
     const Flit256 flit = next_flit(pair.ends[0]);
     EXPECT_EQ(hex(flit, ninth - 4, 12), "000000000300000100000089");
-    EXPECT_EQ(std::count(flit.bytes.begin(), flit.bytes.begin() + 236, 0x10), 16);
+    EXPECT_EQ(std::ranges::count(std::span{flit.bytes}.first(236), 0x10), 16);
     EXPECT_TRUE(pair.ends[0].has_tlp());
   }
 }

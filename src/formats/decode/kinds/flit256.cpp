@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <array>
 #include <optional>
 #include <utility>
@@ -68,6 +70,14 @@ bool is_spoilt(const Received& received) {
   return check(flit, received.layout).valid;
 }
 
+std::vector<std::size_t> differences(ByteView bytes, const wire::Flit256& flit) {
+  std::vector<std::size_t> places;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    if (bytes[at] != flit.bytes[at]) places.push_back(at);
+  }
+  return places;
+}
+
 void judge_codes(ByteView bytes, const Received& received, Record& record) {
   const bool valid = received.checked.valid;
   if (record.detailed) {
@@ -79,11 +89,7 @@ void judge_codes(ByteView bytes, const Received& received, Record& record) {
   }
   if (record.doubtful) return;
   if (valid && received.checked.corrected) {
-    std::string places;
-    for (std::size_t at = 0; at < bytes.size(); ++at) {
-      if (bytes[at] != received.flit.bytes[at]) places += fmt::format("{}{}", places.empty() ? "" : ", ", at);
-    }
-    record.warn("the FEC corrected byte {}", places);
+    record.warn("the FEC corrected byte {}", fmt::join(differences(bytes, received.flit), ", "));
   }
   if (valid) return;
   if (is_spoilt(received)) {

@@ -113,7 +113,8 @@ Footing find_footing(Direction way, std::span<const wire::Payload> flits) {
   return best_footing(way, flits.size(), kMostOwed68, [flits](Direction tried, unsigned owed) {
     const Trial trial = try_owing(tried, owed, flits);
     // Any flit at all is legal as data, so that reading needs flits after it that bear it out.
-    const bool borne_out = owed < wire::kSlots || trial.headers >= (looks_like_header(flits.front()) ? 3 : 1);
+    const bool borne_out =
+        owed < wire::kSlots || trial.headers >= (looks_like_header(flits.front()) ? 3U : 1U);
     return borne_out ? trial.legal : 0;
   });
 }

@@ -149,7 +149,7 @@ class KernelLog {
   void take(std::string_view line, std::uint64_t number) {
     number_ = number;
     const auto* mark =
-        std::ranges::find_if(kHeaderMarks, [line](std::string_view text) { return has(line, text); });
+        std::ranges::find_if(kHeaderMarks, [line](std::string_view part) { return has(line, part); });
     if (has(line, "Bus Error:")) begin(line);
     if (mark != kHeaderMarks.end()) {
       take_header(line, *after(line, *mark));
@@ -229,7 +229,7 @@ class KernelLog {
     const std::optional<std::uint32_t> bit = whole_word(take_word(digits), 10);
     if (!bit || *bit > 31) return false;
     std::string_view rest = line.substr(close + 1);
-    if (has(rest, "(First)")) open_->first = *bit;
+    if (has(rest, "(First)")) open_->first = bit;
     const std::string_view name = take_word(rest);
     if (open_->names.size() < 200) open_->names.append(open_->names.empty() ? "" : ", ").append(name);
     if (open_->severity.empty() && std::ranges::count(kCorrectableNames, name) != 0)

@@ -97,17 +97,9 @@ class Link {
     text("flit", flit);
     const std::optional<double> rate = up && has_link ? rate_of(port_.speed) : std::nullopt;
     rate ? out.real("rate", *rate) : out.unknown("rate");
-    (up && has_link && port_.width) ? out.number("width", *port_.width) : out.unknown("width");
-    const bool cxl_link = mode.starts_with("cxl");
-    mode == "pcie" || (cxl_link && enabled_)
-        ? out.truth("sync_header_bypass", has_bit(in_effect(), flex::kSyncBypass))
-        : out.unknown("sync_header_bypass");
+    write_width_and_bypass(out, up && has_link, mode);
 
-    if (down) explain_down();
-    if (!down && enabled_ && cxl_link) explain_features();
-    if (mode == "pcie") explain_pcie();
-    if (up && has_link) explain_rate_and_width();
-    explain_status();
+    explain(down, up && has_link, mode);
     record.kind = down ? "down" : mode.empty() ? "unknown" : mode;
     record.text = headline(down, mode, flit, rate);
     if (mode.empty() && !down && (port_.port_type ? !has_link : port_.all_capabilities) && record.ok()) {
@@ -120,6 +112,21 @@ class Link {
   }
 
  private:
+  void write_width_and_bypass(Node& out, bool trained, std::string_view mode) const {
+    (trained && port_.width) ? out.number("width", *port_.width) : out.unknown("width");
+    mode == "pcie" || (mode.starts_with("cxl") && enabled_)
+        ? out.truth("sync_header_bypass", has_bit(in_effect(), flex::kSyncBypass))
+        : out.unknown("sync_header_bypass");
+  }
+
+  void explain(bool down, bool trained, std::string_view mode) {
+    if (down) explain_down();
+    if (enabled_ && mode.starts_with("cxl")) explain_features();
+    if (mode == "pcie") explain_pcie();
+    if (trained) explain_rate_and_width();
+    explain_status();
+  }
+
   [[nodiscard]] bool lacks_sync_headers() const {
     return rate_of(port_.speed) && (port_.speed < kSpeed8 || port_.speed > kSpeed32);
   }
@@ -204,7 +211,7 @@ class Link {
     if (!downstream && partner_ && disables_rcd(*partner_) && is_cxl11(control_))
       return "this is a CXL 1.1 device, and the partner has Disable_RCD_Training set";
     const Function* const device_side = downstream ? partner_ : &port_;
-    const bool is_switch = device_side && device_side->port_type == raw(PortType::kUpstreamPort);
+    const bool is_switch = device_side != nullptr && device_side->port_type == raw(PortType::kUpstreamPort);
     return is_switch && is_cxl11(downstream ? control_ : offered_) ? "a switch refuses a CXL 1.1 host" : "";
   }
 
@@ -226,7 +233,7 @@ class Link {
     if (!port_.partner_offer && !port_.modified_received)
       return "the dump does not hold what the partner offered";
     const bool slow = (port_.max_speed && *port_.max_speed < kSpeed32) ||
-                      (partner_ && partner_->max_speed && *partner_->max_speed < kSpeed32);
+                      (partner_ != nullptr && partner_->max_speed && *partner_->max_speed < kSpeed32);
     if (slow)
       return "no offer came, and an end is slower than 32 GT/s, which it must still advertise for CXL to be "
              "negotiated";

@@ -140,6 +140,19 @@ void read_extended(const Structure& capability, std::uint64_t id, Node& entry, F
   }
 }
 
+/// Returns where the next one is.
+std::size_t read_capability(const Space& space, std::size_t at, bool extended, Node& entry,
+                            Function& function) {
+  const std::uint32_t header = *space.dword(at);
+  const std::uint64_t id = (extended ? pci::kExtendedId : pci::kCapabilityId).get(header);
+  const std::string_view name = extended ? name_of(kExtendedNames, id) : name_of(kCapabilityNames, id);
+  entry.hex("offset", at);
+  entry.text("name", name.empty() ? fmt::format("ID {:02X}h", id) : std::string{name});
+  if (extended) read_extended({space, at}, id, entry, function);
+  if (!extended && id == pci::kExpressId) read_express({space, at}, function);
+  return (extended ? pci::kNextExtended : pci::kNextCapability).get(header);
+}
+
 /// False if the list could not be followed to its end.
 bool follow_list(const Space& space, std::size_t at, bool extended, Node& list, Function& function) {
   const std::string_view which = extended ? "extended capabilities" : "capabilities";
@@ -164,14 +177,7 @@ bool follow_list(const Space& space, std::size_t at, bool extended, Node& list, 
       return true;
     } else {
       visited.set(at);
-      const std::uint64_t id = (extended ? pci::kExtendedId : pci::kCapabilityId).get(*header);
-      const std::string_view name = extended ? name_of(kExtendedNames, id) : name_of(kCapabilityNames, id);
-      Node& entry = list.object({});
-      entry.hex("offset", at);
-      entry.text("name", name.empty() ? fmt::format("ID {:02X}h", id) : std::string{name});
-      if (extended) read_extended({space, at}, id, entry, function);
-      if (!extended && id == pci::kExpressId) read_express({space, at}, function);
-      at = (extended ? pci::kNextExtended : pci::kNextCapability).get(*header);
+      at = read_capability(space, at, extended, list.object({}), function);
       continue;
     }
     return false;
