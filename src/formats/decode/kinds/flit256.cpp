@@ -70,12 +70,12 @@ bool is_spoilt(const Received& received) {
   return check(flit, received.layout).valid;
 }
 
-std::vector<std::size_t> differences(ByteView bytes, const wire::Flit256& flit) {
+std::string differences(ByteView bytes, const wire::Flit256& flit) {
   std::vector<std::size_t> places;
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     if (bytes[at] != flit.bytes[at]) places.push_back(at);
   }
-  return places;
+  return fmt::to_string(fmt::join(places, ", "));
 }
 
 void judge_codes(ByteView bytes, const Received& received, Record& record) {
@@ -89,7 +89,7 @@ void judge_codes(ByteView bytes, const Received& received, Record& record) {
   }
   if (record.doubtful) return;
   if (valid && received.checked.corrected) {
-    record.warn("the FEC corrected byte {}", fmt::join(differences(bytes, received.flit), ", "));
+    record.warn("the FEC corrected byte {}", differences(bytes, received.flit));
   }
   if (valid) return;
   if (is_spoilt(received)) {
