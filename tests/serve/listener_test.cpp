@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "serve/connection.h"
-#include "serve/scratch.h"
+#include "support/scratch.h"
 
 namespace flitlab::serve {
 namespace {

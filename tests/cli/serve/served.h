@@ -8,7 +8,7 @@
 
 #include "cli/program.h"
 #include "serve/connection.h"
-#include "serve/scratch.h"
+#include "support/scratch.h"
 #include "wire/cci/generic.h"
 
 namespace flitlab::testing {
