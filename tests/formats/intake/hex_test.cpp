@@ -29,8 +29,7 @@ TEST(IntakeHex, EveryWayOfWritingGivesTheSameBytes) {
                            "0a1bc2ff\r\n",
                            "\r0a1bc2ff\r",
                            "\uFEFF0a1bc2ff",
-                           "0a1b\xC2\xA0"
-                           "c2ff",
+                           "0a1b\u00A0c2ff",
                            "# 11\n\n0a1bc2ff# 22\n// 33\n",
                            "/* 11\n22 */ 0a1b /* 33 */ c2ff // 44",
                            "[0a 1b c2 ff]"}) {
