@@ -6,7 +6,8 @@ endif()
 
 # Built as its users would build it, and to the standard that the library was built with.
 add_executable(tlm_baseline baseline/tlm_baseline.cpp)
-set_target_properties(tlm_baseline PROPERTIES CXX_STANDARD 17)
+set_target_properties(tlm_baseline PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET default  # SystemC calls sc_main.
+                                              POSITION_INDEPENDENT_CODE OFF VISIBILITY_INLINES_HIDDEN OFF)
 target_compile_options(tlm_baseline PRIVATE -O2 -fno-lto)
 target_link_libraries(tlm_baseline PRIVATE ${SYSTEMC_LIBRARY})
 
