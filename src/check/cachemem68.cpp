@@ -72,6 +72,7 @@ void CacheMem68::handle_control(Direction way, const wire::Payload& payload) {
 }
 
 void CacheMem68::return_credits(Direction way, std::uint32_t header) {
+#pragma GCC unroll 3
   for (const header68::CreditField& credits : header68::credit_fields(opposite(way))) {
     const std::uint64_t bits = credits.field.get(header);
     const bool mem = header68::kCreditIsMem.get(bits) != 0;

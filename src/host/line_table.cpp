@@ -12,6 +12,7 @@ Line contents(Hpa line, std::uint32_t version) {
   Line data{};
   if (version == 0) return data;
   const std::uint64_t seed = mix(mix(raw(line)) + version);
+#pragma GCC unroll 8
   for (std::size_t at = 0; at < kLineBytes; at += sizeof seed) {
     // A different odd multiple in each word, so that words out of place show too.
     store(std::span{data}.subspan(at), seed * (0x9E3779B97F4A7C15U * (at + 1)));

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/assert.h"
@@ -17,21 +19,22 @@ class Scheduler {
   [[nodiscard]] Instant now() const { return now_; }
 
   /// The earliest deadline, or kNever when all is quiet. Not for a handler to ask.
-  [[nodiscard]] Instant next() const { return tree_[1].when; }
+  [[nodiscard]] Instant next() const { return first_is_near() ? deadlines_[first()] : earliest_beyond(); }
 
   /// Fires the earliest timer. False when there is none.
   bool step() {
-    const Entry first = tree_[1];
-    if (first.when == kNever) return false;
-    now_ = first.when;
+    if (!first_is_near()) [[unlikely]] {
+      if (tree_[1] == kUnset) return false;
+      rebuild(earliest_beyond());
+    }
     // Most handlers set their own timer again, so its path is replayed once, afterwards. Until then only the
     // nodes on that path are stale.
-    firing_ = first.timer;
-    tree_[leaves_ + firing_].when = kNever;
-    const Handler& handler = handlers_[firing_];
+    const std::size_t timer = firing_ = first();
+    now_ = std::exchange(deadlines_[timer], kNever);
+    const Handler& handler = handlers_[timer];
     handler.call(handler.owner);
     firing_ = kNone;
-    replay(first.timer, deadline(first.timer));
+    replay(timer);
     return true;
   }
 
@@ -41,47 +44,54 @@ class Scheduler {
  private:
   friend class Timer;
 
-  struct Entry {
-    Instant when = kNever;
-    std::size_t timer = 0;
-  };
+  /// The time from `origin_` above the timer's number, so that one comparison decides a match. Deadlines
+  /// beyond the `horizon_` tie, until one of them is first and the origin moves up to it.
+  using Key = std::uint64_t;
+
   struct Handler {
     void (*call)(void*);
     void* owner;
   };
 
   std::size_t add(Handler handler);
+  void rebuild(Instant origin);
+  [[nodiscard]] Instant earliest_beyond() const;
 
-  [[nodiscard]] Instant deadline(std::size_t timer) const { return tree_[leaves_ + timer].when; }
+  [[nodiscard]] std::size_t first() const { return tree_[1] & (leaves_ - 1); }
+  [[nodiscard]] bool first_is_near() const { return tree_[1] >> timer_bits_ < horizon_; }
+  [[nodiscard]] Instant deadline(std::size_t timer) const { return deadlines_[timer]; }
 
-  void set(std::size_t timer, Instant when) {
-    if (timer == firing_) {
-      tree_[leaves_ + timer].when = when;
-    } else {
-      replay(timer, when);
-    }
+  [[nodiscard]] Key key_of(std::size_t timer) const {
+    const Instant when = deadlines_[timer];
+    const Key ahead = std::min(static_cast<Key>((when - origin_).count()), horizon_);
+    return when == kNever ? kUnset : ahead << timer_bits_ | timer;
   }
 
-  void replay(std::size_t timer, Instant when) {
-    Entry best{when, timer};
-    std::size_t node = leaves_ + timer;
-    for (; node > 1; node /= 2) {
+  void set(std::size_t timer, Instant when) {
+    deadlines_[timer] = when;
+    if (timer != firing_) replay(timer);
+  }
+
+  void replay(std::size_t timer) {
+    Key best = key_of(timer);
+    for (std::size_t node = leaves_ + timer; node > 1; node /= 2) {
       tree_[node] = best;
-      const Entry rival = tree_[node ^ 1U];
-      // The left one wins a tie.
-      const bool loses = rival.when - Duration{node & 1U} < best.when;
-      best.timer = loses ? rival.timer : best.timer;
-      best.when = std::min(best.when, rival.when);
+      best = std::min(best, tree_[node ^ 1U]);
     }
     tree_[1] = best;
   }
 
   static constexpr std::size_t kNone = ~std::size_t{0};
+  static constexpr Key kUnset = ~Key{0};
 
   Instant now_;
+  Instant origin_;
   std::size_t firing_ = kNone;
   std::size_t leaves_ = 1;
-  std::vector<Entry> tree_{2};
+  unsigned timer_bits_ = 0;
+  Key horizon_ = kUnset - 1;
+  std::vector<Key> tree_{kUnset, kUnset};
+  std::vector<Instant> deadlines_{kNever};
   std::vector<Handler> handlers_;
 };
 

@@ -52,6 +52,7 @@ __m128i load_pair(const void* words) {
 
 [[gnu::target("pclmul")]] std::uint16_t crc16_clmul(const Payload& payload) {
   __m128i sum = _mm_setzero_si128();
+#pragma GCC unroll 4
   for (std::size_t word = 0; word < kWordWeights.size(); word += 2) {
     const __m128i words = load_pair(&payload[8 * word]);
     const __m128i weights = load_pair(&kWordWeights[word]);

@@ -31,8 +31,11 @@ class Unpacker68 {
  private:
   struct Tally;
 
+  void take_slot(std::size_t slot, std::uint64_t code, Uint128 bits, Tally& tally, Ring<Message>& out);
+  template <const SlotFormats& Formats, std::size_t Code>
+  static void take_format(Unpacker68& self, Uint128 slot, Tally& tally, Ring<Message>& out);
   void take_headers(const SlotFormat& format, Uint128 slot, Tally& tally, Ring<Message>& out);
-  void take_chunk(Uint128 chunk, Ring<Message>& out);
+  std::size_t take_chunks(const Payload& flit, std::size_t slot, Ring<Message>& out);
 
   Direction way_;
   bool multi_data_header_;

@@ -46,6 +46,26 @@ TEST(Scheduler, FiresByTimeThenByOrderOfMaking) {
   EXPECT_EQ(log, expected);
 }
 
+TEST(Scheduler, KeepsThatOrderForDeadlinesFromFemtosecondsToMinutesAhead) {
+  Scheduler scheduler;
+  Random random{2};
+  Log log;
+  std::vector<std::unique_ptr<Alarm>> alarms;
+  for (std::size_t id = 0; id < 3000; ++id) {
+    alarms.push_back(std::make_unique<Alarm>(scheduler, log, id));
+    alarms.back()->timer.set(scheduler.now() + Duration{random.below(4) << random.below(56)});
+    if (id % 50 != 0) continue;
+    for (int fired = 0; fired < 50; ++fired) {
+      Log::value_type first{kNever, 0};
+      for (const auto& alarm : alarms) first = std::min(first, {alarm->timer.deadline(), alarm->id});
+      ASSERT_EQ(scheduler.next(), first.first);
+      if (!scheduler.step()) break;
+      ASSERT_EQ(log.back(), first);
+    }
+  }
+  EXPECT_GT(scheduler.now(), Instant{std::chrono::minutes{10}});
+}
+
 TEST(Scheduler, ADeadlineCanBeBroughtForwardOrCancelled) {
   Scheduler scheduler;
   Log log;

@@ -41,6 +41,7 @@ class CreditReturn {
   std::uint32_t take_fields() {
     if (total_owed_ == 0) return 0;
     std::uint32_t bits = 0;
+#pragma GCC unroll 3
     for (const auto& [field, cache, mem, has_mem] : wire::header68::credit_fields(way_)) {
       const bool is_mem = has_mem && owed_[mem] > owed_[cache];
       const wire::CreditClass type = is_mem ? mem : cache;

@@ -97,6 +97,7 @@ void LinkLayer::handle_protocol(const wire::Payload& payload) {
 
 void LinkLayer::handle_acks_and_credits(unsigned acks, std::uint32_t header) {
   check(buffer_.acknowledge(acks), rules::kAckOverrun);
+#pragma GCC unroll 3
   for (const auto& [field, cache, mem, has_mem] : wire::header68::credit_fields(way_)) {
     const std::uint64_t bits = field.get(header);
     const bool is_mem = wire::header68::kCreditIsMem.get(bits) != 0;

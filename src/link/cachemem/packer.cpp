@@ -19,6 +19,7 @@ bool is_whole_line(const wire::Message& message) { return !message.half && !mess
 
 void Packer::pack(std::uint32_t acks_and_credits, wire::Payload& flit) {
   if (all_data_due()) {
+#pragma GCC unroll 4
     for (std::size_t slot = 0; slot < wire::kSlots; ++slot) wire::store_slot(flit, slot, take_chunk());
     return;
   }
