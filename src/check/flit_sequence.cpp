@@ -20,12 +20,14 @@ FlitSequence::Novelty FlitSequence::handle_flit(Direction way, const wire::Flit2
   if (!is_valid(flit)) {
     ++port.unnumbered;
     ++port.issued;
+    port.last_payload.reset();
     broke_off_ |= std::exchange(port.presumed, false);
     return Novelty::kInvalid;
   }
   const wire::Header256 header = read_header(flit, layout_);
   if (header.command != wire::ReplayCommand::kExplicit && header.sequence != 0)
     handle_acknowledgement(opposite(way), header.sequence);
+  ports_[opposite(way)].may_replay_singly |= header.command == wire::ReplayCommand::kSelectiveNak;
   if (!port.found) [[unlikely]] {
     if (header.command != wire::ReplayCommand::kExplicit || header.sequence == 0)
       return presume(port, header);
@@ -33,9 +35,9 @@ FlitSequence::Novelty FlitSequence::handle_flit(Direction way, const wire::Flit2
     port.repeating = !find_numbers(port, header);
     if (port.repeating) return presume(port, header);
   }
-  if (!follow_number(port, header) || !header.is_payload() || port.present > port.taken + 1 ||
-      port.present <= port.unseen)
-    return Novelty::kNothingNew;
+  if (!follow_number(port, header) || !header.is_payload()) return Novelty::kNothingNew;
+  judge_continuity(port);
+  if (port.present > port.taken + 1 || port.present <= port.unseen) return Novelty::kNothingNew;
 
   Kept& kept = port.at(port.present);
   port.last = &kept;
@@ -132,6 +134,15 @@ bool FlitSequence::follow_number(Port& port, const wire::Header256& header) {
   port.present = count;
   port.issued = std::max(port.issued, count);
   return true;
+}
+
+/// A standard replay passes over no flit that awaits its Ack (PCIe 6.2 §4.2.3.4.2.1.7).
+void FlitSequence::judge_continuity(Port& port) {
+  const std::optional<std::int64_t> last = std::exchange(port.last_payload, port.present);
+  if (!last || port.may_replay_singly || findings_.mid_stream()) return;
+  const std::int64_t awaited = std::max(*last, port.acknowledged);
+  findings_.require(port.present <= awaited + 1, rules::kFlitSequence, "its replay left out flit {}",
+                    awaited % kNumbers + 1);
 }
 
 void FlitSequence::handle_damage(Direction way, wire::Flit256 flit) {

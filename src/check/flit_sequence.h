@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,7 @@ class FlitSequence {
   /// Whether, since the last call, flits that were taken as new without their numbers have ceased to follow
   /// one another.
   [[nodiscard]] bool take_break() { return std::exchange(broke_off_, false); }
+  void handle_data_stream(Direction way) { ports_[way].last_payload.reset(); }
   /// The last flit arrived so.
   void handle_damage(Direction way, wire::Flit256 flit);
 
@@ -49,7 +51,9 @@ class FlitSequence {
     std::int64_t acknowledged = 0;
     unsigned unnumbered = 0;  // Flits from a spoilt one on, until the numbers are clear again.
     std::vector<Kept> kept = std::vector<Kept>(kMostOutstanding + 1);
-    Kept* last = nullptr;  // What the last flit was a copy of.
+    std::optional<std::int64_t> last_payload;  // None after a Recovery or a spoilt flit.
+    bool may_replay_singly = false;            // The partner has sent a selective Nak.
+    Kept* last = nullptr;                      // What the last flit was a copy of.
 
     // These hold from the start, unless the records begin in mid-stream.
     bool found = true;        // The numbers are known.
@@ -70,6 +74,7 @@ class FlitSequence {
   [[nodiscard]] bool in_step(const Port& port, unsigned number, bool holds);
   /// False if the flit has no number that a receiver could know.
   [[nodiscard]] bool follow_number(Port& port, const wire::Header256& header);
+  void judge_continuity(Port& port);
   void handle_acknowledgement(Direction sender, unsigned number);
   [[nodiscard]] wire::Flit256 payload_of(wire::Flit256 flit) const;
 

@@ -167,7 +167,10 @@ class Layers256 final : public Layers {
     sequence_->handle_damage(record.way, std::get<wire::Flit256>(record.bytes));
   }
 
-  void handle_step(Direction way, Training::Step step) override { upper_.handle_step(way, step); }
+  void handle_step(Direction way, Training::Step step) override {
+    upper_.handle_step(way, step);
+    if (step == Training::Step::kDataStream) sequence_->handle_data_stream(way);
+  }
 
   void rejoin() override {
     upper_.forget();

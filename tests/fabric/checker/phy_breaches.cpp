@@ -99,6 +99,15 @@ std::vector<Breach> flit_breaches() {
        [](Recording& r) {
          for (int flit = 0; flit < 512; ++flit) r.append256(kUp, Protocol::kIo, {});
        }},
+      // A replay of the first of two flits, and then a new one.
+      {&kFlitSequence, k256,
+       [=](Recording& r) {
+         const unsigned before = r.last_number(kUp);
+         for (const unsigned nth : {0U, 1U, 0U, 2U}) {
+           r.append256(kUp, Protocol::kIo, {});
+           renumber(r, (before + nth) % 1023 + 1);
+         }
+       }},
       {&kZeroSequenceNumber, k256,
        [=](Recording& r) {
          r.append256(kUp, Protocol::kIo, {});
