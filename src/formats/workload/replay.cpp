@@ -1,7 +1,9 @@
 #include "formats/workload/replay.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
+#include <system_error>
 #include <utility>
 
 #include "base/field.h"
@@ -145,7 +147,12 @@ traffic::Trace::Reader reader_of(const Options& options) {
 Expected<Survey> survey(const Options& options, std::uint64_t most, std::uint64_t lines) {
   Expected<Replay> replay = Replay::open(options);
   if (!replay) return tl::unexpected{replay.error()};
-  Survey found{.trace = {.open = [options] { return reader_of(options); }}};
+  // A caller of the library may be in another folder by the time of the run.
+  std::error_code error;
+  Options fixed = options;
+  fixed.file = std::filesystem::absolute(*options.file, error).string();
+  if (error) return fail(*options.file, "cannot be read: {}", error.message());
+  Survey found{.trace = {.open = [fixed] { return reader_of(fixed); }}};
   std::uint64_t wrapped = 0;
   while (found.reads + found.writes < most) {
     const auto next = replay->next();

@@ -203,7 +203,8 @@ Expected<Records> text_records(intake::Lines lines, std::optional<Format> format
   if (lines.head().substr(0, 1024).find('\0') != std::string_view::npos) {
     return fail(lines.name(),
                 R"(this is not UTF-8 text. If it is ChampSim's, set trace_format = "champsim" or )"
-                R"("champsim-cloudsuite", since nothing in the file tells those apart)");
+                R"("champsim-cloudsuite", since nothing in the file tells those apart. Only gzip, xz, )"
+                "bzip2 and zstd are unpacked, not tar or zip");
   }
   const Expected<Format> known = format ? Expected<Format>{*format} : tell_format(lines);
   if (!known) return tl::unexpected{known.error()};

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "fabric/simulation.h"
@@ -65,6 +66,17 @@ TEST_F(Workload, AFileThatShrinksFailsTheRunAndSaysSo) {
   EXPECT_EQ(results.traffic.at(0).reads, 1);
   EXPECT_EQ(results.traffic.at(0).failed, 2);
   EXPECT_THAT(results.problems, ::testing::Contains(HasSubstr("has become shorter")));
+}
+
+TEST_F(Workload, ARelativeNameKeepsItsFileWhenTheFolderChanges) {
+  std::ignore = folder().write("t", "LD 0\nST 64\nLD 128\n");
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::filesystem::current_path(folder().path());
+  const auto description = describe({"trace=t"});
+  std::filesystem::current_path(before);
+  const Results results = Simulation{description.value()}.run();
+  EXPECT_TRUE(results.ok);
+  EXPECT_EQ(results.traffic.at(0).reads, 2);
 }
 
 TEST_F(Workload, APointerChaseWaitsForEachAnswer) {
