@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include "c/handle.h"
-#include "formats/decode/decode.h"
+#include "formats/decode/run.h"
 
 namespace flitlab::capi {
 namespace {
@@ -34,10 +34,13 @@ Expected<Settings> read_options(const char* options) {
 
 template <typename Decode>
 flitlab_status give_decoded(flitlab_fabric& fabric, const char* kind, const char* options, const char** json,
-                            const Decode& decode) {
+                            std::string_view text, const Decode& decode) {
   if (kind == nullptr) return fabric.refuse_null("kind");
   if (json == nullptr) return fabric.refuse_null("json");
-  Expected<std::string> document = read_options(options).and_then(decode);
+  Expected<std::string> document = read_options(options).and_then([&](const Settings& settings) {
+    return check_options(kind, settings, {}, text.substr(0, formats::intake::Lines::kHeadBytes))
+        .and_then([&] { return decode(settings); });
+  });
   return document ? fabric.give(std::move(*document), json)
                   : fabric.refuse(FLITLAB_BAD_INPUT, document.error());
 }
@@ -51,7 +54,7 @@ flitlab_status flitlab_decode(flitlab_fabric* fabric, const char* kind, const vo
                               const char* options, const char** json) {
   return capi::guarded(fabric, [&](flitlab_fabric& self) {
     if (bytes == nullptr && size > 0) return self.refuse_null("bytes");
-    return capi::give_decoded(self, kind, options, json, [&](const capi::Settings& settings) {
+    return capi::give_decoded(self, kind, options, json, "", [&](const capi::Settings& settings) {
       return formats::decode::bytes_to_json(kind, {static_cast<const std::uint8_t*>(bytes), size}, settings);
     });
   });
@@ -61,7 +64,7 @@ flitlab_status flitlab_decode_text(flitlab_fabric* fabric, const char* kind, con
                                    const char* options, const char** json) {
   return capi::guarded(fabric, [&](flitlab_fabric& self) {
     if (text == nullptr) return self.refuse_null("text");
-    return capi::give_decoded(self, kind, options, json, [&](const capi::Settings& settings) {
+    return capi::give_decoded(self, kind, options, json, text, [&](const capi::Settings& settings) {
       return formats::decode::text_to_json(kind, text, settings);
     });
   });

@@ -28,6 +28,8 @@ Expected<Exit> run_decode(DecodeOptions& given) {
   if (!lines) return tl::unexpected{lines.error()};
 
   given.settings.direction = given.input.direction;
+  if (auto sound = check_options(given.kind, given.settings, *options, lines->head()); !sound)
+    return tl::unexpected{sound.error()};
   decode::Report report{given.style, print};
   const Expected<> done = decode_file(given.kind, given.settings, std::move(*options), *lines, report);
   if (!done) return tl::unexpected{done.error()};

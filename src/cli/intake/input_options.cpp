@@ -162,6 +162,11 @@ Expected<intake::Options> InputOptions::options(intake::Content content) const {
                                  gather_probes(*this, options.probes)}) {
     if (!step) return tl::unexpected{step.error()};
   }
+  if (options.radix && data.empty()) return fail("--radix", "this is for the columns that --data names");
+  if (!last.empty() && content != intake::Content::kPackets)
+    return fail("--last", "this is for packets; flits and ordered sets have a fixed size");
+  if (options.flit_bytes && content != intake::Content::kFlits68 && content != intake::Content::kLink)
+    return fail("--flit-bytes", "this is for 68B flits");
   return options;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "formats/decode/kinds/kernel_log.h"
@@ -100,6 +101,23 @@ Expected<> read_bytes(const Kind& kind, const Context& context, ByteView bytes, 
   return {};
 }
 
+bool is_log(const Kind& kind, const intake::Options& options, std::string_view head) {
+  return kind.name == "tlp" && !options.format && is_kernel_log(head);
+}
+
+/// The first that was given of those on how to read bytes. Empty if none was.
+std::string_view reading_option(const Settings& settings, const intake::Options& options) {
+  for (const auto& [given, name] : {std::pair{!settings.direction.empty(), "--direction"},
+                                    {options.format.has_value(), "--format"},
+                                    {options.order.has_value(), "--byte-order"},
+                                    {!options.probes.empty(), "--data"},
+                                    {options.word_bits.has_value(), "--word-bits"},
+                                    {options.raw_lanes, "--raw-lanes"}}) {
+    if (given) return name;
+  }
+  return {};
+}
+
 Report json_into(std::string& document) {
   return {{.json = true}, [&document](std::string_view text) {
             document += text;
@@ -113,6 +131,23 @@ Expected<Content> content_of(std::string_view kind) {
   return find_kind(kind).map([](const Kind* found) { return found->content; });
 }
 
+Expected<> check_options(std::string_view kind, const Settings& settings, const intake::Options& options,
+                         std::string_view head) {
+  const Expected<const Kind*> found = find_kind(kind);
+  if (!found) return tl::unexpected{found.error()};
+  const Kind& row = **found;
+  if (!settings.layout.empty() && row.content != Content::kFlits256)
+    return fail("--layout", "this is for flit256, not for {}", row.name);
+  if (settings.flit_mode && row.name != "tlp" && row.name != "dllp")
+    return fail("--flit-mode", "this is for tlp and dllp, not for {}", row.name);
+  if (settings.io_only && row.content != Content::kFlits68 && row.content != Content::kFlits256)
+    return fail("--io-only", "this is for flit68 and flit256, not for {}", row.name);
+  const std::string_view option = reading_option(settings, options);
+  if (option.empty() || (row.make != nullptr && !is_log(row, options, head))) return {};
+  return fail(std::string{option}, "this is for captured bytes, not for {}",
+              row.make != nullptr ? "a kernel log" : "a configuration space");
+}
+
 Expected<> decode_file(std::string_view kind, const Settings& settings, intake::Options options,
                        intake::Lines& lines, Report& report) {
   const Expected<const Kind*> found = find_kind(kind);
@@ -122,7 +157,7 @@ Expected<> decode_file(std::string_view kind, const Settings& settings, intake::
   const Kind& row = **found;
   if (row.messages) report.promise_messages();
 
-  const bool log = row.name == "tlp" && !options.format && is_kernel_log(lines.head());
+  const bool log = is_log(row, options, lines.head());
   const Expected<> read = !row.make ? decode_config(lines, report)
                           : log     ? decode_kernel_log(lines, context->flit_mode, report)
                                     : read_units(row, *context, std::move(options), lines, report);

@@ -177,6 +177,8 @@ Expected<Summary> read(Lines& lines, const Options& options, Sink& sink) {
   if (options.raw_lanes && options.content == Content::kPackets) {
     return fail(lines.name(), "--raw-lanes gives ordered sets and flits, and no packets");
   }
+  if (options.word_bits && format == Format::kDump)
+    return fail(lines.name(), "--word-bits restores leading zeros, and a dump has them all");
   Reading reading{format, options, sink};
   if (is_table(format)) {
     if (const auto parsed = parse_analyser(lines, format, options, reading); !parsed)

@@ -64,6 +64,7 @@ TEST_F(CCodecs, ABadCallIsRefused) {
   refused(with("alp", nullptr), FLITLAB_BAD_INPUT, "'alp' is no kind");
   refused(with("almp", "left"), FLITLAB_BAD_INPUT, "'left' is not an option");
   refused(with("almp", "down up"), FLITLAB_BAD_INPUT, "not both");
+  refused(with("almp", "lopt"), FLITLAB_BAD_INPUT, "for flit256, not for almp");
   refused(with(nullptr, nullptr), FLITLAB_NULL_ARGUMENT, "`kind`");
   refused(flitlab_decode(c(), "almp", nullptr, 4, nullptr, &json), FLITLAB_NULL_ARGUMENT, "`bytes`");
   refused(flitlab_decode(c(), "almp", nullptr, 0, nullptr, &json), FLITLAB_BAD_INPUT, "holds no almp");

@@ -50,6 +50,29 @@ TEST(Inputs, AnOptionThatIsWrongIsNamedWithWhatWouldDo) {
   }
 }
 
+TEST(Inputs, AnOptionThatWouldHaveNoEffectIsRefused) {
+  const Scratch scratch;
+  const std::string hex = "examples/decode/write-and-read.hex";
+  const std::string dump = scratch.write("dump", "00000000: 0008 8101                                ....\n");
+  for (const auto& [arguments, cause] : std::vector<std::pair<Words, std::string>>{
+           {{"decode", "flit68", hex, "--layout", "lopt"}, "--layout: this is for flit256"},
+           {{"decode", "flit68", hex, "--flit-mode"}, "--flit-mode: this is for tlp and dllp"},
+           {{"decode", "tlp", hex, "--io-only"}, "--io-only: this is for flit68"},
+           {{"decode", "flit256", hex, "--flit-bytes", "66"}, "--flit-bytes: this is for 68B"},
+           {{"decode", "almp", hex, "--radix", "binary"}, "--radix: this is for the columns"},
+           {{"decode", "almp", dump, "--word-bits", "32"}, "a dump has them all"},
+           {{"check", hex, "--data", "d", "--last", "l"}, "--last: this is for packets"},
+           {{"decode", "config", "examples/decode/lspci.txt", "--direction", "up"},
+            "not for a configuration"},
+           {{"decode", "config", "examples/decode/lspci.txt", "--raw-lanes"}, "--raw-lanes: this is for"},
+           {{"decode", "tlp", "examples/decode/dmesg.txt", "--byte-order", "little"},
+            "not for a kernel log"}}) {
+    const Finished finished = run_program(arguments);
+    EXPECT_EQ(finished.status, 2) << cause;
+    EXPECT_THAT(finished.err, HasSubstr(cause));
+  }
+}
+
 TEST(Inputs, EachDirectionHasItsOwnColumns) {
   const Scratch scratch;
   const std::string file =
