@@ -47,7 +47,11 @@ class Fabric:
         for path, value in (settings or {}).items():
             self._handle.set(f"{path}={_toml.value(value)}")
         if isinstance(scenario, Mapping):
-            self._handle.load_text(_toml.document(scenario))
+            lines = _toml.lines(scenario)
+            try:
+                self._handle.load_text("\n".join(line for _, line in lines))
+            except InputError as error:
+                raise InputError(_toml.by_parts(str(error), [part for part, _ in lines])) from None
         else:
             self._handle.load_file(os.fsencode(scenario))
         if check:

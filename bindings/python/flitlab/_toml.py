@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 
 from ._errors import InputError
@@ -27,12 +28,23 @@ def value(item: object) -> str:
     raise InputError(f"a scenario has no place for {item!r}, of type {type(item).__name__}")
 
 
-def document(scenario: Mapping[str, object]) -> str:
-    """Each part has a line of its own, since lines have a limit."""
-    lines = []
+def lines(scenario: Mapping[str, object]) -> list[tuple[str, str]]:
+    """The name and the line of each part. Each has a line of its own, since lines have a limit."""
+    found = []
     for kind, parts in scenario.items():
         if isinstance(parts, Mapping):
-            lines += [f"{value(kind)}.{value(str(name))} = {value(part)}" for name, part in parts.items()]
+            for name, part in parts.items():
+                found.append((f"{kind}.{name}", f"{value(kind)}.{value(str(name))} = {value(part)}"))
         else:
-            lines.append(f"{value(kind)} = {value(parts)}")
-    return "\n".join(lines)
+            found.append((str(kind), f"{value(kind)} = {value(parts)}"))
+    return found
+
+
+def by_parts(message: str, parts: Sequence[str]) -> str:
+    """An error's message without the numbers of those lines, which the caller has never seen."""
+    place = re.fullmatch(r"scenario:(\d+): (.*)", message, re.DOTALL)
+    if not place or int(place[1]) > len(parts):
+        return message
+    part = parts[int(place[1]) - 1]
+    cause = re.sub(r" at scenario:\d+$| \(scenario:\d+\)$", "", place[2])
+    return cause if cause.startswith((f"{part}.", f"{part}:")) else f"{part}: {cause}"

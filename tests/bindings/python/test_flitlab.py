@@ -1,5 +1,6 @@
 """Run on an installed package by .ci/packages."""
 
+import contextlib
 import json
 import shutil
 import signal
@@ -50,7 +51,9 @@ class Scenarios(unittest.TestCase):
             (POOLING, {"link.up.width": None}, "no place for None"),
             (POOLING, {"link.up.flit": '68b", rate = "'}, "link.up.flit"),
             ("pooling\0.toml", {}, "null character"),
-            ({"hots": {"cpu": {}}}, {}, "host"),
+            ({"hots": {"cpu": {}}}, {}, "^hots.cpu: unknown key 'hots'.*host"),
+            ({"seed": 1, "link": {"up": {"width": 3}}}, {}, "^link.up.width: expected"),
+            ({"host": {"a": {}}, "device": {"a": {}}}, {"link.up.between": ["a", "a"]}, "by host.a$"),
         ]:
             with self.subTest(cause), self.assertRaisesRegex(flitlab.InputError, cause):
                 flitlab.Fabric(scenario, settings)
@@ -64,6 +67,11 @@ class Scenarios(unittest.TestCase):
             fabric.inject("retrain", at="1s")
             hidden.rename(trace)
             self.assertEqual(fabric.run()["traffic"], flitlab.run(replay)["traffic"])
+
+    def test_a_trace_is_found_after_a_change_of_folder(self) -> None:
+        with contextlib.chdir(EXAMPLES / "workloads"):
+            fabric = flitlab.Fabric("replay.toml")
+        self.assertEqual(fabric.run()["traffic"]["app"]["reads"], 768)
 
     def test_stepping_changes_nothing(self) -> None:
         fabric = flitlab.Fabric(POOLING, FEW)
@@ -142,6 +150,7 @@ class Decoding(unittest.TestCase):
     def test_a_bad_record_is_a_result_and_a_bad_call_is_an_error(self) -> None:
         self.assertFalse(flitlab.decode("flit256", b"\xff" * 256, layout="lopt")["ok"])
         self.assertRaisesRegex(flitlab.InputError, "no kind", flitlab.decode, "alp", b"1")
+        self.assertRaisesRegex(flitlab.InputError, "not for tlp", flitlab.decode, "tlp", b"1", io_only=True)
         self.assertRaisesRegex(flitlab.InputError, "holds no", flitlab.decode, "tlp", b"")
         self.assertRaisesRegex(flitlab.InputError, "'left'", flitlab.decode, "tlp", b"1", direction="left")
 
