@@ -80,10 +80,7 @@ class OpenCisFabric {
     return 0;
   }
   std::uint64_t bytes(const YAML::Node& node) {
-    // OpenCIS's sizes are all binary, so 256MB is 256M.
-    std::string text = lower_case(node.Scalar());
-    if (text.ends_with('b') && !text.ends_with("ib")) text.pop_back();
-    const auto value = parse_exact_bytes(text);
+    const auto value = parse_binary_size(node.Scalar());
     if (value && *value <= kMaxBytes) return *value;
     refuse(node, fmt::format("expected a size such as 256M, not '{:.40}'", node.Scalar()));
     return 0;

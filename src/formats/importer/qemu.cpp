@@ -34,7 +34,7 @@ bool may_sit_on(std::string_view type, std::string_view parent) {
 Expected<std::uint64_t> amount(const QemuOption& option, std::string_view key, std::uint64_t fallback) {
   if (!option.properties.contains(key)) return fallback;
   const std::string text = option.get(key);
-  if (const auto value = parse_exact_bytes(text); value && *value < std::uint64_t{1} << 60U) return *value;
+  if (const auto value = parse_binary_size(text); value && *value < std::uint64_t{1} << 60U) return *value;
   return fail(option.where, "{}={}: {}", key, text.substr(0, 60),
               text.find('$') == std::string::npos
                   ? "expected a number, or a size such as 256M"

@@ -69,6 +69,15 @@ class Splitter {
   bool in_word_ = false;
 };
 
+/// Web pages and mail indent with no-break spaces.
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view kNoBreak = "\u00A0";
+  std::string plain;
+  for (; !text.empty(); text.remove_prefix(text.starts_with(kNoBreak) ? kNoBreak.size() : 1))
+    plain += text.starts_with(kNoBreak) ? ' ' : text.front();
+  return plain;
+}
+
 /// "type,key=value,...", in which two commas stand for one.
 void read_pairs(std::string_view text, QemuOption& option) {
   std::vector<std::string> items(1);
@@ -130,7 +139,7 @@ bool hides_cxl(std::string_view word) {
 }  // namespace
 
 Expected<QemuOptions> read_qemu_options(std::string_view text, const std::string& file) {
-  const auto words = Splitter{}.split(text, file);
+  const auto words = Splitter{}.split(with_plain_spaces(text), file);
   if (!words) return tl::unexpected{words.error()};
   QemuOptions options;
   for (auto word = words->begin(); word != words->end(); ++word) {

@@ -13,6 +13,12 @@
 
 namespace flitlab::formats::importer {
 
+std::optional<std::uint64_t> parse_binary_size(std::string_view text) {
+  std::string size = lower_case(text);
+  if (size.ends_with('b') && !size.ends_with("ib") && !size.starts_with("0x")) size.pop_back();
+  return parse_exact_bytes(size);
+}
+
 Sketch::Table::Table(std::string_view kind, std::string_view name, std::string where)
     : where_{std::move(where)}, text_{fmt::format("\n[{}.{}]\n", kind, name)} {}
 

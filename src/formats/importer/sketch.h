@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -60,5 +61,8 @@ class Sketch {
 
 Expected<Sketch> sketch_qemu(const std::string& text, const std::string& file);
 Expected<Sketch> sketch_opencis(const std::string& text, const std::string& file);
+
+/// The sizes of both programs are all binary, so 256MB is 256M.
+std::optional<std::uint64_t> parse_binary_size(std::string_view text);
 
 }  // namespace flitlab::formats::importer

@@ -62,6 +62,12 @@ TEST(ImportQemu, TheSameLineMayBeWrittenInManyWays) {
   EXPECT_THAT(imported(direct()), HasSubstr("[device.d]\ncapacity = \"1GiB\"\npersistence = \"volatile\"\n"));
 }
 
+TEST(ImportQemu, SizesAreBinaryAndNoBreakSpacesAreSpaces) {
+  EXPECT_EQ(imported(direct("", "1GB")), imported(direct()));
+  EXPECT_EQ(imported(direct("", "1G\u00A0\\\n\u00A0\u00A0-m\u00A04G")), imported(direct()));
+  EXPECT_THAT(imported(direct()), HasSubstr(R"(capacity = "1GiB")"));
+}
+
 TEST(ImportQemu, ALinkTakesItsSpeedFromItsEnds) {
   EXPECT_THAT(imported(direct(",x-speed=64,x-width=8")),
               HasSubstr("rate = 64\nflit = \"256b\"\nwidth = 8\n"));
