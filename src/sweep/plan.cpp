@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
+#include <system_error>
 
 #include "formats/scenario.h"
 #include "formats/scenario/stages.h"
@@ -16,16 +16,21 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Options, topologies, flits, protocols, faults
 namespace flitlab::sweep {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, keys, values)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, axes, file, scenario, settings, check, constraints, bins)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, path, digest, stamp)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, axes, release, file, scenario, settings, check, folder, inputs,
+                                   constraints, bins)
 
 namespace {
 
 Expected<> add_axis(Plan& plan, const std::string& text, const std::string& where) {
   Expected<Axis> axis = parse_axis(text);
   if (!axis) return fail(where, "{}", axis.error().cause);
+  const auto replaces = [](const std::string& old, const std::string& key) {
+    return (old + '.').starts_with(key + '.');
+  };
   for (const Axis& earlier : plan.axes) {
-    const auto twice = std::ranges::find_first_of(axis->keys, earlier.keys);
-    if (twice != axis->keys.end()) return fail(where, "{} is varied already", *twice);
+    const auto twice = std::ranges::find_first_of(earlier.keys, axis->keys, replaces);
+    if (twice != earlier.keys.end()) return fail(where, "{} is varied already", *twice);
   }
   plan.axes.push_back(std::move(*axis));
   if (plan.points() <= kMostPoints) return {};
@@ -35,6 +40,26 @@ Expected<> add_axis(Plan& plan, const std::string& text, const std::string& wher
 
 Expected<> add_seeds(Plan& plan, const std::string& seeds) {
   return seeds.empty() ? Expected<>{} : add_axis(plan, "seed=" + seeds, "--seeds " + seeds);
+}
+
+void add_inputs_of(Plan& plan, std::size_t point) {
+  const auto document = formats::scenario::read_document(plan.scenario, plan.file, plan.settings_of(point));
+  if (!document) return;
+  for (const std::string& name : formats::scenario::named_files(*document)) {
+    const std::string path = std::filesystem::path{plan.folder} / name;
+    if (std::ranges::count(plan.inputs, path, &Input::path) == 0) plan.inputs.push_back(Input::of(path));
+  }
+}
+
+/// One value gives the whole name of a file, so each value is tried once, not in each combination.
+void add_inputs(Plan& plan) {
+  add_inputs_of(plan, 0);
+  std::size_t stride = plan.points();
+  for (const Axis& axis : plan.axes) {
+    stride /= axis.values.size();
+    if (axis.keys == std::vector<std::string>{"seed"}) continue;
+    for (std::size_t value = 1; value < axis.values.size(); ++value) add_inputs_of(plan, value * stride);
+  }
 }
 
 /// A misspelt key would fail every point.
@@ -73,27 +98,37 @@ std::vector<std::string> Plan::settings_of(std::size_t point) const {
   return all;
 }
 
-std::string_view Plan::difference_from(const Plan& other) const {
+std::string Plan::difference_from(const Plan& other) const {
   const auto differ = [&](auto member) {
     return compact(nlohmann::json(this->*member)) != compact(nlohmann::json(other.*member));
   };
   if (differ(&Plan::scenario)) return "another scenario";
   if (differ(&Plan::axes)) return "other values";
-  return differ(&Plan::settings) || differ(&Plan::check) || differ(&Plan::constraints) ? "other options" : "";
+  if (differ(&Plan::settings) || differ(&Plan::check) || differ(&Plan::constraints)) return "other options";
+  if (release != other.release) return "the results of flitlab " + other.release;
+  const auto [own, others] = std::ranges::mismatch(inputs, other.inputs, {}, &Input::digest, &Input::digest);
+  if (own != inputs.end()) return "other contents in " + own->path;
+  return others == other.inputs.end() ? "" : "other contents in " + others->path;
 }
 
 Expected<Plan> plan_runs(const std::string& path, const std::vector<std::string>& settings,
                          const std::vector<std::string>& varied, const std::string& seeds, bool check) {
   if (varied.empty() && seeds.empty()) return fail("flitlab sweep", "give --vary or --seeds; see --help");
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::current_path(error);
+  if (error) return fail("the current folder", "{}", error.message());
   return formats::scenario::read_file(path).and_then([&](const std::string& scenario) {
     Plan plan{
-        .file = std::filesystem::absolute(path), .scenario = scenario, .settings = settings, .check = check};
+        .file = folder / path, .scenario = scenario, .settings = settings, .check = check, .folder = folder};
     Expected<> sound;
     for (const std::string& text : varied)
       sound = sound.and_then([&] { return add_axis(plan, text, "--vary " + text); });
     return sound.and_then([&] { return add_seeds(plan, seeds); })
         .and_then([&] { return try_sample(plan, path); })
-        .map([&] { return plan; });
+        .map([&] {
+          add_inputs(plan);
+          return plan;
+        });
   });
 }
 

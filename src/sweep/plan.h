@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "sweep/axis.h"
+#include "sweep/input.h"
 #include "verify/random/options.h"
 
 namespace flitlab::sweep {
@@ -14,12 +15,15 @@ namespace flitlab::sweep {
 /// All that is needed to run any point of a sweep. Points count from 0, and the last axis changes fastest.
 struct Plan {
   std::vector<Axis> axes;
+  std::string release;  ///< Of flitlab. Another may give other numbers.
 
   // Each point is a `flitlab run`,
   std::string file;
   std::string scenario;
   std::vector<std::string> settings;
   bool check = false;
+  std::string folder;  ///< Where the settings were typed, and their names of files count from.
+  std::vector<Input> inputs;
 
   // or else a seed of `flitlab verify random`, whose result gives its hits as indices into `bins`.
   stimulus::Options constraints;
@@ -32,7 +36,7 @@ struct Plan {
   /// As `--set` takes them: the fixed ones, and then the point's.
   [[nodiscard]] std::vector<std::string> settings_of(std::size_t point) const;
   /// What makes its points mean something else than those of `other`. Empty if nothing does.
-  [[nodiscard]] std::string_view difference_from(const Plan& other) const;
+  [[nodiscard]] std::string difference_from(const Plan& other) const;
 };
 
 /// `seeds` may be empty. A point that the scenario refuses fails alone, unless all of a sample do.

@@ -1,6 +1,8 @@
 #include "sweep/point.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <system_error>
 
 #include "fabric/checkers.h"
 #include "fabric/simulation.h"
@@ -38,6 +40,8 @@ std::string first_failure(const fabric::Results& results) {
 }
 
 Record run_scenario(const Plan& plan, std::size_t point) {
+  std::error_code absent;  // It matters only to a file that is named from there, whose error then tells.
+  std::filesystem::current_path(plan.folder, absent);
   const auto description = formats::parse_scenario(plan.scenario, plan.file, plan.settings_of(point));
   if (!description) return refused(description.error());
   fabric::Simulation simulation{*description};
@@ -94,13 +98,15 @@ Expected<> run_points(const Plan& plan, std::span<const std::size_t> points, uns
   const auto work = [&](std::uint64_t job, stimulus::Notebook& notebook) {
     notebook.write(to_line(plan.is_random() ? run_seed(plan, points[job]) : run_scenario(plan, points[job])));
   };
-  Expected<> taken;
+  std::vector<Input> inputs = plan.inputs;
+  Expected<> taken = check_inputs(inputs);
+  if (!taken) return taken;
   const auto hand_over = [&](std::uint64_t job, const stimulus::Remains& remains) {
     std::optional<Record> record = record_from_line(remains.notes.empty() ? "" : remains.notes.front());
     if (!record && !remains.killed) record = refused({"flitlab crashed", remains.crash});
     if (record) {
       record->point = points[job];
-      taken = take(*record);
+      taken = check_inputs(inputs).and_then([&] { return take(*record); });
     }
     return taken && go_on();
   };

@@ -147,6 +147,8 @@ Expected<> merge_parts(Store& store) {
 }
 
 Expected<> run_on_slurm(Store& store, const Array& array, const std::function<bool(std::size_t)>& go_on) {
+  std::vector<Input> inputs = store.plan().inputs;
+  if (Expected<> same = check_inputs(inputs); !same) return same;
   Parts parts{store};
   for (bool submitted = false;; submitted = true) {
     const Expected<bool> ended = parts.check_owner().and_then([&] { return follow(parts, store, go_on); });

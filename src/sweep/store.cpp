@@ -98,10 +98,10 @@ Expected<Store> Store::open_for(const Plan& plan, const std::string& path) {
         .and_then([&] { return store.execute("COMMIT"); })
         .and_then([&] { return store.read_plan(); })
         .and_then([&]() -> Expected<Store> {
-          const std::string_view difference = plan.difference_from(store.plan_);
+          const std::string difference = plan.difference_from(store.plan_);
           if (!difference.empty())
             return fail(path, "it holds a sweep with {}; remove it, or give another --out", difference);
-          store.plan_.file = plan.file;  // Its folder may have moved.
+          store.plan_ = plan;  // Its files may have moved.
           return store;
         });
   });

@@ -45,6 +45,7 @@ TEST(SweepPlan, IsRefusedIfNoPointCouldRun) {
   };
   EXPECT_THAT(refusal({"link.slot.widht=4,8"}), HasSubstr("width"));
   EXPECT_THAT(refusal({"seed=1,2", "seed=3"}), HasSubstr("varied already"));
+  EXPECT_THAT(refusal({"link.slot.width=4,8", "link.slot={}"}), HasSubstr("width is varied already"));
   EXPECT_THAT(refusal({"seed=1..2000", "traffic.load.requests=1..2000"}), HasSubstr("4,000,000 points"));
   EXPECT_FALSE(plan_random({}, "one"));
 }

@@ -72,6 +72,83 @@ TEST_F(SweepStore, ChartsLatencyAgainstLoadAndAveragesSeeds) {
   EXPECT_THAT(chart_of(store, "", "traffic.t.latency").error().cause, HasSubstr("no point has"));
 }
 
+TEST_F(SweepStore, ChartsEachLoadedSourceAgainstItsOwnBandwidth) {
+  plan.axes = {{{"traffic.a.outstanding", "traffic.b.outstanding"}, {"1"}}};
+  Store store = Store::open_for(plan, path).value();
+  ASSERT_TRUE(store.add(std::array{Record{0, "ok", "", R"({"traffic": {
+      "a": {"read_gb_per_s": 2, "read_latency_ns": {"mean": 100}},
+      "b": {"read_gb_per_s": 3, "read_latency_ns": {"mean": 200}}}})"}}));
+  const Chart chart = chart_of(store, "", "").value();
+  EXPECT_THAT(chart.lines.at(0).points, ElementsAre(::testing::FieldsAre(2, 100)));
+  EXPECT_THAT(chart.lines.at(1).points, ElementsAre(::testing::FieldsAre(3, 200)));
+  EXPECT_FALSE(chart.logarithmic);
+  EXPECT_THAT(chart_of(store, "traffic", "").error().cause, HasSubstr("the one figure"));
+}
+
+TEST_F(SweepStore, ASaturatedPointDoesNotFlattenTheKnee) {
+  plan.axes = {{{"traffic.t.offered"}, {"a", "b", "c", "no reads"}}};
+  Store store = Store::open_for(plan, path).value();
+  ASSERT_TRUE(
+      store.add(std::array{result(0, 1, 100), result(1, 2, 1000), result(2, 3, 10'000), result(3, 0, 0)}));
+  const Chart chart = chart_of(store, "", "").value();
+  EXPECT_EQ(chart.lines.at(0).points.size(), 3);
+  EXPECT_THAT(to_svg(chart), ::testing::AllOf(HasSubstr("(log scale)"), HasSubstr("cy='430.0'"),
+                                              HasSubstr("cy='240.0'"), HasSubstr("cy='50.0'")));
+}
+
+TEST_F(SweepStore, IsNotMixedWithTheResultsOfAnotherRelease) {
+  plan.release = "1.0";
+  ASSERT_TRUE(Store::open_for(plan, path));
+  plan.release = "1.1";
+  EXPECT_THAT(Store::open_for(plan, path).error().cause, HasSubstr("flitlab 1.0"));
+}
+
+class SweepOfTraces : public SweepStore {
+ public:
+  /// A point for each of the traces "a" and "b", which are named from their folder.
+  Plan planned() {
+    const std::filesystem::path before = std::filesystem::current_path();
+    std::filesystem::current_path(scratch.path());
+    const auto made = plan_runs(FLITLAB_SOURCE_DIR "/examples/workloads/replay.toml", {},
+                                {"traffic.app.trace=a,b", "traffic.app.outstanding=1,2"}, "", false);
+    std::filesystem::current_path(before);
+    return made.value();
+  }
+
+  std::string a = scratch.write("a", " L 40,8\n");
+  std::string b = scratch.write("b", " L 40,8\n L 80,8\n");
+};
+
+TEST_F(SweepOfTraces, IsRefusedIfOneHasOtherContentsButNotIfItIsOnlyNewer) {
+  ASSERT_TRUE(Store::open_for(planned(), path));
+  std::vector<Input> kept = Store::open(path).value().plan().inputs;
+  const auto write_b = [&](const char* text, int hours) {
+    std::ignore = scratch.write("b", text);
+    std::filesystem::last_write_time(b, std::filesystem::last_write_time(a) + std::chrono::hours{hours});
+  };
+  write_b(" L 40,8\n L 80,8\n", 1);
+  EXPECT_TRUE(Store::open_for(planned(), path));
+  EXPECT_TRUE(check_inputs(kept));
+  write_b(" L 40,8\n S 80,8\n", 2);
+  EXPECT_THAT(Store::open_for(planned(), path).error().cause, HasSubstr("/b; remove it"));
+  EXPECT_THAT(check_inputs(kept).error().cause, HasSubstr("has changed"));
+}
+
+TEST_F(SweepOfTraces, RunsFromAnyFolderAndKeepsNoPointOfATraceThatHasChanged) {
+  std::vector<Record> records;
+  const auto take = [&](const Record& record) {
+    records.push_back(record);
+    if (records.size() == 3) std::ignore = scratch.write("b", " L 40,8\n");
+    return Expected<>{};
+  };
+  const Expected<> done =
+      run_points(planned(), std::array<std::size_t, 4>{0, 1, 2, 3}, 1, take, [] { return true; });
+  EXPECT_THAT(done.error().cause, HasSubstr("has changed"));
+  ASSERT_EQ(records.size(), 3);
+  EXPECT_THAT(records[0].result, HasSubstr(R"("app":{"reads":1,)"));
+  EXPECT_THAT(records[2].result, HasSubstr(R"("app":{"reads":2,)"));
+}
+
 TEST_F(SweepStore, KeepsUsersTextAsText) {
   plan.axes = {{{R"(a"); DROP TABLE sweep; --)"}, {"=1+1", "</text>&", "-2"}}};
   Store store = Store::open_for(plan, path).value();

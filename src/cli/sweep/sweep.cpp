@@ -77,7 +77,7 @@ struct SweepOptions {
     if (!slurm && !(tasks.empty() && sbatch.empty())) return fail("--tasks, --sbatch", "these need --slurm");
     if (slurm && !jobs.empty())
       return fail("--jobs", "with --slurm, give --tasks and --sbatch=--cpus-per-task=N");
-    return jobs_of(jobs).map([](unsigned) {});
+    return jobs_of(jobs).and_then([&](unsigned) { return view.check_usage(); });
   }
 };
 
@@ -95,6 +95,10 @@ Expected<> run_here(sweep::Store& store, unsigned jobs, SweepProgress& progress)
 
 Expected<Exit> run_sweep(const SweepOptions& options, sweep::Store store) {
   constexpr std::uint64_t kDefaultTasks = 100;
+  if (const std::string& release = store.plan().release; release != FLITLAB_VERSION) {
+    return fail(store.path(), "flitlab {} began it, and its numbers may differ; only `sweep show` can use it",
+                release);
+  }
   const sweep::Array array{formats::parse_whole(options.tasks).value_or(kDefaultTasks), options.sbatch};
   SweepProgress progress{store.plan().points()};
   const auto previous = std::signal(SIGINT, [](int) { sweep_interrupted = 1; });
@@ -121,7 +125,10 @@ Expected<Exit> run_sweep(const SweepOptions& options, sweep::Store store) {
 Expected<Exit> start_sweep(const SweepOptions& options, const Expected<sweep::Plan>& planned) {
   return options.check_usage()
       .and_then([&] { return planned; })
-      .and_then([&](const sweep::Plan& plan) { return sweep::Store::open_for(plan, options.file); })
+      .and_then([&](sweep::Plan plan) {
+        plan.release = FLITLAB_VERSION;
+        return sweep::Store::open_for(plan, options.file);
+      })
       .and_then([&](const sweep::Store& store) { return run_sweep(options, store); });
 }
 
@@ -176,9 +183,11 @@ Command sweep_show_command() {
   std::vector<Argument> arguments = options->view.arguments();
   arguments.push_back({"file", "FILE", "A sweep's results", &options->file, /*required=*/true});
   return {"show", "Print, export or plot the points that have ended", arguments, [options] {
-            return sweep::Store::open(options->file).and_then([&](sweep::Store store) {
-              return merge_parts(store).and_then([&] { return options->view.show(store); });
-            });
+            return options->view.check_usage()
+                .and_then([&] { return sweep::Store::open(options->file); })
+                .and_then([&](sweep::Store store) {
+                  return merge_parts(store).and_then([&] { return options->view.show(store); });
+                });
           }};
 }
 

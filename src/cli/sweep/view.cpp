@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "formats/file.h"
+#include "formats/text.h"
 #include "sweep/chart.h"
 #include "sweep/report.h"
 
@@ -28,6 +29,16 @@ std::vector<Argument> SweepView::arguments() {
       {"--y", "FIGURE", "Up the chart", &y},
       {"--json", "", "Print one JSON document", &json},
   };
+}
+
+Expected<> SweepView::check_usage() const {
+  if (plot.empty() && !(x.empty() && y.empty())) return fail("--x, --y", "these need --plot");
+  if (csv == "-" || plot == "-") return fail("--csv, --plot", "these need the name of a file");
+  if (!csv.empty() && csv == plot) return fail("--csv, --plot", "these need a file each");
+  const std::string ending = formats::lower_case(std::filesystem::path{plot}.extension().string());
+  if (!ending.empty() && ending != ".svg")
+    return fail("--plot " + plot, "the chart is SVG; end its name in .svg");
+  return {};
 }
 
 Expected<Exit> SweepView::show(const sweep::Store& store) const {

@@ -11,6 +11,7 @@ namespace flitlab::cli {
 /// How a sweep's results are shown.
 struct SweepView {
   [[nodiscard]] std::vector<Argument> arguments();
+  [[nodiscard]] Expected<> check_usage() const;
   [[nodiscard]] Expected<Exit> show(const sweep::Store& store) const;
 
   std::vector<std::string> columns;

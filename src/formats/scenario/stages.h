@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "fabric/description.h"
 #include "formats/scenario/document.h"
@@ -16,5 +17,7 @@ Expected<std::string> read_file(const std::string& path);
 Expected<Node> read_document(std::string_view text, const std::string& file,
                              std::span<const std::string> settings);
 Expected<fabric::Description> resolve(const Node& document);
+/// The paths that resolve() would open. None is opened.
+std::vector<std::string> named_files(const Node& document);
 
 }  // namespace flitlab::formats::scenario

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "formats/quantity.h"
+#include "formats/scenario/stages.h"
 #include "formats/workload/replay.h"
 
 namespace flitlab::formats::scenario {
@@ -67,7 +68,26 @@ std::uint64_t lines_in_footprint(const traffic::Config& config, const host::Regi
   return config.footprint.value_or(bytes) / kLineBytes;
 }
 
+/// A name on the command line counts from where it was typed.
+std::string path_of(const Node& name, const std::string& scenario_file) {
+  const std::string& text = *name.as<std::string>();
+  if (name.where.starts_with("--set ")) return text;
+  return (std::filesystem::path{scenario_file}.parent_path() / text).string();
+}
+
 }  // namespace
+
+std::vector<std::string> named_files(const Node& document) {
+  std::vector<std::string> paths;
+  const Node* const sources = document.find("traffic");
+  if (sources == nullptr) return paths;
+  for (const Node& source : sources->children) {
+    const Node* const trace = source.find("trace");
+    if (trace != nullptr && trace->as<std::string>() != nullptr)
+      paths.push_back(path_of(*trace, document.where));
+  }
+  return paths;
+}
 
 Keys<workload::Options> trace_keys() {
   using C = workload::Options;
@@ -113,9 +133,7 @@ Expected<> resolve_trace(const Named<Draft::Traffic>& named, const std::string& 
                       "this needs the key 'trace'");
   }
   if (auto sound = check_trace_keys(table, named.value); !sound) return sound;
-  // A name on the command line counts from where it was typed.
-  if (!table.at("trace").where.starts_with("--set "))
-    options.file = (std::filesystem::path{scenario_file}.parent_path() / *options.file).string();
+  options.file = path_of(table.at("trace"), scenario_file);
 
   traffic::Config& config = traffic.config;
   const Node* const wanted = table.find("requests");

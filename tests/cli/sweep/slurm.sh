@@ -50,7 +50,10 @@ until [[ $(sinfo --noheader --format=%t 2>/dev/null) == idle ]]; do
   sleep 0.2
 done
 
+# A task runs in another folder than the one that this name counts from.
+printf 'LD 0\nST 64\n' >trace
 sweep=("$flitlab" sweep run "$scenario" --set traffic.load.requests=2000 --vary 'link.slot.width=3,4,16'
+  --set 'traffic.app={region="far", trace="trace"}'
   --vary 'traffic.load.writes=0,1' --seeds 1..2 --column links --column traffic --json)
 # The points of width 3 fail.
 "${sweep[@]}" --out local.sqlite >local.json || (($? == 1))
@@ -71,6 +74,7 @@ scontrol release "$job"
 "${sweep[@]}" "${slurm[@]}" >slurm.json || (($? == 1))
 cmp local.json slurm.json
 grep -q '"ended": 12' slurm.json
+grep -q '"failed": 4' slurm.json
 [[ ! -e $out.parts ]]
 [[ $(squeue --noheader --states=all --format=%F | sort -u | wc -l) == 2 ]]
 echo "the sweep on Slurm equals the local one"

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <filesystem>
+
 #include "cli/program.h"
 #include "support/scratch.h"
 
@@ -49,6 +51,30 @@ TEST(Sweep, GoesOnWhereItWasStopped) {
   EXPECT_THAT(resumed.err, StartsWith(std::to_string(ended) + " of 20 points"));
   EXPECT_EQ(resumed.status, 0);
   EXPECT_EQ(resumed.out, run_program(sweep_of(scratch.path("whole"), more)).out);
+}
+
+TEST(Sweep, IsNotTakenUpOnceItsTraceHasChanged) {
+  const Scratch scratch;
+  const std::vector<std::string> sweep{
+      "sweep",           "run",   "examples/workloads/replay.toml",
+      "--seeds",         "1",     "--out",
+      scratch.path("s"), "--set", "traffic.app.trace=" + scratch.write("t", " L 40,8\n")};
+  ASSERT_EQ(run_program(sweep).status, 0);
+  std::ignore = scratch.write("t", " L 400,8\n");
+  for (const Finished& again : {run_program(sweep), run_program({"sweep", "resume", scratch.path("s")}),
+                                run_program({"sweep", "resume", scratch.path("s"), "--slurm"})}) {
+    EXPECT_EQ(again.status, 2);
+    EXPECT_THAT(again.err, HasSubstr(scratch.path("t")));
+  }
+  EXPECT_EQ(run_program({"sweep", "show", scratch.path("s")}).status, 0);
+}
+
+TEST(Sweep, AViewThatCannotBeGivenIsRefusedBeforeAnyPointRuns) {
+  const Scratch scratch;
+  for (const auto& [option, cause] :
+       {std::pair{"--x=seed", "need --plot"}, {"--plot=a.png", "is SVG"}, {"--csv=-", "name of a file"}})
+    EXPECT_THAT(run_program(sweep_of(scratch.path("s"), {"--seeds", "1", option})).err, HasSubstr(cause));
+  EXPECT_FALSE(std::filesystem::exists(scratch.path("s")));
 }
 
 TEST(Sweep, OfRandomSeedsCoversWhatVerifyRandomDoes) {
