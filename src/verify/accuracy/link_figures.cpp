@@ -127,7 +127,7 @@ Section cachemem_bandwidth() {
        .miss =
            "theirs leaves no slot for the data headers that the H slot cannot hold, and 110.7 is the limit"});
   figures.push_back(
-      {"CXL.cache reads, 256B, with data headers", "GB/s", exactly(110.7), figures.back().ours});
+      {"The same by our count, with data headers", "GB/s", exactly(110.7), figures.back().ours});
   return {"CXL.mem and CXL.cache, x16 at 32 GT/s", "slot counting", figures};
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/ids.h"
@@ -24,6 +25,14 @@ std::string describe(const Published& theirs) {
                                     : fmt::format("{} to {}", *theirs.low, theirs.high);
 }
 
+/// To lie within a range or under a limit is not to agree with it.
+std::string error_of(const Figure& figure) {
+  const std::optional<double> error = figure.error();
+  if (!error) return {};
+  if (*error == 0 && figure.theirs.low != figure.theirs.high) return "within";
+  return std::abs(*error) < 0.0005 ? "0.0%" : fmt::format("{:+.1f}%", 100 * *error);
+}
+
 std::vector<std::string> row_of(const Figure& figure) {
   const bool modelled = figure.ours.has_value();
   return {figure.name,
@@ -31,7 +40,7 @@ std::vector<std::string> row_of(const Figure& figure) {
           std::string{modelled ? kBasisNames[raw(figure.basis)] : ""},
           describe(figure.theirs),
           modelled ? fmt::format("{:.4g}", *figure.ours) : "",
-          modelled ? fmt::format("{:+.1f}%", 100 * *figure.error()) : "",
+          error_of(figure),
           std::string{kVerdictWords[raw(figure.verdict())]}};
 }
 
