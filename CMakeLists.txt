@@ -34,6 +34,9 @@ endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${FLITLAB_WERROR}>:-Werror>
                     -Wno-missing-field-initializers)
 
+# A fused multiply-add rounds once, and results would differ between processors that have one and the others.
+add_compile_options(-ffp-contract=off)
+
 # g++ takes a source that a unity build includes for a header.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
@@ -101,6 +104,11 @@ target_link_options(flitlab PRIVATE ${lto_link})
 # These take no time to run, and much to optimise.
 foreach(target IN ITEMS ${floor}formats ${floor}sweep flitlab)
   target_compile_options(${target} PRIVATE -Og -fno-lto)
+endforeach()
+
+# No flit passes through these, and they would use up the budget for inlining.
+foreach(target IN ITEMS ${floor}serve ${floor}verify)
+  target_compile_options(${target} PRIVATE -fno-lto)
 endforeach()
 
 if(FLITLAB_TESTS)

@@ -2,11 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <utility>
 #include <vector>
 
 #include "base/assert.h"
+#include "base/memory.h"
 
 namespace flitlab {
 
@@ -19,12 +19,7 @@ class WordMap {
  public:
   [[nodiscard]] std::size_t size() const { return size_; }
 
-  void prefetch(std::uint64_t key) const {
-    const Entry& entry = entries_[home(key)];
-    __builtin_prefetch(&entry.key);
-    if constexpr (sizeof(Entry) > 32) __builtin_prefetch(std::next(&entry));
-    asm volatile("");  // Or g++ takes this for a function without effect, and drops the call.
-  }
+  void prefetch(std::uint64_t key) const { flitlab::prefetch(&entries_[home(key)]); }
 
   /// Null if the key is absent.
   [[nodiscard]] const Value* find(std::uint64_t key) const {
@@ -72,6 +67,7 @@ class WordMap {
     std::uint64_t key = kFree;
     Value value{};
   };
+  using Entries = std::vector<Entry, TableAllocator<Entry>>;
 
   /// Fibonacci hashing, under which consecutive keys seldom collide.
   [[nodiscard]] std::size_t home(std::uint64_t key) const { return key * 0x9E3779B97F4A7C15U >> shift_; }
@@ -86,7 +82,7 @@ class WordMap {
 
   [[gnu::noinline]] Value& grow_and_add(std::uint64_t key) {
     --shift_;
-    for (Entry& old : std::exchange(entries_, std::vector<Entry>(2 * entries_.size()))) {
+    for (Entry& old : std::exchange(entries_, Entries(2 * entries_.size()))) {
       if (old.key != kFree) entries_[place(old.key)] = std::move(old);
     }
     Entry& entry = entries_[place(key)];
@@ -94,7 +90,7 @@ class WordMap {
     return entry.value;
   }
 
-  std::vector<Entry> entries_ = std::vector<Entry>(8);
+  Entries entries_ = Entries(8);
   unsigned shift_ = 61;  // 64 less the bits of an index.
   std::size_t size_ = 0;
 };

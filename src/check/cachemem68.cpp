@@ -35,6 +35,7 @@ void CacheMem68::handle_flit(Direction way, const wire::Flit68& flit) {
   if (const Rule* broken = unpacker.unpack(flit.payload, unpacked_))
     findings_.broken(*broken, "it packed a flit so");
   for (; !unpacked_.empty(); unpacked_.pop()) messages_.handle_message(unpacked_.front());
+  unpacked_.rewind();
 }
 
 bool CacheMem68::find_footing(Direction way, const wire::Payload& payload) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/memory.h"
 #include "base/rules/cachemem.h"
 #include "wire/crc16.h"
 #include "wire/header68.h"
@@ -52,6 +53,7 @@ bool Retry68::handle_flit(Direction way, const wire::Flit68& flit, bool all_data
     return false;
   }
   kept = flit.payload;
+  prefetch(&port.kept[(count + 1) % kLargestBuffer]);
   findings_.require(++port.sent - port.acknowledged != port.depth, rules::kRetryBuffer,
                     "it has {} flits outstanding", port.depth);
   if (!all_data)

@@ -33,7 +33,7 @@ Memory::Memory(sim::Scheduler& scheduler, const Config& config, link::Port& port
     dram_ = std::make_unique<Dram>(scheduler, config, [this](const Access& access) { answer(access); });
 }
 
-std::size_t Memory::ld_of(const wire::Message& request) const {
+[[gnu::always_inline]] inline std::size_t Memory::ld_of(const wire::Message& request) const {
   return is_mld_ && port_.is_mld() ? request.get(wire::m2s::kLdId) : 0;
 }
 
@@ -133,7 +133,7 @@ Duration Memory::media_time() const {
 }
 
 /// A request keeps its place until its response has left.
-bool Memory::has_room() const {
+[[gnu::always_inline]] inline bool Memory::has_room() const {
   return at_media_ + port_.queued(Channel::kS2mDrs) + port_.queued(Channel::kS2mNdr) < queue_;
 }
 
@@ -142,7 +142,7 @@ void Memory::admit(const wire::Message& request) {
   port_.release(request.channel);
 }
 
-wire::Message Memory::serve(const Access& access) {
+[[gnu::always_inline]] inline wire::Message Memory::serve(const Access& access) {
   const auto& [request, line] = access;
   const std::size_t ld = ld_of(request);
   if (!line) return unclaimed(request, io_.endpoint(ld)->function().decode_error());
@@ -150,8 +150,13 @@ wire::Message Memory::serve(const Access& access) {
   Served& served = lds_[ld].served;
   if (request.channel == Channel::kM2sRwd) {
     ++served.writes;
-    store.write(*line, {request.data, request.get(wire::m2s_rwd::kPoison) != 0},
-                request.has_byte_enable ? request.byte_enable : Store::kAllBytes);
+    const bool poison = request.get(wire::m2s_rwd::kPoison) != 0;
+    if (poison || request.has_byte_enable) [[unlikely]] {
+      store.write(*line, {request.data, poison},
+                  request.has_byte_enable ? request.byte_enable : Store::kAllBytes);
+    } else {
+      store.write_clean(*line, request.data);
+    }
   } else if (answer_to(request) == Answer::kData) {
     ++served.reads;
     const Store::Cell& cell = store.read(*line);
@@ -185,6 +190,8 @@ void Memory::answer(const Access& access) {
 
 void Memory::on_media_done() {
   accesses_.drain([this](const Access& access) { answer(access); });
+  if (accesses_.size() == 0) return;
+  if (const auto& [request, line] = accesses_.front(); line) lds_[ld_of(request)].store.prefetch(*line);
 }
 
 [[gnu::cold]] bool Memory::hands_over(const Access& access) {

@@ -26,15 +26,26 @@ void Store::write(Dpa line, const Cell& cell, std::uint64_t byte_enable) {
   if (disabled_) [[unlikely]] {
     return;
   }
-  Cell& stored = cells_[raw(line) / kLineBytes];
-  if (byte_enable == kAllBytes && !stored.poison && !cell.poison) [[likely]] {
-    stored = cell;
+  if (byte_enable == kAllBytes && !cell.poison) {
+    write_clean(line, cell.data);
   } else {
-    merge(line, stored, cell, byte_enable);
+    merge(line, cells_[raw(line) / kLineBytes], cell, byte_enable);
   }
 }
 
-void Store::merge(Dpa line, Cell& stored, const Cell& cell, std::uint64_t byte_enable) {
+void Store::write_clean(Dpa line, const Line& data) {
+  if (disabled_) [[unlikely]] {
+    return;
+  }
+  Cell& stored = cells_[raw(line) / kLineBytes];
+  if (stored.poison) [[unlikely]] {
+    merge(line, stored, {data}, kAllBytes);
+  } else {
+    stored.data = data;
+  }
+}
+
+[[gnu::noinline]] void Store::merge(Dpa line, Cell& stored, const Cell& cell, std::uint64_t byte_enable) {
   for (std::size_t byte = 0; byte < kLineBytes; ++byte) {
     if ((byte_enable >> byte & 1U) != 0) stored.data[byte] = cell.data[byte];
   }

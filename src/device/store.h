@@ -27,6 +27,8 @@ class Store {
   [[nodiscard]] const Cell& read(Dpa line) const;
   /// Poison stays until the whole line is written without it.
   void write(Dpa line, const Cell& cell, std::uint64_t byte_enable = kAllBytes);
+  /// The same for a whole line without poison.
+  void write_clean(Dpa line, const Line& data);
 
   /// `listener` hears of each write that brings poison to a line or takes it away.
   void on_poison(std::function<void(Dpa, bool poisoned)> listener) { on_poison_ = std::move(listener); }

@@ -53,7 +53,12 @@ LinkTap::LinkTap(System& system, Sink sink)
 void LinkTap::subscribe_to_flits() {
   events::PhyTopics& phy = system_.events.phy;
   phy.flits.subscribe([this](const events::FlitSent& sent) {
-    pass(sent.port, {sent.at, way_from(sent.port), check::Framed68{sent.id, sent.flit}});
+    // Built in place, since a Framed68 on the stack could not be read back at once.
+    Record record{sent.at, way_from(sent.port), decltype(Record::bytes){std::in_place_type<check::Framed68>}};
+    auto& [id, flit] = std::get<check::Framed68>(record.bytes);
+    id = sent.id;
+    flit = sent.flit;
+    pass(sent.port, record);
   });
   phy.flits256.subscribe([this](const events::Flit256Sent& sent) {
     pass(sent.port, {sent.at, way_from(sent.port), sent.flit});

@@ -24,13 +24,12 @@ constexpr std::uint64_t kPatiencePerLink = 4'000'000;
 
 /// Fires one event and, given a source, goes on until that is done, `most` have fired or the next is not
 /// before `horizon`. Nearly all of a run is spent here. It tells how many there were.
-std::uint64_t step_until_done(sim::Scheduler& scheduler, const traffic::Stats* source, std::uint64_t most,
-                              Instant horizon) {
-  std::uint64_t events = 0;
-  while (scheduler.step()) {
-    if (++events == most || source == nullptr || source->done() || scheduler.next() >= horizon) break;
-  }
-  return events;
+[[gnu::hot, gnu::noinline]] std::uint64_t step_until_done(sim::Scheduler& scheduler,
+                                                          const traffic::Stats* source, std::uint64_t most,
+                                                          Instant horizon) {
+  if (!scheduler.step()) return 0;
+  if (source == nullptr) return 1;
+  return 1 + scheduler.run_before(horizon, most - 1, [source] { return !source->done(); });
 }
 
 }  // namespace

@@ -1,17 +1,41 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/ids.h"
+#include "base/random.h"
 #include "base/word_map.h"
 #include "traffic/source.h"
 
 namespace flitlab::host {
 
 /// What a line holds after its `version`th write: zeros at first, then data that no other write shares.
-Line contents(Hpa line, std::uint32_t version);
+[[gnu::always_inline]] inline Line contents(Hpa line, std::uint32_t version) {
+  const std::uint64_t seed = mix(mix(raw(line)) + version) & -static_cast<std::uint64_t>(version != 0);
+  // A different odd multiple in each word, so that words out of place show too.
+  const std::uint64_t first = seed * 0x9E3779B97F4A7C15U;
+  WordPair words{first, 9 * first};
+  Line data{};
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < kLineBytes; at += sizeof words, words += 16 * first)
+    store(std::span{data}.subspan(at), words);
+  return data;
+}
+
+/// `a == b` without a call.
+[[gnu::always_inline]] inline bool same(const Line& a, const Line& b) {
+  using Pairs = std::array<WordPair, 4>;
+  const auto x = std::bit_cast<Pairs>(a);
+  const auto y = std::bit_cast<Pairs>(b);
+  const WordPair differ = (x[0] ^ y[0]) | (x[1] ^ y[1]) | (x[2] ^ y[2]) | (x[3] ^ y[3]);
+  return (differ[0] | differ[1]) == 0;
+}
 
 /// Keeps order among the requests to each line, which CXL.mem does not, and counts its writes. Reads may be
 /// in flight together, and a write only alone. A line takes memory while in use, and once written.
@@ -47,7 +71,10 @@ class LineTable {
   /// For a line with a read in flight.
   [[nodiscard]] bool is_void(Hpa line) const;
 
-  [[nodiscard]] std::size_t size() const { return lines_.size(); }
+  [[nodiscard]] std::size_t size() {
+    settle();
+    return lines_.size();
+  }
 
  private:
   struct State {
@@ -75,9 +102,19 @@ class LineTable {
     std::uint16_t next = 0;
   };
 
+  static constexpr Hpa kNoLine{1};
+
   void release(Hpa line, State& state, std::vector<Grant>& granted);
+  void end_now(Hpa line, std::vector<Grant>& granted);
+  void settle();
+  std::uint32_t& waiters_like(Hpa line) {
+    return waiter_counts_[raw(line) / kLineBytes % waiter_counts_.size()];
+  }
 
   WordMap<State> lines_;
+  /// A request that nobody waits for is ended along with the next, by when its line's State is in the cache.
+  Hpa ended_ = kNoLine;
+  std::array<std::uint32_t, 64> waiter_counts_{};  // By the low bits of their lines.
   std::vector<traffic::Range> voided_;
   std::vector<Waiter> waiters_;  // By tag.
 };

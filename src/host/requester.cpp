@@ -93,7 +93,7 @@ Requester::Source& Requester::add_source(const traffic::Config& config, std::siz
 }
 
 /// Hosts use the same addresses, so each has its own data, or a line that leaked could pass for right.
-Line Requester::contents_of(Hpa line, std::uint32_t version) const {
+inline Line Requester::contents_of(Hpa line, std::uint32_t version) const {
   return contents(Hpa{raw(line) ^ salt_}, version);
 }
 
@@ -130,10 +130,11 @@ void Requester::issue(Source& source) {
     --source.room;
     const std::uint16_t tag = free_tags_.back();
     free_tags_.pop_back();
-    requests_[tag] = {.source = &source, .access = source.accesses.next(), .made = now};
+    const traffic::Access access = source.accesses.next();
+    requests_[tag].begin(source, access, now);
     source.pacer.advance();
     lines_.prefetch(source.accesses.upcoming().line);
-    lines_.begin(tag, requests_[tag].access, granted_);
+    lines_.begin(tag, access, granted_);
   }
   if (source.caller != nullptr) [[unlikely]] {
     issue_transfers(source);
@@ -146,19 +147,23 @@ void Requester::issue(Source& source) {
   const Hpa line = request.access.line;
   const std::optional<std::size_t> port = root_complex_.decode(line);
   ensure(port.has_value(), "a region lies in a window of its host");
+  link::Port& to = ports_[*port];
   if (request.source->caller != nullptr) [[unlikely]] {
-    ports_[*port].send(transfer_request(*request.source, tag));
+    to.send(transfer_request(*request.source, tag));
     return;
   }
-  events_.ports.requests.emit([&] {
-    return events::RequestSent{ports_[*port].id(), tag, request.source->stats.source, request.made};
+  events_.ports.requests.emit([&request, &to, tag] {
+    return events::RequestSent{to.id(), tag, request.source->stats.source, request.made};
   });
-  ports_[*port].send(request.access.write ? wire::mem_wr(line, tag, contents_of(line, request.version))
-                                          : wire::mem_rd(line, tag));
+  if (request.access.write) {
+    to.send(wire::mem_wr(line, tag, contents_of(line, request.version)));
+  } else {
+    to.send(wire::mem_rd(line, tag));
+  }
 }
 
 void Requester::send_granted() {
-  for (const auto [tag, version] : granted_) {
+  for (const auto& [tag, version] : granted_) {
     Request& request = requests_[tag];
     request.version = version;
     request.sent = true;
@@ -182,14 +187,14 @@ bool Requester::handle_response(const wire::Message& response) {
   Request& request = requests_[tag];
   Source& source = *request.source;
   traffic::Stats& stats = source.stats;
-  stats.last_completion = source.timer.now();
+  stats.last_completion = scheduler_.now();
   if (is_completion) {
     stats.writes.add(stats.last_completion - request.made);
   } else if (response.get(wire::s2m_drs::kPoison) != 0 || is_nxm(response)) {
     ++stats.failed;
   } else {
     stats.reads.add(stats.last_completion - request.made);
-    if (response.data != contents_of(request.access.line, request.version) && source.caller == nullptr &&
+    if (!same(response.data, contents_of(request.access.line, request.version)) && source.caller == nullptr &&
         !is_excused(request, response.data))
       note_wrong_data(request, response.data);
   }
@@ -243,7 +248,7 @@ bool Requester::submit(std::size_t region, const Transfer& transfer,
     free_tags_.pop_back();
     const Transfer& transfer =
         caller.by_tag.emplace(tag, std::move(caller.waiting.front())).first->second.transfer;
-    requests_[tag] = {.source = &source, .access = {transfer.line, transfer.write}, .made = scheduler_.now()};
+    requests_[tag].begin(source, {transfer.line, transfer.write}, scheduler_.now());
     lines_.begin(tag, requests_[tag].access, granted_);
   }
 }

@@ -76,6 +76,14 @@ class Requester final : public RegionUser {
     std::uint32_t version = 0;
     bool sent = false;  // Or due to be, when its region is back.
     bool abandoned = false;
+
+    void begin(Source& of, traffic::Access what, Instant now) {
+      source = &of;
+      access.line = what.line;
+      access.write = what.write;
+      made = now;
+      sent = abandoned = false;
+    }
   };
 
   [[nodiscard]] Line contents_of(Hpa line, std::uint32_t version) const;

@@ -56,7 +56,8 @@ bool has_flit(const io::DataLink256& io) { return io.has_flit(); }
 }  // namespace
 
 Port::Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t index)
-    : events_{context.events},
+    : scheduler_{context.scheduler},
+      events_{context.events},
       owner_{owner},
       index_{index},
       id_{spec.id},
@@ -70,7 +71,9 @@ Port::Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t 
       phy_{context.scheduler, context.events,      spec.id, spec.role, spec.number,
            spec.offer,        spec.config.delay(), *this},
       driver_{context.scheduler, context.events, spec.id, way_, spec.config, spec.round_trip, phy_, *this},
-      delay_{spec.config.delay()} {}
+      delay_{spec.config.delay()} {
+  watchful_ = driver_.watchful();
+}
 
 void Port::on_state(events::LtssmState state) {
   if (splice_) splice_->on_state(state);
@@ -227,6 +230,7 @@ bool Port::busy(VlsmId layer) const {
 void Port::follow_arbmux() {
   const arbmux::ArbMux* arbmux = driver_.arbmux();
   const bool flows = outcome_ && phy_.in_l0();
+  poll_coming_ = only_cachemem_ = false;
   has_almp_ = flows && driver_.has_almp();
   io_open_ = flows && carries_traffic() && (arbmux == nullptr || arbmux->vlsm(VlsmId::kIo).may_transmit());
   if (io_open_ && !std::exchange(io_started_, true)) {
@@ -272,13 +276,14 @@ void Port::follow_io() {
     io_active_ = layers.io.active();
     return layers.io.poll_timeout().value_or(kNever);
   });
+  only_cachemem_ = cachemem_open_ && !has_almp_ && !has_io_flit_ && splice_ == nullptr;
   slow_timer_.set(std::max(
       now(), in_band_errors_.empty() ? std::min({deadline, alarm_, driver_.poll_timeout()}) : now()));
   note_levels();
   if (io_active_ && !was_active) owner_.on_link_up(index_);
 }
 
-void Port::follow_retry() {
+[[gnu::noinline]] void Port::follow_retry() {
   if (layers68_.cachemem.poll_retrain_request()) [[unlikely]] {
     phy_.request_recovery("CXL.cachemem reached MAX_NUM_RETRY");
   }

@@ -61,11 +61,11 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
 
   /// Calls `act` with the layers in use.
   template <typename Act>
-  decltype(auto) with_layers(const Act& act) {
+  [[gnu::always_inline]] decltype(auto) with_layers(const Act& act) {
     return layers256_ ? act(*layers256_) : act(layers68_);
   }
   template <typename Act>
-  [[nodiscard]] decltype(auto) with_layers(const Act& act) const {
+  [[nodiscard, gnu::always_inline]] decltype(auto) with_layers(const Act& act) const {
     return layers256_ ? act(std::as_const(*layers256_)) : act(layers68_);
   }
 
@@ -90,18 +90,9 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   Port(Context context, const PortSpec& spec, PortOwner& owner, std::size_t index);
 
   /// Queues a message until the partner has a buffer for it.
-  void send(const wire::Message& message) {
-    with_layers([&](auto& layers) { layers.cachemem.send(message); });
-    events_.ports.queued.emit([&] { return events::MessagePassed{now(), id_, message}; });
-    note_levels();
-    note_traffic(wire::VlsmId::kCacheMem, /*sent=*/true);
-    wake();
-  }
+  void send(const wire::Message& message);
   /// Frees the receive buffer of a message that PortOwner::on_message was given, which returns its credit.
-  void release(wire::Channel channel) {
-    with_layers([&](auto& layers) { layers.cachemem.release(channel, now()); });
-    wake();
-  }
+  void release(wire::Channel channel);
   [[nodiscard]] std::size_t queued(wire::Channel channel) const {
     return with_layers(
         [&](const auto& layers) { return layers.cachemem.packer().queued(credit_class(channel)); });
@@ -121,7 +112,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   void set_io_client(io::Client& client) { io_client_ = &client; }
   /// Has io::Client::on_alarm called, in place of any earlier alarm. It costs the scheduler no timer.
   void set_alarm(Instant when);
-  [[nodiscard]] Instant now() const { return flush_timer_.now(); }
+  [[nodiscard]] Instant now() const { return scheduler_.now(); }
   /// What the port adds to a round trip, all of it on reception.
   [[nodiscard]] Duration delay() const { return delay_; }
 
@@ -195,24 +186,24 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
     events_.ports.levels.emit([this] { return levels(); });
   }
   void note_traffic(wire::VlsmId layer, bool sent) {
-    if (driver_.watchful()) [[unlikely]] {
+    if (watchful_) [[unlikely]] {
       driver_.note_traffic(layer, sent);
     }
   }
   /// Whether there is a flit to send. If not, the flush timer may yet make one.
   template <typename CacheMem>
-  bool look_for_flit(const CacheMem& cachemem) {
-    if (has_almp_ || has_io_flit_ || (cachemem_open_ && cachemem.has_flit(now()))) return true;
+  [[gnu::always_inline]] bool look_for_flit(const CacheMem& cachemem) {
+    if (only_cachemem_ ? cachemem.has_flit(now())
+                       : has_almp_ || has_io_flit_ || (cachemem_open_ && cachemem.has_flit(now())))
+      return true;
     if (cachemem.poll_timeout() > now()) flush_timer_.set_no_later_than(cachemem.poll_timeout());
     return false;
   }
   /// After anything that may have given a link layer work.
-  void wake() {
-    if (driver_.watchful() && driver_.must_wake()) [[unlikely]] {
-      slow_timer_.set(now());
-    }
-    if (with_layers([this](const auto& layers) { return look_for_flit(layers.cachemem); }))
-      phy_.request_transmit();
+  void wake();
+  /// The same after a flit or a message, whose work a poll that is coming will find by itself.
+  void wake_unless_polled() {
+    if (!poll_coming_ || watchful_) wake();
   }
 
   // port.cpp
@@ -225,6 +216,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   void on_fault(const fault::Fault& fault) override;
   void send_in_band_errors();
   void on_slow_timer();
+  void on_watchful() override { watchful_ = true; }
   [[nodiscard]] bool busy(wire::VlsmId layer) const override;
   [[nodiscard]] bool carries_traffic() const {
     return outcome_ && outcome_->flit != phy::FlitFormat::kPbr && external_ <= External::kArbMux;
@@ -247,7 +239,10 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   void fill(Polled256& polled, wire::Flit256& flit, bool payload_allowed);
   bool check_receiver(wire::VlsmId layer) const;  // NOLINT(modernize-use-nodiscard)
   template <typename CacheMem>
-  void deliver_messages(CacheMem& cachemem);
+  void deliver_messages(CacheMem& cachemem, bool may_be_viral);
+  void take_cachemem(const wire::Flit68& flit);
+  Polled arbitrate(wire::Flit68& flit);
+  void note_queued(const wire::Message& message);
   void offer_room();
   void offer_tlp_room();
 
@@ -258,6 +253,7 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   [[nodiscard]] bool cannot_pause() const { return !layers256_ && outcome_->mode == phy::Mode::kPcie; }
   void send_unexpected_completion(unsigned ld);
 
+  const sim::Scheduler& scheduler_;
   events::Stream& events_;
   PortOwner& owner_;
   std::size_t index_;
@@ -277,19 +273,23 @@ class Port final : public regs::PortRegisters, private phy::Client, private arbm
   bool io_active_ = false;
   bool has_almp_ = false;
   bool has_io_flit_ = false;
+  bool only_cachemem_ = false;  // It is open, and there is neither a flit of another layer nor a splice.
+  bool watchful_ = false;       // The driver wants to hear of all traffic.
+  // A flit has been requested, with no splice between. Leaving L0 voids that, so follow_arbmux() clears it.
+  bool poll_coming_ = false;
   bool room_awaited_ = false;
   bool asleep_ = false;
   bool heard_viral_ = false;
 
-  std::optional<phy::Outcome> outcome_;  // While LinkUp is 1.
+  std::unique_ptr<Layers256> layers256_;  // While the link is up in Flit Mode.
+  std::optional<phy::Outcome> outcome_;   // While LinkUp is 1.
   Duration round_trip_;
   cachemem::Registers cachemem_registers_;
-  std::unique_ptr<Layers256> layers256_;  // While the link is up in Flit Mode.
   Layers68 layers68_;
   std::vector<fault::Fault> in_band_errors_;  // To be sent.
   Counters earlier_;                          // Of 68B CXL.cachemem, before the link last went down.
 
-  sim::Timer flush_timer_;
+  alignas(kCacheLineBytes) sim::Timer flush_timer_;
   sim::Timer slow_timer_;  // For CXL.io and the ARB/MUX.
   phy::Phy phy_;
   arbmux::Driver driver_;

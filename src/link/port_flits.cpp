@@ -14,26 +14,61 @@ namespace flitlab::link {
 using enum wire::Protocol;
 using wire::VlsmId;
 
+[[gnu::noinline, gnu::flatten]] void Port::wake() {
+  if (watchful_ && driver_.must_wake()) [[unlikely]] {
+    slow_timer_.set(now());
+  }
+  if (!(layers256_ ? look_for_flit(layers256_->cachemem) : look_for_flit(layers68_.cachemem))) return;
+  poll_coming_ = splice_ == nullptr;
+  phy_.request_transmit();
+}
+
+void Port::send(const wire::Message& message) {
+  layers256_ ? layers256_->cachemem.send(message) : layers68_.cachemem.send(message);
+  if (events_.ports.queued.heard() || events_.ports.levels.heard() || watchful_) [[unlikely]] {
+    note_queued(message);
+  } else if (!poll_coming_) {
+    wake();
+  }
+}
+
+[[gnu::noinline]] void Port::note_queued(const wire::Message& message) {
+  events_.ports.queued.emit([&] { return events::MessagePassed{now(), id_, message}; });
+  note_levels();
+  note_traffic(VlsmId::kCacheMem, /*sent=*/true);
+  wake();
+}
+
+void Port::release(wire::Channel channel) {
+  layers256_ ? layers256_->cachemem.release(channel, now()) : layers68_.cachemem.release(channel, now());
+  wake_unless_polled();
+}
+
 template <typename CacheMem>
-void Port::deliver_messages(CacheMem& cachemem) {
+[[gnu::always_inline]] inline void Port::deliver_messages(CacheMem& cachemem, bool may_be_viral) {
   note_levels();
   if (const Rule* broken = cachemem.poll_violation()) [[unlikely]] {
     violation(*broken, {});
   }
-  if (const std::optional<std::uint16_t> ld_ids = cachemem.poll_viral()) [[unlikely]] {
+  if (const std::optional<std::uint16_t> ld_ids = may_be_viral ? cachemem.poll_viral() : std::nullopt)
+      [[unlikely]] {
     heard_viral_ = true;
     owner_.on_viral(index_, *ld_ids);
   }
-  for (Ring<wire::Message>& messages = cachemem.received(); !messages.empty(); messages.pop()) {
+  Ring<wire::Message>& messages = cachemem.received();
+  for (; !messages.empty(); messages.pop()) {
     note_traffic(VlsmId::kCacheMem, /*sent=*/false);
     events_.ports.received.emit([&] { return events::MessagePassed{now(), id_, messages.front()}; });
     owner_.on_message(index_, messages.front());
   }
+  messages.rewind();
 }
 
-void Port::offer_room() {
+[[gnu::always_inline]] inline void Port::offer_room() {
   note_levels();
-  if (std::exchange(room_awaited_, false)) owner_.on_room(index_);
+  if (!room_awaited_) return;
+  room_awaited_ = false;
+  owner_.on_room(index_);
 }
 
 void Port::offer_tlp_room() {
@@ -54,17 +89,29 @@ bool Port::check_receiver(VlsmId layer) const {
 
 // 68B. A flit that its layer cannot take is dropped, and comes again after the next Retrain.
 
-void Port::on_flit(wire::Protocol protocol, const wire::Flit68& flit) {
-  splice_ ? splice_->on_flit(protocol, flit) : take(protocol, flit);
+[[gnu::always_inline]] inline void Port::take_cachemem(const wire::Flit68& flit) {
+  cachemem::LinkLayer& cachemem = layers68_.cachemem;
+  cachemem.handle_flit(flit, now());
+  const bool steady = cachemem.steady();
+  deliver_messages(cachemem, /*may_be_viral=*/!steady);
+  if (!steady) [[unlikely]] {
+    follow_retry();
+  }
 }
 
-void Port::take(wire::Protocol protocol, const wire::Flit68& flit) {
-  if (protocol == kCacheMem) [[likely]] {
-    if (cachemem_open_ || (check_receiver(VlsmId::kCacheMem) && cachemem_running_)) [[likely]] {
-      layers68_.cachemem.handle_flit(flit, now());
-      deliver_messages(layers68_.cachemem);
-      follow_retry();
-    }
+[[gnu::flatten]] void Port::on_flit(wire::Protocol protocol, const wire::Flit68& flit) {
+  if (only_cachemem_ && protocol == kCacheMem) [[likely]] {
+    prefetch<PortOwner, 1>(&owner_);
+    take_cachemem(flit);
+    wake_unless_polled();
+  } else {
+    splice_ ? splice_->on_flit(protocol, flit) : take(protocol, flit);
+  }
+}
+
+[[gnu::noinline]] void Port::take(wire::Protocol protocol, const wire::Flit68& flit) {
+  if (protocol == kCacheMem) {
+    if (cachemem_open_ || (check_receiver(VlsmId::kCacheMem) && cachemem_running_)) take_cachemem(flit);
   } else if (protocol == kAlmp) {
     driver_.handle_almp(wire::almp_word(flit));
     follow_arbmux();
@@ -73,7 +120,7 @@ void Port::take(wire::Protocol protocol, const wire::Flit68& flit) {
     deliver_tlps();
     report_arriving();
   }
-  wake();
+  wake_unless_polled();
 }
 
 void Port::fill(wire::Protocol protocol, wire::Flit68& flit) {
@@ -89,10 +136,19 @@ void Port::fill(wire::Protocol protocol, wire::Flit68& flit) {
   }
 }
 
-phy::Client::Polled Port::poll_flit(wire::Flit68& flit) {
-  if (splice_) [[unlikely]] {
-    return splice_->poll_flit(flit);
+[[gnu::flatten]] phy::Client::Polled Port::poll_flit(wire::Flit68& flit) {
+  cachemem::LinkLayer& cachemem = layers68_.cachemem;
+  if (!only_cachemem_ || !cachemem.steady()) [[unlikely]] {
+    return arbitrate(flit);
   }
+  const bool filled = cachemem.poll_flit(now(), flit);
+  if (filled) offer_room();
+  poll_coming_ = look_for_flit(cachemem);
+  return {filled ? kCacheMem : kNull, poll_coming_};
+}
+
+[[gnu::noinline]] phy::Client::Polled Port::arbitrate(wire::Flit68& flit) {
+  if (splice_) return splice_->poll_flit(flit);
   const cachemem::LinkLayer& cachemem = layers68_.cachemem;
   wire::Protocol protocol = has_almp_ ? kAlmp
                                       : driver_.registers().arbiter().pick(
@@ -108,7 +164,8 @@ phy::Client::Polled Port::poll_flit(wire::Flit68& flit) {
     }
     follow_arbmux();
   }
-  return {protocol, look_for_flit(cachemem)};
+  poll_coming_ = look_for_flit(cachemem);
+  return {protocol, poll_coming_};
 }
 
 // 256B. The physical layer has acknowledged whatever it hands over, so nothing is dropped.
@@ -122,7 +179,7 @@ void Port::take(wire::Protocol protocol, const wire::Flit256& flit, wire::Part25
   if (protocol == kCacheMem) [[likely]] {
     if (!cachemem_open_) check_receiver(VlsmId::kCacheMem);
     cachemem.handle_flit(flit, part, now());
-    deliver_messages(cachemem);
+    deliver_messages(cachemem, /*may_be_viral=*/true);
   } else if (protocol == kAlmp) {
     driver_.handle_almp(wire::almp_word(flit));
     follow_arbmux();
@@ -135,7 +192,7 @@ void Port::take(wire::Protocol protocol, const wire::Flit256& flit, wire::Part25
     io.handle_dllp(now(), flit);
     follow_io();
   }
-  wake();
+  wake_unless_polled();
 }
 
 void Port::fill(Polled256& polled, wire::Flit256& flit, bool payload_allowed) {
@@ -175,6 +232,7 @@ phy::Client::Polled256 Port::poll_flit256(wire::Flit256& flit, Allowed allowed) 
     follow_arbmux();
   }
   polled.more = look_for_flit(cachemem);
+  poll_coming_ = polled.more;
   return polled;
 }
 

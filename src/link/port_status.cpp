@@ -47,7 +47,7 @@ void Port::write(PortRegister which, std::uint32_t value, std::uint32_t mask) {
   }
 }
 
-void Port::violation(const Rule& rule, std::string_view detail) const {
+[[gnu::noinline]] void Port::violation(const Rule& rule, std::string_view detail) const {
   events_.violations.emit([&] { return events::Violation{now(), id_, &rule, std::string{detail}}; });
 }
 

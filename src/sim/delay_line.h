@@ -20,10 +20,11 @@ class DelayLine {
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
   /// The new item, to be filled in. `due` is no earlier than that of any before it.
-  Item& push(Instant due) {
+  [[gnu::always_inline]] Item& push(Instant due) {
     if (entries_.empty()) timer_.set(due);
     Entry& entry = entries_.push();
     entry.due = due;
+    entries_.prefetch_spare();
     return entry.item;
   }
 
@@ -32,9 +33,13 @@ class DelayLine {
   void drain(const Take& take) {
     for (; !entries_.empty(); entries_.pop()) {
       if (entries_.front().due > now()) return timer_.set(entries_.front().due);
+      entries_.prefetch_second();
       take(entries_.front().item);
     }
   }
+
+  /// The item that is due next.
+  [[nodiscard]] const Item& front() const { return entries_.front().item; }
 
   void clear() {
     entries_.clear();

@@ -19,23 +19,25 @@ class Scheduler {
   [[nodiscard]] Instant now() const { return now_; }
 
   /// The earliest deadline, or kNever when all is quiet. Not for a handler to ask.
-  [[nodiscard]] Instant next() const { return first_is_near() ? deadlines_[first()] : earliest_beyond(); }
+  [[nodiscard]] Instant next() const { return tree_[1] < kFar ? instant_of(tree_[1]) : earliest_far(); }
 
   /// Fires the earliest timer. False when there is none.
-  bool step() {
-    if (!first_is_near()) [[unlikely]] {
-      if (tree_[1] == kUnset) return false;
-      rebuild(earliest_beyond());
+  bool step();
+
+  /// Fires up to `most` timers, while the next is due before `end` and `goes_on()`. Tells how many.
+  template <typename GoesOn>
+  std::uint64_t run_before(Instant end, std::uint64_t most, const GoesOn& goes_on) {
+    std::uint64_t left = most;
+    Key limit = 0;
+    for (Key first = tree_[1]; left > 0 && goes_on(); --left) {
+      if (first >= limit) [[unlikely]] {
+        if (next() >= end) break;
+        first = bring_first_near();
+        limit = ahead_of_origin(end) << kTimerBits;
+      }
+      first = fire(first);
     }
-    // Most handlers set their own timer again, so its path is replayed once, afterwards. Until then only the
-    // nodes on that path are stale.
-    const std::size_t timer = firing_ = first();
-    now_ = std::exchange(deadlines_[timer], kNever);
-    const Handler& handler = handlers_[timer];
-    handler.call(handler.owner);
-    firing_ = kNone;
-    replay(timer);
-    return true;
+    return most - left;
   }
 
   /// Fires every timer that is due by `end`, and leaves the time there.
@@ -45,8 +47,16 @@ class Scheduler {
   friend class Timer;
 
   /// The time from `origin_` above the timer's number, so that one comparison decides a match. Deadlines
-  /// beyond the `horizon_` tie, until one of them is first and the origin moves up to it.
+  /// beyond the horizon are all kFar, until one of them is first and the origin moves up to it.
   using Key = std::uint64_t;
+
+  static constexpr unsigned kTimerBits = 22;
+  static constexpr Key kUnset = ~Key{0};
+  static constexpr Key kHorizon = kUnset >> kTimerBits;  // 4.4 ms.
+  static constexpr Key kFar = kHorizon << kTimerBits;
+  static constexpr std::size_t kNone = ~std::size_t{0};
+  static constexpr unsigned kFewestRounds = 7;  // These are played without a loop.
+  static constexpr std::size_t kFewestLeaves = std::size_t{1} << kFewestRounds;
 
   struct Handler {
     void (*call)(void*);
@@ -54,45 +64,64 @@ class Scheduler {
   };
 
   std::size_t add(Handler handler);
-  void rebuild(Instant origin);
-  [[nodiscard]] Instant earliest_beyond() const;
+  void play_all();
+  Key bring_first_near();
+  [[nodiscard]] Instant earliest_far() const;
+  void set_far(std::size_t timer, Instant when);
+  void replay_apart(std::size_t timer);
 
-  [[nodiscard]] std::size_t first() const { return tree_[1] & (leaves_ - 1); }
-  [[nodiscard]] bool first_is_near() const { return tree_[1] >> timer_bits_ < horizon_; }
-  [[nodiscard]] Instant deadline(std::size_t timer) const { return deadlines_[timer]; }
-
-  [[nodiscard]] Key key_of(std::size_t timer) const {
-    const Instant when = deadlines_[timer];
-    const Key ahead = std::min(static_cast<Key>((when - origin_).count()), horizon_);
-    return when == kNever ? kUnset : ahead << timer_bits_ | timer;
+  [[nodiscard]] Instant instant_of(Key key) const { return origin_ + Duration{key >> kTimerBits}; }
+  [[nodiscard]] Key ahead_of_origin(Instant when) const {
+    return std::min(static_cast<Key>((when - origin_).count()), Key{kHorizon});
+  }
+  [[nodiscard, gnu::always_inline]] Instant deadline(std::size_t timer) const {
+    const Key key = tree_[leaves_ + timer];
+    return key == kUnset ? kNever : key < kFar ? instant_of(key) : far_[timer];
   }
 
-  void set(std::size_t timer, Instant when) {
-    deadlines_[timer] = when;
-    if (timer != firing_) replay(timer);
-  }
-
-  void replay(std::size_t timer) {
-    Key best = key_of(timer);
-    for (std::size_t node = leaves_ + timer; node > 1; node /= 2) {
-      tree_[node] = best;
-      best = std::min(best, tree_[node ^ 1U]);
+  [[gnu::always_inline]] void set(std::size_t timer, Instant when) {
+    const auto ahead = static_cast<Key>((when - origin_).count());
+    if (when < now_ || ahead >= kHorizon) [[unlikely]] {
+      set_far(timer, when);
+      return;
     }
-    tree_[1] = best;
+    tree_[leaves_ + timer] = ahead << kTimerBits | timer;
+    if (timer != firing_) replay_apart(timer);
   }
 
-  static constexpr std::size_t kNone = ~std::size_t{0};
-  static constexpr Key kUnset = ~Key{0};
+  /// Most handlers set their own timer again, so its path is replayed once, afterwards. Until then only the
+  /// nodes on that path are stale. Returns the next winner, as replay() does.
+  [[gnu::always_inline]] Key fire(Key first) {
+    const std::size_t timer = firing_ = first & ~kFar;
+    now_ = instant_of(first);
+    tree_[leaves_ + timer] = kUnset;
+    const Handler& handler = handlers_[timer];
+    handler.call(handler.owner);
+    firing_ = kNone;
+    return replay(timer);
+  }
+
+  [[gnu::always_inline]] Key replay(std::size_t timer) {
+    std::size_t node = leaves_ + timer;
+    Key best = tree_[node];
+    const auto play = [&] {
+      const Key rival = tree_[node ^ 1U];
+      best = rival < best ? rival : best;
+      tree_[node /= 2] = best;
+    };
+    while (node >= 2 * kFewestLeaves) play();
+#pragma GCC unroll 8
+    for (unsigned round = 1; round < kFewestRounds; ++round) play();
+    return tree_[1] = std::min(best, Key{tree_[node ^ 1U]});
+  }
 
   Instant now_;
   Instant origin_;
   std::size_t firing_ = kNone;
-  std::size_t leaves_ = 1;
-  unsigned timer_bits_ = 0;
-  Key horizon_ = kUnset - 1;
-  std::vector<Key> tree_{kUnset, kUnset};
-  std::vector<Instant> deadlines_{kNever};
+  std::size_t leaves_ = kFewestLeaves;
+  std::vector<Key> tree_ = std::vector(2 * kFewestLeaves, kUnset);
   std::vector<Handler> handlers_;
+  std::vector<Instant> far_;  // By timer: its deadline, while its key is kFar.
 };
 
 /// Names the member function that a timer calls: `Timer timer_{scheduler, this, calls<&Port::wake>}`.
@@ -115,17 +144,14 @@ class Timer {
   ~Timer() { cancel(); }
 
   [[nodiscard]] Instant now() const { return scheduler_->now(); }
-  [[nodiscard]] Instant deadline() const { return scheduler_->deadline(index_); }
+  [[nodiscard, gnu::always_inline]] Instant deadline() const { return scheduler_->deadline(index_); }
   [[nodiscard]] bool armed() const { return deadline() != kNever; }
 
   /// Replaces the deadline. kNever cancels it.
-  void set(Instant when) {
-    ensure(when >= now(), "no deadline lies in the past");
-    scheduler_->set(index_, when);
-  }
+  [[gnu::always_inline]] void set(Instant when) { scheduler_->set(index_, when); }
 
   /// Brings the deadline forward, and never puts it off.
-  void set_no_later_than(Instant when) {
+  [[gnu::always_inline]] void set_no_later_than(Instant when) {
     if (when < deadline()) set(when);
   }
 

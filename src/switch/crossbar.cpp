@@ -16,19 +16,23 @@ Crossbar::Crossbar(sim::Scheduler& scheduler, const link::Ports& ports, Duration
 
 void Crossbar::on_stage_done() {
   stages_.drain([this](const Transit& transit) {
-    Side& from = sides_[transit.ingress];
-    Input& blocked = (from.shared ? sides_[transit.egress].held : from.blocked)[credit_class(transit.buffer)];
-    if (blocked.empty() && try_to_leave(transit)) return;
-    blocked.push(transit);
-    if (from.shared) {
-      release(transit);
-      blocked.back().released = true;
-    }
-    if (blocked.size() == 1) wait_turn(blocked);
+    if (blocked_inputs_ > 0 || !try_to_leave(transit)) leave_or_wait(transit);
   });
 }
 
-bool Crossbar::try_to_leave(const Transit& transit) {
+[[gnu::noinline]] void Crossbar::leave_or_wait(const Transit& transit) {
+  Side& from = sides_[transit.ingress];
+  Input& blocked = (from.shared ? sides_[transit.egress].held : from.blocked)[credit_class(transit.buffer)];
+  if (blocked.empty() && try_to_leave(transit)) return;
+  blocked.push(transit);
+  if (from.shared) {
+    release(transit);
+    blocked.back().released = true;
+  }
+  if (blocked.size() == 1) wait_turn(blocked);
+}
+
+inline bool Crossbar::try_to_leave(const Transit& transit) {
   link::Port& egress = ports_[transit.egress];
   // An H2D response never waits here, so no snoop can pass it (§3.2.2.1). The caches' CQIDs bound their
   // number.
@@ -46,6 +50,7 @@ inline void Crossbar::release(const Transit& transit) {
 void Crossbar::wait_turn(Input& input) {
   const std::size_t egress = input.front().egress;
   sides_[egress].turns.push(&input);
+  ++blocked_inputs_;
   ports_[egress].await_room();
 }
 
@@ -65,6 +70,7 @@ void Crossbar::handle_room(std::size_t egress) {
     input.sent_in_turn = 0;
     for (std::size_t i = passed; i > 0; --i) turns[i] = turns[i - 1];
     turns.pop();
+    --blocked_inputs_;
     if (!input.empty()) wait_turn(input);
   }
   if (!turns.empty()) ports_[egress].await_room();
@@ -75,10 +81,7 @@ void Crossbar::handle_link_down(std::size_t port) {
   handle_room(port);
 }
 
-bool Crossbar::empty() const {
-  return stages_.size() == 0 &&
-         std::ranges::all_of(sides_, [](const Side& side) { return side.turns.empty(); });
-}
+bool Crossbar::empty() const { return stages_.size() == 0 && blocked_inputs_ == 0; }
 
 std::vector<std::string> Crossbar::waiting_for() const {
   std::vector<std::string> waits;

@@ -26,7 +26,7 @@ class Crossbar {
   void set_shared(std::size_t ingress) { sides_[ingress].shared = true; }
 
   /// The message, to be filled in. It leaves by `egress`, and then frees a buffer of `channel` at `ingress`.
-  wire::Message& push(std::size_t ingress, wire::Channel channel, std::size_t egress) {
+  [[gnu::always_inline]] wire::Message& push(std::size_t ingress, wire::Channel channel, std::size_t egress) {
     Transit& transit = stages_.push(stages_.now() + latency_);
     transit.ingress = static_cast<std::uint16_t>(ingress);
     transit.egress = static_cast<std::uint16_t>(egress);
@@ -56,23 +56,25 @@ class Crossbar {
     unsigned sent_in_turn = 0;
   };
   struct Side {
-    std::array<Input, wire::kCreditClasses> blocked;  // From this port.
-    std::array<Input, wire::kCreditClasses> held;     // For this port, from shared ones.
-    Ring<Input*> turns;                               // Blocked inputs whose first message is for this port.
     std::uint32_t link_ups = 0;
     unsigned weight = 1;
     bool shared = false;
+    std::array<Input, wire::kCreditClasses> blocked;  // From this port.
+    std::array<Input, wire::kCreditClasses> held;     // For this port, from shared ones.
+    Ring<Input*> turns;                               // Blocked inputs whose first message is for this port.
   };
 
   void on_stage_done();
   bool try_to_leave(const Transit& transit);
   void release(const Transit& transit);
+  void leave_or_wait(const Transit& transit);
   void wait_turn(Input& input);
 
   Duration latency_;
   std::size_t egress_queue_;
   const link::Ports& ports_;
   std::vector<Side> sides_;
+  std::size_t blocked_inputs_ = 0;
   sim::DelayLine<Transit> stages_;
 };
 

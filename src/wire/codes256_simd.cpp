@@ -28,6 +28,7 @@ std::uint8_t chunk_factor(std::size_t vector, std::size_t half, std::size_t chun
 }
 
 std::uint8_t place_factor(std::size_t vector, std::size_t half, std::size_t place) {
+  if (place == kChunkBytes) return 0;
   const GaloisField& field = field_of(vector);
   return field.alpha(field.log(weight(vector, half, place)) - field.log(weight(vector, half, 0)));
 }
@@ -239,7 +240,18 @@ const Avx2Tables& avx2_tables() {
   for (std::size_t v = 0; v < kVectors; ++v) {
     sums.vectors[v] ^=
         _mm256_shuffle_epi8(load(products.low[v]), low) ^ _mm256_shuffle_epi8(load(products.high[v]), high);
+    asm("" : "+x"(sums.vectors[v]));  // Or GCC puts the sums off, and runs out of registers.
   }
+}
+
+/// The sixteenth byte may be the next chunk's. Its place has a factor of zero.
+template <Part256 Part>
+[[gnu::target("avx2"), gnu::always_inline]] inline __m256i load_within(const Flit256& flit, std::size_t chunk,
+                                                                       const SpanTables& span) {
+  constexpr CrcSpan kSpan = crc_span(Part);
+  const bool inside =
+      kChunkBytes * chunk >= kSpan.first && kChunkBytes * (chunk + 1) <= kSpan.first + kSpan.size;
+  return inside ? load_chunk(flit, chunk) : load_chunk(flit, chunk) & load(span.masks[chunk]);
 }
 
 template <Part256 Part>
@@ -254,9 +266,8 @@ template <Part256 Part>
 #pragma GCC unroll 9
   for (std::size_t chunk = kSpan.first / kChunkBytes; kChunkBytes * chunk < kEnd; chunk += 2) {
     const bool pair = kChunkBytes * (chunk + 1) < kEnd;
-    const __m256i first = load_chunk(flit, chunk) & load(span.masks[chunk]);
-    const __m256i second =
-        pair ? load_chunk(flit, chunk + 1) & load(span.masks[chunk + 1]) : _mm256_setzero_si256();
+    const __m256i first = load_within<Part>(flit, chunk, span);
+    const __m256i second = pair ? load_within<Part>(flit, chunk + 1, span) : _mm256_setzero_si256();
     if (_mm256_testz_si256(first | second, first | second) != 0) continue;
     blank = false;
     add_chunk(sums, first, tables.chunks[chunk]);
@@ -275,6 +286,7 @@ template <Part256 Part>
     for (const PerVector& factors : tables.places) {
       weighted.vectors[v] ^= _mm256_blendv_epi8(zero, load(factors[v]), bits);
       bits = _mm256_add_epi8(bits, bits);
+      asm("" : "+x"(weighted.vectors[v]));
     }
   }
   return add_places(weighted, span);

@@ -57,7 +57,7 @@ struct Part {
 };
 
 /// By the direction of the messages that the credits are for.
-inline constexpr std::array<std::array<Part, 3>, 2> kParts{{
+constexpr std::array<std::array<Part, 3>, 2> kParts{{
     {{{{"CRD[4:0]", 0, 5}, kCacheReq, kMemReqRsp},
       {{"CRD[9:5]", 5, 5}, kCacheData, kMemData},
       {{"CRD[14:10]", 10, 5}, kCacheRsp, kBackInvalidate}}},
@@ -68,8 +68,8 @@ inline constexpr std::array<std::array<Part, 3>, 2> kParts{{
 
 /// A code is kMem or not, plus the first code of its direction, plus an index into kCounts.
 inline constexpr unsigned kMem = 0x10;
-inline constexpr std::array<unsigned, 2> kFirstCode{0x04, 0x09};
-inline constexpr std::array<unsigned, 5> kCounts{1, 4, 8, 12, 16};
+constexpr std::array<unsigned, 2> kFirstCode{0x04, 0x09};
+constexpr std::array<unsigned, 5> kCounts{1, 4, 8, 12, 16};
 
 /// In CRD[4:0]: the flit holds nothing and may be dropped (§4.3.8.1).
 inline constexpr unsigned kEmpty = 0x01;

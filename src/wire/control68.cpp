@@ -72,6 +72,10 @@ Payload encode(const Control68& control) {
 
 bool static_bits_hold(const Payload& payload) { return kStatic.get(load_slot(payload, 0)) == 0; }
 
+bool is_llcrd(const Payload& payload) {
+  return kKind.get(load_slot(payload, 0)) == raw(Kind::kLlcrd) && static_bits_hold(payload);
+}
+
 Control68 decode_control68(const Payload& payload) {
   const Uint128 slot = load_slot(payload, 0);
   Control68 control{.kind = static_cast<Kind>(kKind.get(slot)), .payload = kPayload.get(slot)};

@@ -63,6 +63,8 @@ std::span<const Field> layout(Control68::Kind kind);
 Payload encode(const Control68& control);
 /// The bits between SubType and the payload are zero. Only link encryption uses them (§4.2.2).
 bool static_bits_hold(const Payload& payload);
+/// For a control flit: it is an LLCRD, and its static bits hold.
+bool is_llcrd(const Payload& payload);
 /// The header of `payload` has Type 1.
 Control68 decode_control68(const Payload& payload);
 

@@ -29,18 +29,22 @@ constexpr auto kByteRemainders = [] {
 
 #ifdef __x86_64__
 
+/// Everything is multiplied by this power of x, so that a remainder ends where a word does.
+constexpr unsigned kScale = 48;
+
 /// Word i of the flit weighs x^(64 i), and the CRC adds x^16.
 constexpr auto kWordWeights = [] {
   std::array<std::uint64_t, kPayloadBytes / 8> weights{};
-  for (unsigned i = 0; i < weights.size(); ++i) weights[i] = times_x(1, (64 * i) + 16);
+  for (unsigned i = 0; i < weights.size(); ++i)
+    weights[i] = std::uint64_t{times_x(1, (64 * i) + 16)} << kScale;
   return weights;
 }();
 
-/// The quotient of x^64 and the polynomial.
-constexpr std::int64_t kReciprocal = [] {
+/// For Barrett's method: the quotient of x^80 and the polynomial, and the polynomial. Each lacks its x^64.
+constexpr auto kBarrett = [] {
   std::uint64_t quotient = 0;
-  for (unsigned power = 0; power < 64; ++power) quotient = quotient << 1U | times_x(1, power) >> 15U;
-  return static_cast<std::int64_t>(quotient);
+  for (unsigned power = 0; power < 80; ++power) quotient = quotient << 1U | times_x(1, power) >> 15U;
+  return std::array{quotient, std::uint64_t{kPolynomial} << kScale};
 }();
 
 // NOLINTBEGIN(portability-simd-intrinsics): crc16_plain() is the portable twin.
@@ -50,7 +54,7 @@ __m128i load_pair(const void* words) {
   return pair;
 }
 
-[[gnu::target("pclmul")]] std::uint16_t crc16_clmul(const Payload& payload) {
+[[gnu::target("avx,pclmul")]] std::uint16_t crc16_clmul(const Payload& payload) {
   __m128i sum = _mm_setzero_si128();
 #pragma GCC unroll 4
   for (std::size_t word = 0; word < kWordWeights.size(); word += 2) {
@@ -58,12 +62,10 @@ __m128i load_pair(const void* words) {
     const __m128i weights = load_pair(&kWordWeights[word]);
     sum ^= _mm_clmulepi64_si128(words, weights, 0x00) ^ _mm_clmulepi64_si128(words, weights, 0x11);
   }
-  // Fold the 79 bits to 64, then take the remainder by Barrett's method.
-  constexpr std::int64_t kHighWeight = times_x(1, 64);
-  sum ^= _mm_clmulepi64_si128(sum, _mm_cvtsi64_si128(kHighWeight), 0x01);
-  const __m128i scaled = _mm_clmulepi64_si128(_mm_srli_epi64(sum, 16), _mm_cvtsi64_si128(kReciprocal), 0x00);
-  sum ^= _mm_clmulepi64_si128(_mm_srli_si128(scaled, 6), _mm_cvtsi64_si128(kPolynomial), 0x00);
-  return static_cast<std::uint16_t>(_mm_cvtsi128_si32(sum));
+  const __m128i barrett = load_pair(kBarrett.data());
+  const __m128i quotient = sum ^ _mm_clmulepi64_si128(sum, barrett, 0x01);  // In the upper word.
+  return static_cast<std::uint16_t>(
+      _mm_extract_epi16(sum ^ _mm_clmulepi64_si128(quotient, barrett, 0x11), 3));
 }
 // NOLINTEND(portability-simd-intrinsics)
 
@@ -71,7 +73,7 @@ __m128i load_pair(const void* words) {
 
 }  // namespace
 
-std::uint16_t crc16_plain(const Payload& payload) {
+[[gnu::noinline]] std::uint16_t crc16_plain(const Payload& payload) {
   // Flit bit 511 is the highest power.
   std::uint16_t crc = 0;
   for (std::size_t byte = payload.size(); byte-- > 0;) {
@@ -81,7 +83,7 @@ std::uint16_t crc16_plain(const Payload& payload) {
 }
 
 #ifdef __x86_64__
-bool crc16_is_accelerated() { return __builtin_cpu_supports("pclmul"); }
+bool crc16_is_accelerated() { return __builtin_cpu_supports("avx") && __builtin_cpu_supports("pclmul"); }
 
 std::uint16_t crc16(const Payload& payload) {
   return crc16_is_accelerated() ? crc16_clmul(payload) : crc16_plain(payload);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "base/bytes.h"
 #include "wire/flit68.h"
 
 namespace flitlab::wire {
@@ -15,11 +16,8 @@ std::uint16_t crc16_plain(const Payload& payload);
 /// Whether crc16() uses carry-less multiplication here.
 bool crc16_is_accelerated();
 
-inline void seal(Flit68& flit) {
-  const std::uint16_t crc = crc16(flit.payload);
-  flit.crc = {static_cast<std::uint8_t>(crc), static_cast<std::uint8_t>(crc >> 8U)};
-}
+inline void seal(Flit68& flit) { store(flit.crc, crc16(flit.payload)); }
 
-inline bool crc_holds(const Flit68& flit) { return crc16(flit.payload) == (flit.crc[0] | flit.crc[1] << 8U); }
+inline bool crc_holds(const Flit68& flit) { return crc16(flit.payload) == load<std::uint16_t>(flit.crc); }
 
 }  // namespace flitlab::wire

@@ -15,7 +15,7 @@ namespace flitlab::wire {
 enum class ReplayCommand : std::uint8_t { kExplicit, kAck, kNak, kSelectiveNak };
 
 /// The Flit Header (CXL 3.1 Table 6-5). PCIe has the same fields in DLP bytes 0 and 1.
-struct Header256 {
+struct alignas(8) Header256 {
   Protocol type = Protocol::kNull;  ///< kNull: an IDLE or NOP flit. PCIe has only that and kIo.
   bool prior_was_payload = false;
   bool dllp_type = false;  ///< The DLLP payload is an Optimized_Update_FC or a Flit_Marker.

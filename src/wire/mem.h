@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "base/ids.h"
@@ -12,9 +13,9 @@ namespace flitlab::wire {
 
 /// The line that an M2S Req or RwD names.
 constexpr Hpa line_address(const Message& request) {
-  const std::uint64_t line = request.channel == Channel::kM2sReq ? request.get(m2s_req::kAddress) >> 1U
-                                                                 : request.get(m2s_rwd::kAddress);
-  return Hpa{line * kLineBytes};
+  static_assert(m2s_req::kAddress.lsb == m2s_rwd::kAddress.lsb);
+  const unsigned half_line_bits = request.channel == Channel::kM2sReq ? 1 : 0;
+  return Hpa{(request.get(m2s_req::kAddress) >> half_line_bits & m2s_rwd::kAddress.max()) * kLineBytes};
 }
 
 constexpr void set_line_address(Message& request, Hpa line) {
@@ -34,17 +35,24 @@ constexpr Uint128 m2s_header(unsigned opcode, std::uint16_t tag, unsigned meta_f
   return kValid.of(1) | m2s::kOpcode.of(opcode) | m2s::kMetaField.of(meta_field) | m2s::kTag.of(tag);
 }
 
-constexpr Message mem_rd(Hpa address, std::uint16_t tag) {
-  return {.header = m2s_header(m2s_req::kMemRd, tag) | m2s_req::kAddress.of<Uint128>(raw(address) >> 5U),
-          .channel = Channel::kM2sReq};
+[[gnu::always_inline]] inline Message message_of(Channel channel, Uint128 header, const Line& data = {}) {
+  Message message;
+  message.begin(channel, header);
+  message.data = data;
+  return message;
+}
+
+[[gnu::always_inline]] inline Message mem_rd(Hpa address, std::uint16_t tag) {
+  return message_of(Channel::kM2sReq,
+                    m2s_header(m2s_req::kMemRd, tag) | m2s_req::kAddress.of<Uint128>(raw(address) >> 5U));
 }
 
 /// A write always has a MetaValue (Table 315): here Invalid.
-constexpr Message mem_wr(Hpa address, std::uint16_t tag, const Line& data) {
-  return {.header = m2s_header(m2s_rwd::kMemWr, tag, kMeta0State) |
-                    m2s_rwd::kAddress.of<Uint128>(raw(address) >> 6U),
-          .channel = Channel::kM2sRwd,
-          .data = data};
+[[gnu::always_inline]] inline Message mem_wr(Hpa address, std::uint16_t tag, const Line& data) {
+  return message_of(
+      Channel::kM2sRwd,
+      m2s_header(m2s_rwd::kMemWr, tag, kMeta0State) | m2s_rwd::kAddress.of<Uint128>(raw(address) >> 6U),
+      data);
 }
 
 constexpr std::uint32_t s2m_header(unsigned opcode, const Message& request) {
@@ -53,37 +61,37 @@ constexpr std::uint32_t s2m_header(unsigned opcode, const Message& request) {
 }
 
 /// The Cmp that answers `request`.
-constexpr Message cmp(const Message& request) {
-  return {.header = s2m_header(s2m_ndr::kCmp, request) | s2m_ndr::kLdId.of(request.get(m2s::kLdId)),
-          .channel = Channel::kS2mNdr};
+[[gnu::always_inline]] inline Message cmp(const Message& request) {
+  return message_of(Channel::kS2mNdr,
+                    s2m_header(s2m_ndr::kCmp, request) | s2m_ndr::kLdId.of(request.get(m2s::kLdId)));
 }
 
 /// The MemData that answers `request`.
-constexpr Message mem_data(const Message& request, const Line& data, bool poison) {
-  return {.header = s2m_header(s2m_drs::kMemData, request) | s2m_drs::kPoison.of(poison ? 1 : 0) |
-                    s2m_drs::kLdId.of(request.get(m2s::kLdId)),
-          .channel = Channel::kS2mDrs,
-          .data = data};
+[[gnu::always_inline]] inline Message mem_data(const Message& request, const Line& data, bool poison) {
+  return message_of(Channel::kS2mDrs,
+                    s2m_header(s2m_drs::kMemData, request) | s2m_drs::kPoison.of(poison ? 1 : 0) |
+                        s2m_drs::kLdId.of(request.get(m2s::kLdId)),
+                    data);
 }
 
 /// What a Type 3 device owes for a request.
 enum class Answer : std::uint8_t { kData, kCompletion, kNothing, kUnsupported };
 
+/// By channel and opcode.
+inline constexpr auto kAnswers = [] {
+  std::array<std::array<Answer, m2s::kOpcode.max() + 1>, 2 * kCreditClasses> answers{};
+  for (auto& row : answers) row.fill(Answer::kUnsupported);
+  auto& req = answers[raw(Channel::kM2sReq)];
+  req[m2s_req::kMemRd] = req[m2s_req::kMemRdData] = Answer::kData;
+  req[m2s_req::kMemInv] = req[m2s_req::kMemInvNt] = Answer::kCompletion;
+  req[m2s_req::kMemSpecRd] = Answer::kNothing;
+  auto& rwd = answers[raw(Channel::kM2sRwd)];
+  rwd[m2s_rwd::kMemWr] = rwd[m2s_rwd::kMemWrPtl] = Answer::kCompletion;
+  return answers;
+}();
+
 constexpr Answer answer_to(const Message& request) {
-  const std::uint64_t opcode = request.get(m2s::kOpcode);
-  if (!is_mem(request.channel)) return Answer::kUnsupported;
-  if (request.channel == Channel::kM2sRwd) {
-    return opcode == m2s_rwd::kMemWr || opcode == m2s_rwd::kMemWrPtl ? Answer::kCompletion
-                                                                     : Answer::kUnsupported;
-  }
-  switch (opcode) {
-    case m2s_req::kMemRd:
-    case m2s_req::kMemRdData: return Answer::kData;
-    case m2s_req::kMemInv:
-    case m2s_req::kMemInvNt: return Answer::kCompletion;
-    case m2s_req::kMemSpecRd: return Answer::kNothing;
-    default: return Answer::kUnsupported;
-  }
+  return kAnswers[raw(request.channel)][request.get(m2s::kOpcode)];
 }
 
 /// How a component marks the data of a read that nothing claims (CXL 3.1 Table 8-27).
@@ -93,7 +101,7 @@ struct DecodeError {
 };
 
 /// The answer to a request that no HDM decoder claims: a write is dropped, and a read gets all ones.
-constexpr Message unclaimed(const Message& request, DecodeError marks) {
+inline Message unclaimed(const Message& request, DecodeError marks) {
   if (answer_to(request) != Answer::kData) return cmp(request);
   Line ones;
   ones.fill(0xFF);

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "base/field.h"
 #include "base/ids.h"
 
@@ -28,13 +31,14 @@ enum class Channel : std::uint8_t {
 enum CreditClass : std::uint8_t { kCacheReq, kCacheRsp, kCacheData, kMemReqRsp, kMemData };
 inline constexpr std::size_t kCreditClasses = 5;
 
+constexpr std::array<CreditClass, 2 * kCreditClasses> kClassOfChannel{
+    kCacheReq, kCacheRsp, kCacheData, kMemReqRsp, kMemData,
+    kCacheReq, kCacheRsp, kCacheData, kMemReqRsp, kMemData};
+
 constexpr Direction direction(Channel channel) {
   return raw(channel) < kCreditClasses ? Direction::kDown : Direction::kUp;
 }
-constexpr CreditClass credit_class(Channel channel) {
-  return static_cast<CreditClass>(raw(channel) < kCreditClasses ? raw(channel)
-                                                                : raw(channel) - kCreditClasses);
-}
+constexpr CreditClass credit_class(Channel channel) { return kClassOfChannel[raw(channel)]; }
 constexpr Channel channel_of(Direction way, std::size_t credit_class) {
   return static_cast<Channel>((raw(way) * kCreditClasses) + credit_class);
 }
@@ -43,6 +47,21 @@ constexpr bool carries_data(std::size_t credit_class) {
   return credit_class == kCacheData || credit_class == kMemData;
 }
 constexpr bool carries_data(Channel channel) { return carries_data(credit_class(channel)); }
+
+/// A count below 256 for each class, all in one word.
+class ClassCounts {
+ public:
+  [[nodiscard]] constexpr unsigned operator[](std::size_t type) const {
+    return (counts_ >> 8 * type) & 0xFFU;
+  }
+  [[nodiscard]] constexpr bool only_mem() const {
+    return (counts_ & ~(std::uint64_t{0xFFFF} << 8 * kMemReqRsp)) == 0;
+  }
+  constexpr void count(std::size_t type) { counts_ += std::uint64_t{1} << 8 * type; }
+
+ private:
+  std::uint64_t counts_ = 0;
+};
 
 /// Data crosses a 68B link in chunks of one slot.
 inline constexpr std::size_t kChunkBytes = 16;
@@ -58,12 +77,19 @@ struct Message {
   Line data{};
 
   /// Becomes a message without data. In a queue this is much faster than assigning a temporary.
-  constexpr void reset(Channel new_channel, Uint128 new_header) {
-    header = new_header;
-    channel = new_channel;
-    half = has_byte_enable = false;
-    byte_enable = 0;
+  [[gnu::always_inline]] void reset(Channel new_channel, Uint128 new_header) {
+    begin(new_channel, new_header);
     data = {};
+  }
+  /// The same, but `data` is left for the caller to write.
+  [[gnu::always_inline]] void begin(Channel new_channel, Uint128 new_header) {
+    static_assert(offsetof(Message, channel) == sizeof(WordPair) &&
+                  offsetof(Message, data) == 2 * sizeof(WordPair));
+    const WordPair first = pair_of(new_header);
+    const WordPair second{raw(new_channel)};
+    const std::span bytes = std::as_writable_bytes(std::span{this, 1});
+    std::memcpy(bytes.data(), &first, sizeof first);
+    std::memcpy(&bytes[sizeof first], &second, sizeof second);
   }
 
   [[nodiscard]] constexpr std::uint64_t get(const Field& field) const { return field.get(header); }

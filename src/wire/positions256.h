@@ -29,7 +29,7 @@ struct FlitBytes {
 
 // clang-format off
 /// By Layout256.
-inline constexpr std::array<FlitBytes, 2> kFlits{{
+constexpr std::array<FlitBytes, 2> kFlits{{
     {{{{2, 14}, {16}, {32}, {48}, {64}, {80}, {96}, {112},
        {128}, {144}, {160}, {176}, {192}, {208}, {224}}}, 240},
     {{{{2, 14}, {16}, {32}, {48}, {64}, {80}, {96}, {112, 10, 128},

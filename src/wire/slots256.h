@@ -49,7 +49,7 @@ class HeaderCodec {
     ensure(id_lsb_ + header.id_bits <= header.bits, "a header holds its fields");
   }
 
-  [[nodiscard]] constexpr Uint128 encode(const Message& message) const {
+  [[nodiscard, gnu::always_inline]] constexpr Uint128 encode(const Message& message) const {
     const Uint128 header = message.header;
     const Uint128 id = static_cast<std::uint32_t>(header >> kCkid.lsb) & id_mask_;
     return (header & below_) | (header >> cut_ & above_) | (message.has_byte_enable ? trailer_ : 0) |
@@ -57,7 +57,7 @@ class HeaderCodec {
   }
 
   /// Ignores what lies above the header in `bits`.
-  [[nodiscard]] constexpr Uint128 decode(Uint128 bits) const {
+  [[nodiscard, gnu::always_inline]] constexpr Uint128 decode(Uint128 bits) const {
     const Uint128 id = static_cast<std::uint32_t>(bits >> id_lsb_) & id_mask_;
     return (bits & below_) | (bits & above_) << cut_ | id << kCkid.lsb;
   }
@@ -73,7 +73,7 @@ class HeaderCodec {
 };
 
 /// By direction and class.
-inline constexpr auto kHeaderCodecs = [] {
+[[maybe_unused]] constexpr auto kHeaderCodecs = [] {
   std::array<std::array<HeaderCodec, kClasses256>, 2> codecs;
   for (std::size_t way = 0; way < 2; ++way) {
     for (std::size_t type = 0; type < kClasses256; ++type) {
@@ -128,7 +128,7 @@ class SlotFormat256 {
 };
 
 /// Tables 4-14 to 4-16, by SlotFmt.
-inline constexpr std::array<SlotFormat256, 16> kSlotFormats256{{
+constexpr std::array<SlotFormat256, 16> kSlotFormats256{{
     {Direction::kDown, {kCacheReq, kCacheRsp}},
     {Direction::kDown, {kCacheRsp, kCacheRsp, kCacheRsp}},
     {Direction::kUp, {kCacheReq, kCacheRsp, kCacheRsp}},
@@ -150,7 +150,7 @@ inline constexpr std::array<SlotFormat256, 16> kSlotFormats256{{
 inline constexpr unsigned kControlFormat = 8;
 
 /// By direction: the format of a slot that holds nothing. Any would do that is not one of data headers.
-inline constexpr std::array<unsigned, 2> kBlankFormat{0, 3};
+constexpr std::array<unsigned, 2> kBlankFormat{0, 3};
 
 /// "S2M BISnp".
 std::string_view class_name(Direction way, std::size_t type);
@@ -163,23 +163,28 @@ inline Uint128 load_slot(const Flit256& flit, const positions256::SlotBytes& whe
   if (where.bytes == kChunkBytes) [[likely]] {
     return bits;
   }
-  const unsigned width = 8U * where.bytes;
-  return (bits & low_bits(width)) | (where.rest == 0 ? 0 : load<Uint128>(bytes.subspan(where.rest)) << width);
+  // The others lack a part of their upper word.
+  const unsigned width = 8U * (where.bytes - 8U);
+  std::uint64_t upper = static_cast<std::uint64_t>(bits >> 64U) & ~(~std::uint64_t{0} << width);
+  if (where.rest != 0) upper |= load<std::uint64_t>(bytes.subspan(where.rest)) << width;
+  return Uint128{upper} << 64U | static_cast<std::uint64_t>(bits);
 }
 
 inline void store_slot(Flit256& flit, const positions256::SlotBytes& where, Uint128 bits) {
   const std::span<std::uint8_t> bytes{flit.bytes};
   if (where.bytes == kChunkBytes) [[likely]] {
-    store(bytes.subspan(where.at), bits);
+    store(bytes.subspan(where.at), pair_of(bits));
     return;
   }
-  const auto store_low = [&](std::size_t at, unsigned width, Uint128 value) {
-    const Uint128 mask = low_bits(width);
-    store(bytes.subspan(at), (load<Uint128>(bytes.subspan(at)) & ~mask) | (value & mask));
-  };
-  const unsigned width = 8U * where.bytes;
-  store_low(where.at, width, bits);
-  if (where.rest != 0) store_low(where.rest, 128 - width, bits >> width);
+  // Words that overlap write the bytes of the slot and no others.
+  const auto low = static_cast<std::uint64_t>(bits);
+  const auto high = static_cast<std::uint64_t>(bits >> 64U);
+  const unsigned width = 8U * (where.bytes - 8U);
+  store(bytes.subspan(where.at), low);
+  store(bytes.subspan(where.at + where.bytes - 8U), low >> width | high << (64 - width));
+  if (where.rest == 0) return;
+  store(bytes.subspan(where.rest), static_cast<std::uint32_t>(high >> width));
+  store(bytes.subspan(where.rest + kChunkBytes - where.bytes - 4U), static_cast<std::uint32_t>(high >> 32U));
 }
 
 constexpr const positions256::FlitBytes& flit_bytes(Layout256 layout) {
@@ -191,7 +196,8 @@ constexpr const positions256::FlitBytes& flit_bytes(Layout256 layout) {
 class MessageRates {
  public:
   MessageRates(Direction way, Layout256 layout)
-      : way_{way}, first_slot_of_cd_{static_cast<std::uint8_t>(layout == Layout256::kStandard ? 8 : 7)} {}
+      : most_{kMost[raw(way)]},
+        first_slot_of_cd_{static_cast<std::uint8_t>(layout == Layout256::kStandard ? 8 : 7)} {}
 
   /// Group DA runs on into the next flit, if that follows at once.
   void next_flit(bool follows) {
@@ -205,7 +211,7 @@ class MessageRates {
     const std::size_t first = slot / 4;
     std::uint8_t most = std::max(groups_[first][type], groups_[first + 1][type]);
     if (slot == first_slot_of_cd_) most = std::max(most, groups_[kCd][type]);
-    return kMost[raw(way_)][type] - most;
+    return most_[type] - most;
   }
 
   void count(std::size_t slot, std::size_t type) {
@@ -221,7 +227,7 @@ class MessageRates {
   static constexpr std::array<Counts, 2> kMost{{{2, 6, 4, 4, 2, 3}, {4, 4, 4, 6, 3, 2}}};
   static constexpr std::size_t kCd = 3;
 
-  Direction way_;
+  Counts most_;
   std::uint8_t first_slot_of_cd_;
   std::array<Counts, 5> groups_{};  // DA from the flit before, AB, BC, CD, DA.
 };

@@ -22,9 +22,8 @@ inline constexpr unsigned kFlitHeaderBits = 32;
 inline constexpr unsigned kDataFormat = 0;
 
 /// By channel: the bits of a header, and how many headers one flit may hold (§4.2.5).
-inline constexpr std::array<std::uint8_t, 2 * kCreditClasses> kHeaderBits{64, 32, 24, 87, 87,
-                                                                          79, 20, 17, 30, 40};
-inline constexpr std::array<std::uint8_t, 2 * kCreditClasses> kMostPerFlit{2, 4, 4, 2, 1, 4, 2, 4, 2, 3};
+constexpr std::array<std::uint8_t, 2 * kCreditClasses> kHeaderBits{64, 32, 24, 87, 87, 79, 20, 17, 30, 40};
+constexpr std::array<std::uint8_t, 2 * kCreditClasses> kMostPerFlit{2, 4, 4, 2, 1, 4, 2, 4, 2, 3};
 
 /// Where a slot holds one header.
 struct Place {
@@ -51,6 +50,8 @@ struct Place {
 
 class SlotFormat {
  public:
+  static constexpr std::size_t kMostPlaces = 5;
+
   /// A reserved encoding.
   constexpr SlotFormat() = default;
 
@@ -78,7 +79,7 @@ class SlotFormat {
 
  private:
   std::string_view name_;
-  std::array<Place, 5> places_{};
+  std::array<Place, kMostPlaces> places_{};
   std::uint8_t count_ = 0;
   std::uint8_t data_headers_ = 0;
 };
@@ -88,9 +89,10 @@ using SlotFormats = std::array<SlotFormat, 8>;
 
 namespace slot_table {
 using enum Channel;
+inline constexpr SlotFormat kReserved;
 
 // H6 holds the MAC of link encryption, and no message.
-inline constexpr SlotFormats kDownH{{
+constexpr SlotFormats kDownH{{
     {"H0", {kH2dReq, kH2dRsp}},
     {"H1", {kH2dData, kH2dRsp, kH2dRsp}},
     {"H2", {kH2dReq, kH2dData}},
@@ -98,16 +100,19 @@ inline constexpr SlotFormats kDownH{{
     {"H4", {kM2sRwd}},
     {"H5", {kM2sReq}},
     {"H6", {}},
+    kReserved,
 }};
-inline constexpr SlotFormats kDownG{{
+constexpr SlotFormats kDownG{{
     {"G0", {}},
     {"G1", {kH2dRsp, kH2dRsp, kH2dRsp, kH2dRsp}},
     {"G2", {kH2dReq, kH2dData, kH2dRsp}},
     {"G3", {kH2dData, kH2dData, kH2dData, kH2dData, kH2dRsp}},
     {"G4", {kM2sReq, kH2dData}},
     {"G5", {kM2sRwd, kH2dRsp}},
+    kReserved,
+    kReserved,
 }};
-inline constexpr SlotFormats kUpH{{
+constexpr SlotFormats kUpH{{
     {"H0", {kD2hData, kD2hRsp, kD2hRsp, kS2mNdr}},
     {"H1", {kD2hReq, kD2hData}},
     {"H2", {kD2hData, kD2hData, kD2hData, kD2hData, kD2hRsp}},
@@ -115,8 +120,9 @@ inline constexpr SlotFormats kUpH{{
     {"H4", {kS2mNdr, kS2mNdr}},
     {"H5", {kS2mDrs, kS2mDrs}},
     {"H6", {}},
+    kReserved,
 }};
-inline constexpr SlotFormats kUpG{{
+constexpr SlotFormats kUpG{{
     {"G0", {}},
     {"G1", {kD2hReq, kD2hRsp, kD2hRsp}},
     {"G2", {kD2hReq, kD2hData, kD2hRsp}},
@@ -124,6 +130,7 @@ inline constexpr SlotFormats kUpG{{
     {"G4", {kS2mDrs, kS2mNdr, kS2mNdr}},
     {"G5", {kS2mNdr, kS2mNdr}},
     {"G6", {kS2mDrs, kS2mDrs, kS2mDrs}},
+    kReserved,
 }};
 }  // namespace slot_table
 
@@ -137,7 +144,7 @@ inline Uint128 load_slot(std::span<const std::uint8_t> bytes, std::size_t slot) 
 }
 
 inline void store_slot(std::span<std::uint8_t> bytes, std::size_t slot, Uint128 bits) {
-  store(bytes.subspan(slot * kChunkBytes), bits);
+  store(bytes.subspan(slot * kChunkBytes), pair_of(bits));
 }
 
 }  // namespace flitlab::wire

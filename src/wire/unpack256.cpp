@@ -1,5 +1,7 @@
 #include "wire/unpack256.h"
 
+#include <cstring>
+
 #include "base/rules/cachemem.h"
 #include "wire/message_fields.h"
 
@@ -31,64 +33,103 @@ Unpacker256::Found Unpacker256::unpack(const Flit256& flit, Part256 part) {
     // Other flits may have come between this one and the last, so group DA cannot be judged here.
     rates_.next_flit(false);
     rest_reserved_ = false;
+    gaps_ = {};
   }
   Found found;
-  const auto& slots = flit_bytes(layout_).slots;
-  const std::size_t end = part == Part256::kEvenHalf ? kEvenHalfSlots : kSlots256;
-  for (std::size_t slot = part == Part256::kOddHalf ? kEvenHalfSlots : 0; slot < end && !rest_reserved_;
-       ++slot) {
-    if (slot % 4 == 0) gaps_ = 0;
-    const Uint128 bits = load_slot(flit, slots[slot]);
-    const SlotKind kind = slot_kind(layout_, slot);
-    if (kind == SlotKind::kG && rollover_ > 0) {
-      found.protocol = true;
-      take_chunk(bits);
-    } else if (bits == kBlankFormat[raw(way_)]) {
-      gaps_ |= way_ == Direction::kUp ? 1U << kCacheRsp
-                                      : 1U << kCacheReq | (kind == SlotKind::kG ? 1U << kCacheRsp : 0);
-    } else if (kind != SlotKind::kG && positions256::kSlotFmt.get(bits) == kControlFormat) {
-      take_control(bits, found);
-    } else if (bits != 0) {
-      take_headers(slot, kind, bits, found);
-    }
+  ended_ = {};
+  using enum Layout256;
+  if (layout_ == kStandard) {
+    if (part != Part256::kOddHalf) take_slots<kStandard, 0, kEvenHalfSlots>(flit, found);
+    if (part != Part256::kEvenHalf) take_slots<kStandard, kEvenHalfSlots, kSlots256>(flit, found);
+  } else {
+    if (part != Part256::kOddHalf) take_slots<kLatencyOptimized, 0, kEvenHalfSlots>(flit, found);
+    if (part != Part256::kEvenHalf) take_slots<kLatencyOptimized, kEvenHalfSlots, kSlots256>(flit, found);
   }
   return found;
 }
 
-void Unpacker256::take_headers(std::size_t slot, SlotKind kind, Uint128 bits, Found& found) {
-  const SlotFormat256& format = kSlotFormats256[positions256::kSlotFmt.get(bits)];
-  if (!format.travels(way_)) [[unlikely]] {
-    found.broken = &rules::kSlotFormat256;
-    return;
-  }
-  const auto places = format.places(kind);
-  const bool data = carries_data(places.front().type);
-  if (data && rollover_ > kMostRollover) found.broken = &rules::kRollover;
-
-  std::size_t taken = 0;
-  for (const auto [type, lsb] : places) {
-    const Uint128 header = bits >> lsb;
-    if (kValid.get(header) == 0) {
-      gaps_ |= 1U << type;
-      continue;
+template <Layout256 Layout, std::size_t First, std::size_t End>
+void Unpacker256::take_slots(const Flit256& flit, Found& found) {
+  if (rest_reserved_) return;
+  const Uint128 blank = kBlankFormat[raw(way_)];
+  // The classes of a blank slot. Going down, only a G slot has a place for a response.
+  const unsigned h_gaps = way_ == Direction::kUp ? 1U << kCacheRsp : 1U << kCacheReq;
+#pragma GCC unroll 8
+  for (std::size_t slot = First; slot < End; ++slot) {
+    const SlotKind kind = slot_kind(Layout, slot);
+    const Uint128 bits = load_slot(flit, flit_bytes(Layout).slots[slot]);
+    if (kind == SlotKind::kG && rollover_ > 0) {
+      found.protocol = true;
+      --rollover_;
+      line_[chunks_] = pair_of(bits);
+      if (++chunks_ >= kLineChunks) finish_line();
+    } else if (bits == blank) {
+      gaps_[slot / 4] |= kind == SlotKind::kG ? h_gaps | 1U << kCacheRsp : h_gaps;
+    } else {
+      take_slot(slot, kind, bits, found);
+      if (rest_reserved_) return;
     }
-    if ((gaps_ >> type & 1U) != 0) found.broken = &rules::kTightlyPacked;
-    if (rates_.room(slot, type) <= 0) found.broken = &rules::kMessageRate;
-    rates_.count(slot, type);
-    take_header(type, header, taken++, found);
   }
-  if (data && kValid.get(bits >> places.front().lsb) == 0) found.broken = &rules::kFirstDataHeader;
 }
 
-void Unpacker256::take_header(std::size_t type, Uint128 bits, std::size_t place, Found& found) {
+inline void Unpacker256::take_slot(std::size_t slot, SlotKind kind, Uint128 bits, Found& found) {
+  static constexpr auto kTakers = []<std::size_t... Code>(std::index_sequence<Code...>) {
+    return std::array{&take_format<Code>...};
+  }(std::make_index_sequence<kSlotFormats256.size()>{});
+  kTakers[positions256::kSlotFmt.get(bits)](*this, slot, kind, bits, found);
+}
+
+/// Each format has code of its own, in which the places are constants.
+template <std::size_t Code>
+void Unpacker256::take_format(Unpacker256& self, std::size_t slot, SlotKind kind, Uint128 bits,
+                              Found& found) {
+  if (Code == kControlFormat && kind != SlotKind::kG) {
+    self.take_control(bits, found);
+  } else if (!kSlotFormats256[Code].travels(self.way_)) [[unlikely]] {
+    if (bits != 0) found.broken = &rules::kSlotFormat256;
+  } else if constexpr (!kSlotFormats256[Code].places(SlotKind::kG).empty()) {
+    self.take_headers<Code>(slot, kind, bits, found);
+  }
+}
+
+template <std::size_t Code>
+void Unpacker256::take_headers(std::size_t slot, SlotKind kind, Uint128 bits, Found& found) {
+  constexpr const SlotFormat256& kFormat = kSlotFormats256[Code];
+  constexpr Direction kWay = kFormat.travels(Direction::kDown) ? Direction::kDown : Direction::kUp;
+  constexpr std::size_t kPlaces = kFormat.places(SlotKind::kG).size();
+  constexpr SlotFormat256::Place kFirst = kFormat.places(SlotKind::kG).front();
+  if (carries_data(kFirst.type) && rollover_ > kMostRollover) found.broken = &rules::kRollover;
+  unsigned& gaps = gaps_[slot / 4];
+  std::size_t taken = 0;
+#pragma GCC unroll 4
+  for (std::size_t place = 0; place < kPlaces; ++place) {
+    if (place > 0 && place >= kFormat.places(kind).size()) break;
+    const auto [type, lsb] = kFormat.places(SlotKind::kG)[place];
+    const Uint128 header = bits >> lsb;
+    if (kValid.get(header) == 0) {
+      gaps |= 1U << type;
+      continue;
+    }
+    if ((gaps >> type & 1U) != 0) found.broken = &rules::kTightlyPacked;
+    if (rates_.room(slot, type) <= 0) found.broken = &rules::kMessageRate;
+    rates_.count(slot, type);
+    take_header(kWay, type, header, taken++, found);
+  }
+  if (carries_data(kFirst.type) && kValid.get(bits >> kFirst.lsb) == 0)
+    found.broken = &rules::kFirstDataHeader;
+}
+
+[[gnu::always_inline]] inline void Unpacker256::take_header(Direction way, std::size_t type, Uint128 bits,
+                                                            std::size_t place, Found& found) {
   found.protocol = true;
-  const HeaderCodec& codec = kHeaderCodecs[raw(way_)][type];
+  const HeaderCodec& codec = kHeaderCodecs[raw(way)][type];
   const Uint128 header = codec.decode(bits);
+  if (!carries_data(type)) ended_.count(type);
   if (type == kBackInvalidate) {
     back_invalidates_.push(header);
     return;
   }
-  const Channel channel = channel_of(way_, type);
+  const Channel channel = channel_of(way, type);
   if (!carries_data(type)) {
     messages_.push().reset(channel, header);
     return;
@@ -112,23 +153,25 @@ void Unpacker256::take_control(Uint128 bits, Found& found) {
     poison_ |= 1U << Control256::kPoisonOffset.get(control.payload);
 }
 
-void Unpacker256::take_chunk(Uint128 bits) {
-  --rollover_;
+/// Four chunks have come, or those and a trailer.
+[[gnu::noinline]] void Unpacker256::finish_line() {
   const Awaited& awaited = awaited_.front();
-  if (chunks_ < kLineChunks) store(std::span{line_}.subspan(chunks_ * kChunkBytes), bits);
-  if (++chunks_ < kLineChunks + (awaited.trailer ? 1 : 0)) return;
+  if (awaited.trailer && chunks_ == kLineChunks) return;
 
   const bool enables = awaited.trailer && awaited.channel != Channel::kS2mDrs;
   Message& message = messages_.push();
-  message.reset(awaited.channel, awaited.header);
-  message.has_byte_enable = enables;
-  if (enables) message.byte_enable = static_cast<std::uint64_t>(bits);
-  message.data = line_;
+  message.begin(awaited.channel, awaited.header);
+  std::memcpy(message.data.data(), line_.data(), kLineBytes);
+  if (enables) [[unlikely]] {
+    message.has_byte_enable = true;
+    message.byte_enable = line_[kLineChunks][0];
+  }
   if ((poison_ & 1U) != 0) [[unlikely]] {
     message.set(poison_of(message.channel), 1);
   }
   poison_ >>= 1U;
   chunks_ = 0;
+  ended_.count(credit_class(awaited.channel));
   awaited_.pop();
 }
 

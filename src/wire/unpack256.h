@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -36,6 +37,8 @@ class Unpacker256 {
   [[nodiscard]] Ring<Message>& messages() { return messages_; }
   /// The headers of BISnps or BIRsps.
   [[nodiscard]] Ring<Uint128>& back_invalidates() { return back_invalidates_; }
+  /// What the last unpack() added to those two.
+  [[nodiscard]] ClassCounts ended() const { return ended_; }
   /// The data and trailer slots still to come.
   [[nodiscard]] std::size_t rollover() const { return rollover_; }
 
@@ -46,20 +49,28 @@ class Unpacker256 {
     bool trailer = false;
   };
 
+  template <Layout256 Layout, std::size_t First, std::size_t End>
+  [[gnu::flatten]] void take_slots(const Flit256& flit, Found& found);
+  void take_slot(std::size_t slot, SlotKind kind, Uint128 bits, Found& found);
+  template <std::size_t Code>
+  [[gnu::flatten]] static void take_format(Unpacker256& self, std::size_t slot, SlotKind kind, Uint128 bits,
+                                           Found& found);
+  template <std::size_t Code>
   void take_headers(std::size_t slot, SlotKind kind, Uint128 bits, Found& found);
-  void take_header(std::size_t type, Uint128 bits, std::size_t place, Found& found);
+  void take_header(Direction way, std::size_t type, Uint128 bits, std::size_t place, Found& found);
   void take_control(Uint128 bits, Found& found);
-  void take_chunk(Uint128 bits);
+  void finish_line();
 
   Direction way_;
   Layout256 layout_;
   MessageRates rates_;
-  unsigned gaps_ = 0;           // The classes that left a place vacant in this group of four slots.
-  bool rest_reserved_ = false;  // After a control message.
+  std::array<unsigned, 4> gaps_{};  // By group of four slots: the classes that have left a place vacant.
+  bool rest_reserved_ = false;      // After a control message.
 
+  ClassCounts ended_;
   Ring<Awaited> awaited_;
   std::size_t rollover_ = 0;
-  Line line_{};  // Of the first that is awaited.
+  std::array<WordPair, 5> line_{};  // The chunks of the first that is awaited.
   std::size_t chunks_ = 0;
   unsigned poison_ = 0;  // Bit n is for the nth data message from here.
 

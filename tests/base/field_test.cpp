@@ -5,7 +5,6 @@
 #include <array>
 
 #include "base/random.h"
-#include "base/ring.h"
 #include "base/time.h"
 #include "support/hex.h"
 
@@ -32,18 +31,6 @@ TEST(Field, MayFillSixtyFourBitsAcrossNineBytes) {
 TEST(FieldDeathTest, NeverTruncates) {
   constexpr Field kField{.name = "Narrow", .lsb = 0, .width = 2};
   EXPECT_DEATH((void)kField.of(4), "a value fits its field");
-}
-
-TEST(Ring, KeepsItsOrderWhenItGrowsWhileWrapped) {
-  Ring<int> ring;
-  int pushed = 0;
-  for (int popped = 0; popped < 100; ++popped) {
-    ring.push(pushed++);
-    ring.push(pushed++);
-    EXPECT_EQ(ring.front(), popped);
-    ring.pop();
-  }
-  EXPECT_EQ(ring.size(), 100U);
 }
 
 TEST(Random, IsSplitMix64) { EXPECT_EQ(Random{0}.next(), 0xE220A8397B1DCDAFU); }

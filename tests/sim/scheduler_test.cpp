@@ -83,6 +83,25 @@ TEST(Scheduler, ADeadlineCanBeBroughtForwardOrCancelled) {
   EXPECT_EQ(scheduler.next(), kNever);
 }
 
+TEST(Scheduler, RunsUpToAnInstantACountOrACondition) {
+  Scheduler scheduler;
+  Log log;
+  std::vector<std::unique_ptr<Alarm>> alarms;
+  const auto second = [](std::size_t number) { return Instant{std::chrono::seconds{number}}; };
+  for (std::size_t id = 0; id < 12; ++id) {
+    alarms.push_back(std::make_unique<Alarm>(scheduler, log, id));
+    alarms.back()->timer.set(second(id / 2) + Duration{id % 2});
+  }
+  const auto always = [] { return true; };
+  EXPECT_EQ(scheduler.run_before(second(1) + Duration{1}, 100, always), 3);
+  EXPECT_EQ(scheduler.run_before(second(3), 100, always), 3);
+  EXPECT_EQ(scheduler.run_before(kNever, 1, always), 1);
+  EXPECT_EQ(scheduler.run_before(kNever, 100, [&] { return log.size() < 9; }), 2);
+  EXPECT_EQ(scheduler.run_before(kNever, 100, always), 3);
+  EXPECT_TRUE(std::ranges::is_sorted(log));
+  EXPECT_EQ(scheduler.now(), second(5) + Duration{1});
+}
+
 struct Belt {
   explicit Belt(Scheduler& scheduler) : line{scheduler, this, calls<&Belt::unload>} {}
   void unload() {

@@ -27,7 +27,7 @@ Settings for_link(Settings settings, Duration round_trip) {
 }  // namespace
 
 Driver::Driver(const sim::Scheduler& scheduler, events::Stream& events, PortId id, Direction way,
-               const link::Config& config, Duration round_trip, phy::Phy& phy, const Layers& layers)
+               const link::Config& config, Duration round_trip, phy::Phy& phy, Layers& layers)
     : scheduler_{scheduler},
       events_{events},
       phy_{phy},
@@ -45,7 +45,7 @@ Driver::Driver(const sim::Scheduler& scheduler, events::Stream& events, PortId i
 
 // The link layers.
 
-void Driver::note_traffic(VlsmId id, bool sent) {
+[[gnu::noinline]] void Driver::note_traffic(VlsmId id, bool sent) {
   Layer& layer = layer_of(id);
   layer.governor.handle_traffic(now());
   if (!sent || !arbmux_) return;
@@ -53,7 +53,7 @@ void Driver::note_traffic(VlsmId id, bool sent) {
   if (!vlsm.may_transmit() && layer.governor.sleeping_or_waking()) layer.waiting.push_back(now());
 }
 
-bool Driver::must_wake() const {
+[[gnu::noinline]] bool Driver::must_wake() const {
   return arbmux_ && std::ranges::any_of(kLayers, [this](VlsmId id) {
            const power::Governor& governor = layers_[raw(id) - 1U].governor;
            return arbmux_->has(id) &&
@@ -93,6 +93,7 @@ void Driver::obey(const fault::Fault& request) {
       if (arbmux_) ask_for_width(id);
     } else if (request.state == kActive || is_pm(*request.state)) {
       watchful_ = true;
+      link_layers_.on_watchful();
       layer.governor.handle_script(*request.state);
     } else {
       arbmux_ ? ask(id, *request.state) : ignore(request, "the link was not up in CXL mode");
@@ -251,6 +252,7 @@ std::optional<AlmpFaults::Sending> Driver::pass_almp(std::uint32_t word) {
 void Driver::give_way(Requests requests) {
   external_ = std::move(requests);
   watchful_ = true;
+  link_layers_.on_watchful();
 }
 
 void Driver::handle_external_state(VlsmId id, State state) {

@@ -36,6 +36,8 @@ class Driver {
 
     /// It has something to send, or waits for its partner.
     [[nodiscard]] virtual bool busy(wire::VlsmId layer) const = 0;
+    /// Driver::watchful() has turned true.
+    virtual void on_watchful() = 0;
   };
 
   /// What a link layer asks of an ARB/MUX that is not ours.
@@ -45,7 +47,7 @@ class Driver {
   };
 
   Driver(const sim::Scheduler& scheduler, events::Stream& events, PortId id, Direction way,
-         const link::Config& config, Duration round_trip, phy::Phy& phy, const Layers& layers);
+         const link::Config& config, Duration round_trip, phy::Phy& phy, Layers& layers);
 
   /// Null until the link is up in CXL mode.
   [[nodiscard]] const ArbMux* arbmux() const { return arbmux_ ? &*arbmux_ : nullptr; }
@@ -121,7 +123,7 @@ class Driver {
   const sim::Scheduler& scheduler_;
   events::Stream& events_;
   phy::Phy& phy_;
-  const Layers& link_layers_;
+  Layers& link_layers_;
   PortId id_;
   Direction way_;
   Settings settings_;

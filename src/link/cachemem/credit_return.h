@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
+#include "link/cachemem/receive_credits.h"
 #include "wire/header68.h"
 #include "wire/message.h"
 
@@ -11,55 +13,56 @@ namespace flitlab::cachemem {
 
 using Credits = std::array<unsigned, wire::kCreditClasses>;
 
-/// The receiver's side of flow control (CXL 2.0 §4.2.2): buffers that are free but not yet advertised, and
-/// credits that the partner holds.
-class CreditReturn {
+/// Returns credits in the headers of 68B flits (CXL 2.0 §4.2.2).
+class CreditReturn : public ReceiveCredits<wire::kCreditClasses> {
  public:
   /// `way` is that of the messages received.
-  CreditReturn(Direction way, const Credits& buffers) : way_{way}, owed_{buffers} {
-    for (const unsigned credits : buffers) total_owed_ += credits;
-  }
+  CreditReturn(Direction way, const Credits& buffers)
+      : ReceiveCredits{buffers},
+        way_{way},
+        mem_lsb_{static_cast<std::uint8_t>(wire::header68::mem_req_rsp_lsb(way))} {}
 
-  [[nodiscard]] bool any_owed() const { return total_owed_ > 0; }
-  [[nodiscard]] unsigned owed(std::size_t type) const { return owed_[type]; }
-
-  /// A message arrived. False if its sender had no credit.
-  bool spend(wire::CreditClass type) {
-    if (granted_[type] == 0) return false;
-    --granted_[type];
-    return true;
-  }
-
-  /// Its buffer is free again.
-  void release(wire::CreditClass type) {
-    ++owed_[type];
-    ++total_owed_;
-  }
-
-  /// The three credit fields of a flit header. Of two classes that share a field, the one owed more goes
-  /// first.
-  std::uint32_t take_fields() {
-    if (total_owed_ == 0) return 0;
-    std::uint32_t bits = 0;
-#pragma GCC unroll 3
-    for (const auto& [field, cache, mem, has_mem] : wire::header68::credit_fields(way_)) {
-      const bool is_mem = has_mem && owed_[mem] > owed_[cache];
-      const wire::CreditClass type = is_mem ? mem : cache;
-      const unsigned count = wire::header68::credit_count(owed_[type]);
-      const unsigned credits = wire::header68::credits_in(count);
-      owed_[type] -= credits;
-      total_owed_ -= credits;
-      granted_[type] += credits;
-      bits |= field.of(count | wire::header68::kCreditIsMem.of(is_mem ? 1 : 0));
+  /// The three credit fields of a flit header.
+  [[gnu::always_inline]] std::uint32_t take_fields() {
+    if (total_owed() != owed(wire::kMemReqRsp) + owed(wire::kMemData)) [[unlikely]] {
+      return take_shared_fields();
     }
-    return bits;
+    return take_field(wire::kMemReqRsp) << mem_lsb_ | take_field(wire::kMemData)
+                                                          << wire::header68::kDataCrd.lsb;
   }
 
  private:
+  struct Grant {
+    std::uint8_t credits;
+    std::uint8_t mem_field;
+  };
+  /// By the credits that are owed, up to as many as a field can return.
+  static constexpr auto kGrants = [] {
+    using namespace wire::header68;  // NOLINT(google-build-using-namespace)
+    std::array<Grant, credits_in(kCreditCount.max()) + 1> grants{};
+    for (unsigned owed = 1; owed < grants.size(); ++owed) {
+      grants[owed] = {static_cast<std::uint8_t>(credits_in(credit_count(owed))),
+                      static_cast<std::uint8_t>(credit_count(owed) | kCreditIsMem.mask())};
+    }
+    return grants;
+  }();
+
+  [[gnu::always_inline]] std::uint32_t take_field(wire::CreditClass type) {
+    const Grant most = kGrants[std::min<std::size_t>(owed(type), kGrants.size() - 1)];
+    grant(type, most.credits);
+    return type >= wire::kMemReqRsp ? most.mem_field : most.mem_field & wire::header68::kCreditCount.mask();
+  }
+
+  /// Of two classes that share a field, the one owed more goes first.
+  [[gnu::noinline]] std::uint32_t take_shared_fields() {
+    std::uint32_t bits = 0;
+    for (const auto& [field, cache, mem, has_mem] : wire::header68::credit_fields(way_))
+      bits |= field.of(take_field(has_mem && owed(mem) > owed(cache) ? mem : cache));
+    return bits;
+  }
+
   Direction way_;
-  Credits owed_;
-  Credits granted_{};
-  unsigned total_owed_ = 0;
+  std::uint8_t mem_lsb_;
 };
 
 }  // namespace flitlab::cachemem

@@ -89,24 +89,39 @@ std::string_view LinkLayer256::waiting_for(std::size_t type) const {
 
 // Receiving.
 
+[[gnu::always_inline]] inline void LinkLayer256::handle_credits(Direction way, std::uint16_t field) {
+  const auto& parts = wire::crd::kParts[raw(way)];
+  if (wire::crd::says_empty(field)) [[unlikely]] {
+    check(!flit_has_content_ && parts[1].bits.get(field) == 0 && parts[2].bits.get(field) == 0,
+          rules::kEmptyFlit);
+    return;
+  }
+#pragma GCC unroll 3
+  for (const wire::crd::Part& part : parts) {
+    const auto code = static_cast<unsigned>(part.bits.get(field));
+    if (code == 0) continue;
+    const unsigned step = code % wire::crd::kMem - wire::crd::kFirstCode[raw(way)];
+    const bool defined = step < wire::crd::kCounts.size();
+    if (defined)
+      packer_.add_credits(code >= wire::crd::kMem ? part.mem : part.cache, wire::crd::kCounts[step]);
+    check(defined, rules::kCreditCode);
+    check(init_received_, rules::kInitFirst256);
+  }
+}
+
 void LinkLayer256::handle_flit(const wire::Flit256& flit, wire::Part256 part, Instant now) {
-  const std::size_t messages = received().size();
-  const std::size_t back_invalidates = received_back_invalidates().size();
   const wire::Unpacker256::Found found = unpacker_.unpack(flit, part);
   if (found.broken) violation_ = found.broken;
-  for (std::size_t i = messages; i < received().size(); ++i) {
-    check(credit_return_.spend(wire::credit_class(received()[i].channel)), rules::kCreditOverrun);
-  }
-  for (std::size_t i = back_invalidates; i < received_back_invalidates().size(); ++i) {
-    check(credit_return_.spend(wire::kBackInvalidate), rules::kCreditOverrun);
-  }
+  check(credit_return_.spend(unpacker_.ended()), rules::kCreditOverrun);
   check(init_received_ || !found.protocol, rules::kInitFirst256);
   if (found.control) [[unlikely]] {
     handle_control(*found.control, now);
   }
   flit_has_content_ =
       found.protocol || found.control || (part == wire::Part256::kOddHalf && flit_has_content_);
-  if (part != wire::Part256::kEvenHalf) handle_credits(wire::crd::of(flit, layout_));
+  if (part == wire::Part256::kEvenHalf) return;
+  const std::uint16_t field = wire::crd::of(flit, layout_);
+  way_ == Direction::kDown ? handle_credits(Direction::kDown, field) : handle_credits(Direction::kUp, field);
 }
 
 void LinkLayer256::handle_control(const wire::Control256& control, Instant now) {
@@ -117,25 +132,6 @@ void LinkLayer256::handle_control(const wire::Control256& control, Instant now) 
     check(control.kind == wire::Control256::Kind::kPoison, rules::kControlType256);
   } else if (!std::exchange(init_received_, true) && credit_return_.any_owed()) {
     flush_at_ = now;  // All credits go at once (§4.3.6.1).
-  }
-}
-
-void LinkLayer256::handle_credits(std::uint16_t field) {
-  const auto& parts = wire::crd::kParts[raw(way_)];
-  if (wire::crd::says_empty(field)) [[unlikely]] {
-    check(!flit_has_content_ && parts[1].bits.get(field) == 0 && parts[2].bits.get(field) == 0,
-          rules::kEmptyFlit);
-    return;
-  }
-  for (const wire::crd::Part& part : parts) {
-    const auto code = static_cast<unsigned>(part.bits.get(field));
-    if (code == 0) continue;
-    const unsigned step = code % wire::crd::kMem - wire::crd::kFirstCode[raw(way_)];
-    const bool defined = step < wire::crd::kCounts.size();
-    if (defined)
-      packer_.add_credits(code >= wire::crd::kMem ? part.mem : part.cache, wire::crd::kCounts[step]);
-    check(defined, rules::kCreditCode);
-    check(init_received_, rules::kInitFirst256);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -67,7 +68,7 @@ class LinkLayer256 {
 
   // The ARB/MUX's side.
   void handle_flit(const wire::Flit256& flit, wire::Part256 part, Instant now);
-  [[nodiscard]] bool has_flit(Instant now) const {
+  [[nodiscard, gnu::always_inline]] bool has_flit(Instant now) const {
     if (!initialized()) [[unlikely]] {
       return !init_sent_ && !stalls_.init;
     }
@@ -78,7 +79,9 @@ class LinkLayer256 {
   /// When has_flit() may turn true by itself, or kNever.
   [[nodiscard]] Instant poll_timeout() const { return flush_at_; }
   /// A rule that the last flit broke, or null.
-  [[nodiscard]] const Rule* poll_violation() { return std::exchange(violation_, nullptr); }
+  [[nodiscard]] const Rule* poll_violation() {
+    return violation_ ? std::exchange(violation_, nullptr) : nullptr;
+  }
 
   void set_stalls(LinkLayer::Stalls stalls) { stalls_ = stalls; }
 
@@ -93,14 +96,16 @@ class LinkLayer256 {
  private:
   void release_class(std::size_t type, Instant now) {
     credit_return_.release(type);
-    if (flush_at_ == kNever) flush_at_ = now + flush_time_;
+    flush_at_ = select(flush_at_ == kNever, now + flush_time_, flush_at_);
   }
   void write_protocol(Instant now, wire::Flit256& flit);
   void write_control(const wire::Control256& control, wire::Flit256& flit);
   void handle_control(const wire::Control256& control, Instant now);
-  void handle_credits(std::uint16_t field);
+  void handle_credits(Direction way, std::uint16_t field);
   void check(bool holds, const Rule& rule) {
-    if (!holds) violation_ = &rule;
+    if (!holds) [[unlikely]] {
+      violation_ = &rule;
+    }
   }
 
   Direction way_;

@@ -11,9 +11,59 @@ namespace flitlab::cachemem {
 
 using Kind = wire::Control68::Kind;
 
+[[gnu::always_inline]] inline void LinkLayer::handle_acks_and_credits(unsigned acks, std::uint32_t header) {
+  using namespace wire::header68;  // NOLINT(google-build-using-namespace)
+  check(buffer_.acknowledge(acks), rules::kAckOverrun);
+  if (has_cache_credits(header)) [[unlikely]] {
+    handle_shared_credits(header);
+    return;
+  }
+  packer_.add_credits(wire::kMemReqRsp, credits_in(header >> mem_req_rsp_lsb(way_)));
+  packer_.add_credits(wire::kMemData, credits_in(kDataCrd.get(header)));
+}
+
+[[gnu::always_inline]] inline void LinkLayer::handle_protocol(const wire::Payload& payload) {
+  if (!unpacker_.expects_all_data()) {
+    const std::uint32_t header = wire::header68::of(payload);
+    handle_acks_and_credits(
+        static_cast<unsigned>(wire::header68::kAk.get(header)) * wire::header68::kFlitsPerAk, header);
+  }
+  const Rule* broken = unpacker_.unpack(payload, received_);
+  if (broken != nullptr) [[unlikely]] {
+    violation_ = broken;
+  }
+  check(credit_return_.spend(unpacker_.ended()), rules::kCreditOverrun);
+}
+
+inline void LinkLayer::count_retryable_flit(Instant now) {
+  eseq_ = eseq_ >= eseq_wrap_ ? 0 : eseq_ + 1;
+  ++num_ack_;
+  start_flush_timer(now);
+}
+
 void LinkLayer::handle_flit(const wire::Flit68& flit, Instant now) {
+  prefetch<LinkLayer, 7 * kCacheLineBytes>(this);  // About as far as the end of the unpacker.
+  received_.prefetch_spare();
+  if (!steady_ || !crc_holds(flit)) [[unlikely]] {
+    handle_any(flit, now);
+    return;
+  }
+  if (unpacker_.expects_all_data() || wire::header68::kType.get(wire::header68::of(flit.payload)) == 0) {
+    handle_protocol(flit.payload);
+  } else if (wire::is_llcrd(flit.payload)) [[likely]] {
+    const wire::Control68 llcrd = wire::decode_control68(flit.payload);
+    handle_acks_and_credits(static_cast<unsigned>(wire::llcrd::kFullAck.get(llcrd.payload)), llcrd.credits);
+  } else {
+    handle_any(flit, now);
+    return;
+  }
+  count_retryable_flit(now);
+}
+
+[[gnu::noinline]] void LinkLayer::handle_any(const wire::Flit68& flit, Instant now) {
+  steady_ = false;
   const unsigned frames = std::exchange(frames_received_, 0);
-  if (!crc_holds(flit)) [[unlikely]] {
+  if (!crc_holds(flit)) {
     ++counters_.crc_errors;
     local_.handle_error();
     return;
@@ -23,7 +73,7 @@ void LinkLayer::handle_flit(const wire::Flit68& flit, Instant now) {
   const bool all_data = local_.normal() && unpacker_.expects_all_data();
   if (!all_data && wire::header68::kType.get(wire::header68::of(flit.payload)) != 0) {
     const wire::Control68 control = wire::decode_control68(flit.payload);
-    if (!wire::static_bits_hold(flit.payload)) [[unlikely]] {
+    if (!wire::static_bits_hold(flit.payload)) {
       check(!local_.normal(), rules::kStaticBits);
       local_.handle_error();
       return;
@@ -37,15 +87,15 @@ void LinkLayer::handle_flit(const wire::Flit68& flit, Instant now) {
     handle_control(control);
   } else {
     if (!local_.normal()) return;
+    check(init_received_, rules::kInitFirst);
     handle_protocol(flit.payload);
   }
   local_.handle_retryable_flit();
-  eseq_ = eseq_ >= eseq_wrap_ ? 0 : eseq_ + 1;
-  ++num_ack_;
-  start_flush_timer(now);
+  count_retryable_flit(now);
 }
 
 void LinkLayer::handle_retrain() {
+  steady_ = false;
   local_.handle_phy_reinit();
   remote_.reset();
   frames_sent_ = frames_received_ = 0;
@@ -82,27 +132,11 @@ void LinkLayer::handle_control(const wire::Control68& control) {
   }
 }
 
-void LinkLayer::handle_protocol(const wire::Payload& payload) {
-  check(init_received_, rules::kInitFirst);
-  if (!unpacker_.expects_all_data()) {
-    const std::uint32_t header = wire::header68::of(payload);
-    handle_acks_and_credits(wire::header68::kAk.get(header) != 0 ? wire::header68::kFlitsPerAk : 0, header);
-  }
-  const std::size_t before = received_.size();
-  if (const Rule* broken = unpacker_.unpack(payload, received_)) violation_ = broken;
-  for (std::size_t i = before; i < received_.size(); ++i) {
-    check(credit_return_.spend(wire::credit_class(received_[i].channel)), rules::kCreditOverrun);
-  }
-}
-
-void LinkLayer::handle_acks_and_credits(unsigned acks, std::uint32_t header) {
-  check(buffer_.acknowledge(acks), rules::kAckOverrun);
-#pragma GCC unroll 3
+[[gnu::noinline]] void LinkLayer::handle_shared_credits(std::uint32_t header) {
   for (const auto& [field, cache, mem, has_mem] : wire::header68::credit_fields(way_)) {
     const std::uint64_t bits = field.get(header);
     const bool is_mem = wire::header68::kCreditIsMem.get(bits) != 0;
-    const unsigned credits = wire::header68::credits_in(bits);
-    if (credits > 0 && (has_mem || !is_mem)) packer_.add_credits(is_mem ? mem : cache, credits);
+    if (has_mem || !is_mem) packer_.add_credits(is_mem ? mem : cache, wire::header68::credits_in(bits));
   }
 }
 

@@ -12,22 +12,21 @@ namespace {
 using wire::Control68;
 using Kind = Control68::Kind;
 
-/// The last free entry is never used, and the one before it only by a flit that acknowledges (§4.2.8.1).
-constexpr unsigned kReservedEntries = 2;
-
 }  // namespace
 
 LinkLayer::LinkLayer(Direction way, const Settings& settings)
     : way_{way},
-      settings_{settings},
+      ack_force_threshold_{settings.ack_force_threshold},
       flush_time_{settings.flush_clocks * kLinkLayerClock},
-      packer_{way, settings.multi_data_header},
       buffer_{settings.llr_wrap_value + 1},
-      unpacker_{opposite(way), settings.multi_data_header},
       credit_return_{opposite(way), settings.buffers},
+      unpacker_{opposite(way), settings.multi_data_header},
+      packer_{way, settings.multi_data_header},
+      settings_{settings},
       local_{settings.retry} {}
 
-LinkLayer::Next LinkLayer::next_flit(Instant now) const {
+/// Initialization and retry included.
+[[gnu::noinline]] LinkLayer::Next LinkLayer::next_flit_of_any(Instant now) const {
   using enum LocalRetry::State;
   const LocalRetry::State state = local_.state();
   if (state == kPhyReinit || state == kAbort) return Next::kNothing;
@@ -39,9 +38,8 @@ LinkLayer::Next LinkLayer::next_flit(Instant now) const {
   if (!init_sent_) {
     if (!heard_clean_flit_) return Next::kIdle;
     if (!stalls_.init) return Next::kInit;
-  } else if (init_received_) {
-    if (packer_.has_flit() && has_room_for_messages()) return Next::kProtocol;
-    if (llcrd_due(now)) return Next::kLlcrd;
+  } else if (const Next next = next_with_header(now, spoil_next_); init_received_ && next != Next::kNothing) {
+    return next;
   }
   // TIMEOUT counts flits, so they must keep coming (§4.2.8.5.2).
   return state == kLocalIdle ? Next::kIdle : Next::kNothing;
@@ -55,77 +53,82 @@ std::string_view LinkLayer::waiting_for(std::size_t type) const {
   return has_room_for_messages() ? "its turn on the link" : "acknowledgements to free the retry buffer";
 }
 
-bool LinkLayer::has_room_for_messages() const {
-  return buffer_.num_free_buf() > kReservedEntries + Packer::kMaxAllDataRun;
-}
-
-bool LinkLayer::llcrd_due(Instant now) const {
-  const bool forced = spoil_next_ || num_ack_ >= settings_.ack_force_threshold ||
-                      (now >= flush_at_ && (num_ack_ > 1 || owes_credits()));
-  return forced && buffer_.num_free_buf() >= kReservedEntries + (num_ack_ == 0 ? 1 : 0);
-}
-
-void LinkLayer::poll_flit(Instant now, wire::Flit68& flit) {
-  write_flit(now, flit);
-  if (spoil_next_) [[unlikely]] {
-    spoil_next_ = false;
-    flit.crc[0] ^= 1U;
-  }
-}
-
-void LinkLayer::write_flit(Instant now, wire::Flit68& flit) {
-  const Next next = next_flit(now);
-  local_.handle_flit_sent();
-  switch (next) {
-    case Next::kNothing: ensure(false, "a flit is polled only when there is one"); return;
-    case Next::kReplay: flit = buffer_.replay(); return;
-    case Next::kAllData:
-      packer_.pack(0, flit.payload);
-      ++counters_.all_data_flits;
-      break;
-    case Next::kProtocol:
-      packer_.pack(take_acks_and_credits(now), flit.payload);
-      ++counters_.protocol_flits;
-      break;
-    case Next::kLlcrd:
-      flit.payload = encode(take_llcrd(now));
-      ++counters_.llcrd_flits;
-      break;
-    case Next::kInit:
-      flit.payload = encode(
-          Control68{.kind = Kind::kInitParam,
-                    .payload = wire::init_param::kInterconnectVersion.of(settings_.interconnect_version) |
-                               wire::init_param::kLlrWrapValue.of(settings_.llr_wrap_value)});
-      init_sent_ = true;
-      break;
-    case Next::kRetrySequence: flit.payload = encode(next_of_retry_sequence()); break;
-    case Next::kIdle: flit.payload = encode(Control68{.kind = Kind::kRetryIdle}); break;
-  }
-  seal(flit);
-  if (next != Next::kRetrySequence && next != Next::kIdle) buffer_.log(flit, next == Next::kAllData);
-}
-
-void LinkLayer::restart_flush_timer(Instant now) {
-  flush_at_ = kNever;
+[[gnu::always_inline]] inline std::uint32_t LinkLayer::take_acks_and_credits(Instant now) {
+  const auto ak = static_cast<unsigned>(num_ack_ >= wire::header68::kFlitsPerAk);
+  num_ack_ -= ak * wire::header68::kFlitsPerAk;
+  const std::uint32_t bits = take_credits() | wire::header68::kAk.of(ak);
+  // A flit that returns nothing leaves the timer to run. If anything is owed, it runs already.
+  flush_at_ = select(bits != 0, kNever, flush_at_);
   start_flush_timer(now);
-}
-
-std::uint32_t LinkLayer::take_acks_and_credits(Instant now) {
-  std::uint32_t bits = take_credits();
-  if (num_ack_ >= wire::header68::kFlitsPerAk) {
-    num_ack_ -= wire::header68::kFlitsPerAk;
-    bits |= wire::header68::kAk.of(1);
-  }
-  if (bits != 0) restart_flush_timer(now);
   return bits;
 }
 
-Control68 LinkLayer::take_llcrd(Instant now) {
+[[gnu::always_inline]] inline Control68 LinkLayer::take_llcrd(Instant now) {
   const auto acks = static_cast<unsigned>(std::min<std::uint64_t>(num_ack_, wire::llcrd::kFullAck.max()));
   num_ack_ -= acks;
   const Control68 llcrd{.kind = Kind::kLlcrd, .payload = acks, .credits = take_credits()};
-  restart_flush_timer(now);
+  flush_at_ = kNever;
+  start_flush_timer(now);
   return llcrd;
+}
+
+[[gnu::always_inline]] inline void LinkLayer::write_traffic(Next next, Instant now, wire::Flit68& flit) {
+  if (next == Next::kAllData) {
+    packer_.pack_all_data(flit.payload);
+    ++counters_.all_data_flits;
+  } else if (next == Next::kProtocol) {
+    packer_.pack_protocol(take_acks_and_credits(now), flit.payload);
+    ++counters_.protocol_flits;
+  } else {
+    flit.payload = encode(take_llcrd(now));
+    ++counters_.llcrd_flits;
+  }
+  seal(flit);
+  buffer_.log(flit, next == Next::kAllData);
+}
+
+bool LinkLayer::poll_flit(Instant now, wire::Flit68& flit) {
+  if (!steady_) [[unlikely]] {
+    return write_any(now, flit);
+  }
+  packer_.prefetch();
+  buffer_.prefetch();
+  const Next next = next_flit(now);
+  if (next == Next::kNothing) [[unlikely]] {
+    return false;
+  }
+  write_traffic(next, now, flit);
+  return true;
+}
+
+[[gnu::noinline]] bool LinkLayer::write_any(Instant now, wire::Flit68& flit) {
+  const Next next = next_flit_of_any(now);
+  if (next == Next::kNothing) return false;
+  const bool settled = next <= Next::kLlcrd && local_.at_rest() && !remote_ && !buffer_.replaying() &&
+                       frames_received_ == 0 && initialized() && !heard_viral_;
+  local_.handle_flit_sent();
+  next <= Next::kLlcrd ? write_traffic(next, now, flit) : write_init_or_retry(next, flit);
+  if (std::exchange(spoil_next_, false)) flit.crc[0] ^= 1U;
+  steady_ = settled;
+  return true;
+}
+
+void LinkLayer::write_init_or_retry(Next next, wire::Flit68& flit) {
+  if (next == Next::kReplay) {
+    flit = buffer_.replay();
+  } else if (next == Next::kInit) {
+    flit.payload = encode(
+        Control68{.kind = Kind::kInitParam,
+                  .payload = wire::init_param::kInterconnectVersion.of(settings_.interconnect_version) |
+                             wire::init_param::kLlrWrapValue.of(settings_.llr_wrap_value)});
+    seal(flit);
+    buffer_.log(flit, /*all_data=*/false);
+    init_sent_ = true;
+  } else {
+    flit.payload =
+        encode(next == Next::kIdle ? Control68{.kind = Kind::kRetryIdle} : next_of_retry_sequence());
+    seal(flit);
+  }
 }
 
 Control68 LinkLayer::next_of_retry_sequence() {

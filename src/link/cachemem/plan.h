@@ -30,7 +30,4 @@ struct Plan {
   std::uint8_t classes = 0;  ///< A bit for each class that has a message in the flit.
 };
 
-/// The best of the layouts that the packing rules allow (CXL 2.0 §4.2.5).
-Plan plan_flit(Direction way, const Backlog& backlog);
-
 }  // namespace flitlab::cachemem

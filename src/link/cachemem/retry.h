@@ -27,6 +27,10 @@ class LocalRetry {
   [[nodiscard]] State state() const { return state_; }
   /// Otherwise every flit but a RETRY sequence is discarded.
   [[nodiscard]] bool normal() const { return state_ == State::kNormal; }
+  /// Nor is anything left of the last retry, so that flits which are good change nothing.
+  [[nodiscard]] bool at_rest() const {
+    return normal() && num_retry_ + num_phy_reinit_ == 0 && !retrain_request_;
+  }
   [[nodiscard]] unsigned num_retry() const { return num_retry_; }
   [[nodiscard]] unsigned num_phy_reinit() const { return num_phy_reinit_; }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/assert.h"
+#include "base/memory.h"
 #include "wire/flit68.h"
 
 namespace flitlab::cachemem {
@@ -10,7 +11,7 @@ namespace flitlab::cachemem {
 /// The link layer retry buffer, LLRB (CXL 2.0 §4.2.8.1). A flit's sequence number is its index.
 class RetryBuffer {
  public:
-  struct Entry {
+  struct alignas(16) Entry {
     wire::Flit68 flit;
     bool all_data = false;
   };
@@ -22,9 +23,12 @@ class RetryBuffer {
   [[nodiscard]] unsigned consumed() const { return consumed_; }
   [[nodiscard]] unsigned num_free_buf() const { return size_ - consumed_; }
 
+  void prefetch() const { flitlab::prefetch(&entries_[wr_ptr_]); }
   void log(const wire::Flit68& flit, bool all_data) {
     ensure(num_free_buf() > 1 && !replaying(), "the retry buffer is never full, and replays before it logs");
-    entries_[wr_ptr_] = {flit, all_data};
+    Entry& entry = entries_[wr_ptr_];
+    entry.flit = flit;
+    entry.all_data = all_data;
     rd_ptr_ = wr_ptr_ = after(wr_ptr_);
     ++consumed_;
   }

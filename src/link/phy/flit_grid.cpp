@@ -30,7 +30,7 @@ Instant FlitGrid::skp_from(Instant at) const {
   return boundary_from(at, origin_ + last_offset_ + period_, frame_length_);
 }
 
-void FlitGrid::seek_frame(Instant now) {
+[[gnu::noinline]] void FlitGrid::seek_frame(Instant now) {
   next_ = frame_ = boundary_from(now - last_offset_, frame_, frame_length_);
   index_ = 0;
 }

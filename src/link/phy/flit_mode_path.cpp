@@ -17,9 +17,7 @@ FlitModePath::FlitModePath(sim::Scheduler& scheduler, events::Stream& events, Po
       offer_{offer},
       latency_{rx_latency},
       hooks_{std::move(hooks)},
-      retry_{layout_, offer.retry_flits} {
-  arrivals_.push();
-}
+      retry_{layout_, offer.retry_flits} {}
 
 void FlitModePath::connect(FlitModePath& partner, Duration flight, Disturb disturb) {
   partner_ = &partner;
@@ -54,7 +52,7 @@ void FlitModePath::open(const Outcome& outcome, wire::Framing framing, Instant o
 
   // The partner may have reached L0 first.
   stage_ = layout_ == wire::Layout256::kLatencyOptimized ? Stage::kEvenCrc : Stage::kFec;
-  if (arrivals_.size() > 1) receive_timer_.set(std::max(arrival_due(), receive_timer_.now()));
+  if (!arrivals_.empty()) receive_timer_.set(std::max(arrival_due(), receive_timer_.now()));
   schedule_width();
 }
 
@@ -68,7 +66,7 @@ void FlitModePath::close() {
 }
 
 void FlitModePath::drain() {
-  while (open_ && arrivals_.size() > 1 && arrivals_.front().start - latency_ <= receive_timer_.now())
+  while (open_ && !arrivals_.empty() && arrivals_.front().start - latency_ <= receive_timer_.now())
     advance_arrival();
   if (open_) take_bare_acks();
   close();
@@ -76,7 +74,6 @@ void FlitModePath::drain() {
 
 void FlitModePath::discard() {
   arrivals_.clear();
-  arrivals_.push();
   bare_acks_.clear();
   lane_changes_.clear();
 }

@@ -99,7 +99,7 @@ class FlitModePath {
   void send();
   void fill_boundary();
   bool send_from_client(wire::Flit256& flit, bool io_allowed);
-  void launch(const wire::Header256& header, bool is_io, Client::Spoil spoil);
+  void launch(wire::Header256 header, bool is_io, Client::Spoil spoil);
   void acknowledge();
   bool send_bare_ack();
   [[nodiscard]] Duration bare_ack_time() const;
@@ -163,7 +163,7 @@ class FlitModePath {
   Instant after_last_;      // The boundary that follows the last flit built.
   Instant io_barred_at_;    // The end of the last CXL.io flit, under the throttle.
 
-  Ring<Arrival> arrivals_;  // The last is where the partner writes.
+  Ring<Arrival> arrivals_;  // The partner writes into the spare one.
   Ring<BareAck> bare_acks_;
   Stage stage_ = Stage::kFec;
   bool on_fec_path_ = false;     // A latency-optimized receiver has left its fast path.

@@ -26,9 +26,9 @@ bool is_enabled(Protocol type, const Outcome& outcome) {
 }  // namespace
 
 void FlitModePath::handle_flit(const wire::Flit256& flit, Instant start, Duration period) {
-  arrivals_.back() = {flit, start + latency_, period};
-  arrivals_.push();
-  if (arrivals_.size() == 2 && open_) receive_timer_.set(arrival_due());
+  arrivals_.spare() = {flit, start + latency_, period};
+  arrivals_.push_spare();
+  if (arrivals_.size() == 1 && open_) receive_timer_.set(arrival_due());
 }
 
 Instant FlitModePath::arrival_due() const {
@@ -38,8 +38,9 @@ Instant FlitModePath::arrival_due() const {
 }
 
 void FlitModePath::receive() {
+  arrivals_.prefetch_second();
   advance_arrival();
-  if (open_ && arrivals_.size() > 1) receive_timer_.set(std::max(arrival_due(), receive_timer_.now()));
+  if (open_ && !arrivals_.empty()) receive_timer_.set(std::max(arrival_due(), receive_timer_.now()));
 }
 
 void FlitModePath::advance_arrival() {
@@ -149,8 +150,7 @@ void FlitModePath::take_bare_acks() {
   for (; !bare_acks_.empty(); bare_acks_.pop()) {
     const BareAck& ack = bare_acks_.front();
     if (ack.number == 0) continue;
-    if (ack.due > receive_timer_.now() || (arrivals_.size() > 1 && arrivals_.front().start < ack.start))
-      return;
+    if (ack.due > receive_timer_.now() || (!arrivals_.empty() && arrivals_.front().start < ack.start)) return;
     ++counters_.flits_received;
     take_header({.command = wire::ReplayCommand::kAck, .sequence = ack.number}, ack.due);
   }

@@ -11,6 +11,8 @@ using wire::Protocol;
 using Source = FlitRetry::Source;
 
 void FlitModePath::send() {
+  partner_->arrivals_.prefetch_spare();
+  retry_.prefetch();
   take_bare_acks();
   if (grid_.next() != after_last_) retry_.handle_rest();
   fill_boundary();
@@ -23,7 +25,7 @@ void FlitModePath::send() {
 }
 
 void FlitModePath::fill_boundary() {
-  wire::Flit256& flit = partner_->arrivals_.back().flit;
+  wire::Flit256& flit = partner_->arrivals_.spare().flit;
   const bool io_allowed = grid_.next() != io_barred_at_;
   switch (retry_.poll_source(nops_owed_ == 0, io_allowed, counters_)) {
     case Source::kClient:
@@ -72,8 +74,8 @@ bool FlitModePath::send_from_client(wire::Flit256& flit, bool io_allowed) {
   return true;
 }
 
-void FlitModePath::launch(const wire::Header256& header, bool is_io, Client::Spoil spoil) {
-  Arrival& arrival = partner_->arrivals_.back();
+void FlitModePath::launch(wire::Header256 header, bool is_io, Client::Spoil spoil) {
+  Arrival& arrival = partner_->arrivals_.spare();
   const Instant start = grid_.next();
   arrival.start = start + journey_;
   arrival.period = grid_.period();
@@ -100,8 +102,8 @@ void FlitModePath::launch(const wire::Header256& header, bool is_io, Client::Spo
   // An ordered set parts two flits as well as a flit does (CXL 3.1 §6.4.1.3.2).
   if (is_io && outcome_.io_throttle && is_downstream(role_)) io_barred_at_ = start + grid_.period();
   after_last_ = start + grid_.period() + (grid_.last_in_frame() ? grid_.skp_length() : Duration{});
-  partner_->arrivals_.push();
-  if (partner_->arrivals_.size() == 2 && partner_->open_)
+  partner_->arrivals_.push_spare();
+  if (partner_->arrivals_.size() == 1 && partner_->open_)
     partner_->receive_timer_.set(partner_->arrival_due());
 }
 

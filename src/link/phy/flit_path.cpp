@@ -16,9 +16,7 @@ FlitReceiver::FlitReceiver(sim::Scheduler& scheduler, Duration latency, Client& 
     : client_{client},
       timer_{scheduler, this, sim::calls<&FlitReceiver::receive>},
       latency_{latency},
-      on_bad_id_{std::move(on_bad_id)} {
-  flits_.push();
-}
+      on_bad_id_{std::move(on_bad_id)} {}
 
 void FlitReceiver::open(const Outcome& outcome) {
   open_ = true;
@@ -26,10 +24,10 @@ void FlitReceiver::open(const Outcome& outcome) {
   pcie_ = outcome.mode == Mode::kPcie;
   expected_ = bit(Protocol::kIo) | (pcie_ ? 0 : bit(Protocol::kAlmp)) |
               (outcome.cache || outcome.mem ? bit(Protocol::kCacheMem) : 0);
-  if (flits_.size() > 1) timer_.set(std::max(flits_.front().due, timer_.now()));
+  if (!flits_.empty()) timer_.set(std::max(flits_.front().due, timer_.now()));
 }
 
-inline void FlitReceiver::deliver() {
+[[gnu::always_inline]] inline void FlitReceiver::deliver() {
   const FlitInFlight& arrival = flits_.front();
   const unsigned protocol = wire::kProtocolOfByte[arrival.id[0]];
   ++received_;
@@ -42,25 +40,24 @@ inline void FlitReceiver::deliver() {
 }
 
 void FlitReceiver::drain() {
-  while (open_ && flits_.size() > 1 && flits_.front().due - latency_ <= timer_.now()) deliver();
+  while (open_ && !flits_.empty() && flits_.front().due - latency_ <= timer_.now()) deliver();
   open_ = false;
 }
 
 void FlitReceiver::discard() {
   flits_.clear();
-  flits_.push();
   timer_.cancel();
 }
 
 void FlitReceiver::receive() {
-  if (!open_) [[unlikely]] {
-    return;
+  if (open_) [[likely]] {
+    flits_.prefetch_second();
+    deliver();
+    if (!flits_.empty()) timer_.set(std::max(flits_.front().due, timer_.now()));
   }
-  deliver();
-  if (flits_.size() > 1) timer_.set(std::max(flits_.front().due, timer_.now()));
 }
 
-void FlitReceiver::deliver_doubtful(const FlitInFlight& arrival) {
+[[gnu::noinline]] void FlitReceiver::deliver_doubtful(const FlitInFlight& arrival) {
   using Action = wire::ProtocolIdVerdict::Action;
   if (pcie_) {  // The wire has no protocol ID to go wrong.
     client_.on_flit(Protocol::kIo, arrival.flit);
@@ -100,10 +97,14 @@ void FlitSender::send() {
   requested_ = false;
   const auto [protocol, more] = client_.poll_flit(slot.flit);
   if (protocol != Protocol::kNull) [[likely]] {
-    slot.id = wire::protocol_id(protocol, grid_.last_in_frame());
+    slot.id = wire::protocol_id(protocol, /*implied_eds=*/false);
+    if (grid_.last_in_frame()) [[unlikely]] {
+      slot.id = wire::protocol_id(protocol, /*implied_eds=*/true);
+    }
     slot.due = grid_.next() + journey_;
     busy_ += grid_.period();
-    topic_.emit([&] { return events::FlitSent{grid_.next(), id_, grid_.position(), slot.id, slot.flit}; });
+    topic_.emit(
+        [this, &slot] { return events::FlitSent{grid_.next(), id_, grid_.position(), slot.id, slot.flit}; });
     if (undisturbed_ == 0) [[unlikely]] {
       disturb_(slot);
     } else {

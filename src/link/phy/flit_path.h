@@ -15,7 +15,7 @@
 namespace flitlab::phy {
 
 /// The 68 bytes of one flit on the wire, and when the receiver will have them.
-struct FlitInFlight {
+struct alignas(16) FlitInFlight {
   wire::Flit68 flit;
   wire::ProtocolId id{};
   Instant due;
@@ -29,10 +29,11 @@ class FlitReceiver {
   FlitReceiver(sim::Scheduler& scheduler, Duration latency, Client& client, OnBadId on_bad_id);
 
   /// Where the next flit is written. It is on its way once launched.
-  [[nodiscard]] FlitInFlight& slot() { return flits_.back(); }
-  void launch() {
-    if (flits_.size() == 1) timer_.set(flits_.back().due);
-    flits_.push();
+  [[nodiscard]] FlitInFlight& slot() { return flits_.spare(); }
+  [[gnu::always_inline]] void launch() {
+    flits_.push_spare();
+    if (flits_.size() == 1) timer_.set(flits_.front().due);
+    flits_.prefetch_spare();
   }
 
   /// Flits that came while it was closed are handed over now: the partner may reach L0 first.
@@ -52,13 +53,13 @@ class FlitReceiver {
   void deliver();
   void deliver_doubtful(const FlitInFlight& arrival);
 
-  Ring<FlitInFlight> flits_;  // The last is the slot.
+  Ring<FlitInFlight> flits_;
   Client& client_;
   sim::Timer timer_;
   bool open_ = false;
+  bool pcie_ = false;
   unsigned expected_ = 0;  // A bit for each Protocol but NULL.
   std::uint64_t received_ = 0;
-  bool pcie_ = false;
   Duration latency_;
   OnBadId on_bad_id_;
 };

@@ -66,6 +66,7 @@ class FlitRetry {
   }
   [[nodiscard]] unsigned unacknowledged() const { return sequence::distance(acknowledged_, last_sent_); }
   [[nodiscard]] bool has_room() const { return unacknowledged() < capacity_; }
+  void prefetch() const { buffer_.prefetch_spare(); }
   [[nodiscard]] bool handshaking() const { return handshaking_; }
   [[nodiscard]] const Acknowledger& receiver() const { return receiver_; }
 

@@ -85,11 +85,11 @@ class Phy {
 
   void request_flit256();
 
+  std::unique_ptr<FlitModePath> flit_mode_;  // Only if it is offered, since every timer slows the scheduler.
   FlitSender sender_;
   FlitReceiver receiver_;
   std::unique_ptr<Trainer> trainer_;
   std::function<void(std::uint32_t)> count_almp_;
-  std::unique_ptr<FlitModePath> flit_mode_;  // Only if it is offered, since every timer slows the scheduler.
 };
 
 }  // namespace flitlab::phy

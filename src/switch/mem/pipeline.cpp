@@ -98,7 +98,7 @@ void MemPipeline::drop(const Message& request) {
 }
 
 /// The LD-ID is the switch's to set, whatever the host put there.
-Message& MemPipeline::forward(std::size_t vppb, const Message& request) {
+[[gnu::always_inline]] inline Message& MemPipeline::forward(std::size_t vppb, const Message& request) {
   const VcsPorts::Binding& to = ports_[vppb];
   const wire::Answer answer = answer_to(request);
   unanswered_[vppb].data += answer == wire::Answer::kData ? 1 : 0;
@@ -170,7 +170,8 @@ void MemPipeline::handle_response(std::size_t vppb, const Message& response) {
   respond(ports_[vppb], response.channel, response);
 }
 
-void MemPipeline::respond(const VcsPorts::Binding& from, wire::Channel buffer, const Message& response) {
+[[gnu::always_inline]] inline void MemPipeline::respond(const VcsPorts::Binding& from, wire::Channel buffer,
+                                                        const Message& response) {
   Message* sent = nullptr;
   if (!deadline_) [[likely]] {
     sent = &(crossbar_.push(from.index, buffer, ports_[kUpstream].index) = response);

@@ -153,6 +153,31 @@ TEST_P(PackerBothWays, AnyTrafficArrivesWholeInOrderAndUsesEveryFormat) {
       << ::testing::PrintToString(bench.formats_used);
 }
 
+TEST_P(PackerBothWays, PlansThatAreKnownAheadGiveTheSameBytesAsTheSearch) {
+  Random random{4};
+  for (const bool multi_data_header : {true, false}) {
+    Packer plain{GetParam(), multi_data_header};
+    Packer searching{GetParam(), multi_data_header};
+    // It never has a credit, and so only keeps its packer from the known plans.
+    searching.push(testing::random_message(wire::channel_of(GetParam(), wire::kCacheData), random));
+    for (int step = 0; step < 20'000; ++step) {
+      const wire::CreditClass type = random.below(2) == 0 ? wire::kMemReqRsp : wire::kMemData;
+      const wire::Message message = testing::random_message(wire::channel_of(GetParam(), type), random, true);
+      const auto credits = static_cast<unsigned>(random.below(8) == 0 ? random.below(17) : 0);
+      for (Packer* packer : {&plain, &searching}) {
+        packer->push(message);
+        packer->add_credits(type, credits);
+      }
+      for (auto flits = random.below(3); flits > 0 && plain.has_flit(); --flits) {
+        std::array<wire::Payload, 2> payloads{};
+        plain.pack(0, payloads[0]);
+        searching.pack(0, payloads[1]);
+        ASSERT_EQ(payloads[0], payloads[1]) << step;
+      }
+    }
+  }
+}
+
 TEST_P(PackerBothWays, NoChannelStarvesBehindTheOthers) {
   for (std::size_t lone = 0; lone < wire::kCreditClasses; ++lone) {
     Bench bench{GetParam()};

@@ -1,11 +1,13 @@
-#include "link/cachemem/plan.h"
+#pragma once
 
 #include <bit>
 #include <compare>
 #include <optional>
 
+#include "link/cachemem/plan.h"
+
 namespace flitlab::cachemem {
-namespace {
+namespace planning {
 
 /// A flit, laid out up to some slot.
 struct Draft {
@@ -25,9 +27,9 @@ constexpr int worth_of(wire::Channel channel) { return channel == wire::Channel:
 
 class Search {
  public:
-  Search(Direction way, const Backlog& backlog) : way_{way}, backlog_{backlog} {}
+  constexpr Search(Direction way, const Backlog& backlog) : way_{way}, backlog_{backlog} {}
 
-  Plan best() {
+  constexpr Plan best() {
     extend({.ready = backlog_.ready, .chunks_due = backlog_.rollover}, 0);
     ensure(best_.has_value(), "some layout is legal");
     return best_.value_or(Draft{}).plan;
@@ -35,7 +37,7 @@ class Search {
 
  private:
   // NOLINTNEXTLINE(misc-no-recursion): four slots deep.
-  void extend(Draft draft, std::size_t slot) {
+  constexpr void extend(Draft draft, std::size_t slot) {
     for (; slot > 0 && slot < wire::kSlots && draft.chunks_due > 0; ++slot) --draft.chunks_due;
     if (slot == wire::kSlots) {
       if (!best_ || beats(draft, *best_)) best_ = draft;
@@ -57,7 +59,7 @@ class Search {
   }
 
   /// Puts into the slot all that this format takes, which is what packs messages tightly.
-  [[nodiscard]] std::optional<Draft> fill(Draft draft, std::size_t slot, std::size_t code) const {
+  [[nodiscard]] constexpr std::optional<Draft> fill(Draft draft, std::size_t slot, std::size_t code) const {
     const wire::SlotFormat& format = wire::slot_formats(way_, slot)[code];
     if (format.places().empty()) return std::nullopt;
     unsigned places = 0;
@@ -85,11 +87,11 @@ class Search {
     return draft;
   }
 
-  [[nodiscard]] int overdue_served(const Draft& draft) const {
+  [[nodiscard]] constexpr int overdue_served(const Draft& draft) const {
     return std::popcount(static_cast<unsigned>(draft.plan.classes & backlog_.overdue));
   }
 
-  [[nodiscard]] bool beats(const Draft& a, const Draft& b) const {
+  [[nodiscard]] constexpr bool beats(const Draft& a, const Draft& b) const {
     if (overdue_served(a) != overdue_served(b)) return overdue_served(a) > overdue_served(b);
     if (a.empty_slots != b.empty_slots) return a.empty_slots < b.empty_slots;
     const auto density = a.worth * b.header_slots <=> b.worth * a.header_slots;
@@ -105,8 +107,11 @@ class Search {
   std::optional<Draft> best_;
 };
 
-}  // namespace
+}  // namespace planning
 
-Plan plan_flit(Direction way, const Backlog& backlog) { return Search{way, backlog}.best(); }
+/// The best of the layouts that the packing rules allow (CXL 2.0 §4.2.5).
+constexpr Plan plan_flit(Direction way, const Backlog& backlog) {
+  return planning::Search{way, backlog}.best();
+}
 
 }  // namespace flitlab::cachemem
